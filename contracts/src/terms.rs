@@ -1,0 +1,132 @@
+//! What a request is held to. Terms are frozen before any work, and only the operator changes them.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{CheckId, Digest, TaskId};
+
+/// A test that plain code settles.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Check {
+    /// A shell command that must exit 0.
+    Command { command: String },
+    /// A file that must exist, and hold a text if one is given.
+    File {
+        file: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        contains: Option<String>,
+    },
+    /// A path that must not exist.
+    Absent { absent: String },
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Command { command } => write!(f, "`{command}`"),
+            Self::File { file, contains: Some(text) } => write!(f, "{file} contains {text:?}"),
+            Self::File { file, contains: None } => write!(f, "{file} exists"),
+            Self::Absent { absent } => write!(f, "{absent} is absent"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "by", rename_all = "lowercase")]
+pub enum CheckOrigin {
+    /// `--check`
+    Operator,
+    /// The check of a criterion; `index` counts from 1.
+    Criterion {
+        task: TaskId,
+        index: usize,
+    },
+    /// `--hidden-check`
+    Hidden,
+    Exam,
+}
+
+impl CheckOrigin {
+    /// Whether the executor must see neither the check nor its output.
+    pub fn is_hidden(self) -> bool {
+        matches!(self, Self::Hidden | Self::Exam)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FrozenCheck {
+    pub id: CheckId,
+    pub origin: CheckOrigin,
+    pub check: Check,
+}
+
+/// What the operator lays down with a request.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Orders {
+    pub checks: Vec<String>,
+    pub hidden_checks: Vec<String>,
+    /// The snapshot of `--hidden-dir`, in the session's store.
+    pub hidden_files: Option<Digest>,
+    pub may_edit: Vec<String>,
+    pub protect: Vec<String>,
+    pub known_failing: Vec<String>,
+    /// `--exam` or `--no-exam`; without either, intake decides.
+    pub exam: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Terms {
+    /// Every check of the request, the exam's command among them.
+    pub checks: Vec<FrozenCheck>,
+    /// The snapshot that is laid over the view of a hidden check.
+    pub hidden_files: Option<Digest>,
+    pub exam: Option<Exam>,
+    pub protect: Vec<String>,
+    /// The operator's exceptions.
+    pub allowed: Allowances,
+    /// Intake's exceptions, which `protect` beats.
+    pub proposed: Allowances,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Allowances {
+    pub may_edit: Vec<String>,
+    pub known_failing: Vec<String>,
+}
+
+/// Hidden tests, written from the request before any work. This is also the exam stage's answer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Exam {
+    /// New files only, laid over a scratch view.
+    #[schemars(length(min = 1))]
+    pub files: Vec<ExamFile>,
+    #[schemars(length(min = 1))]
+    pub command: String,
+    /// The names that the exam assumes. The executor is told nothing else about it.
+    #[serde(default)]
+    pub interface: Vec<String>,
+    /// Visible tests that contradict the request.
+    #[serde(default)]
+    pub conflicts: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ExamFile {
+    pub path: String,
+    pub content: String,
+}
+
+/// An exam test that the review found the request not to support.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Strike {
+    /// A unique suffix of the test's name.
+    pub test: String,
+    #[serde(default)]
+    pub explanation: String,
+}

@@ -1,0 +1,1 @@
+//! What a session stores. This crate knows nothing of models or tools.

@@ -1,0 +1,1 @@
+//! The controller as pure functions. A model may propose and may veto; only this code accepts.

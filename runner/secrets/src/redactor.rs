@@ -1,0 +1,108 @@
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use crate::{REDACTED, Secrets};
+
+/// Replaces known values with [`REDACTED`]. Cheap to clone, and free when it knows none.
+#[derive(Clone, Default)]
+pub struct Redactor(Option<Arc<AhoCorasick>>);
+
+impl Redactor {
+    /// Redacts exactly these values.
+    pub fn new(values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut secrets = Secrets::default();
+        values.into_iter().for_each(|value| secrets.add(value.as_ref()));
+        secrets.redactor()
+    }
+
+    /// Redacts the values of those variables that look secret.
+    pub fn from_environment(variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
+        let mut secrets = Secrets::default();
+        secrets.discover(variables);
+        secrets.redactor()
+    }
+
+    pub(crate) fn matching(spellings: &BTreeSet<String>) -> Self {
+        if spellings.is_empty() {
+            return Self(None);
+        }
+        let matcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(spellings);
+        Self(Some(Arc::new(matcher.expect("environments and .env files are far smaller than the automaton's limit"))))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn finds_secret(&self, bytes: &[u8]) -> bool {
+        self.0.as_ref().is_some_and(|matcher| matcher.is_match(bytes))
+    }
+
+    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.redact_bytes(text.as_bytes()) {
+            Cow::Borrowed(_) => Cow::Borrowed(text),
+            Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
+        }
+    }
+
+    pub fn redact_bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let spans = self.spans(bytes);
+        if spans.is_empty() {
+            return Cow::Borrowed(bytes);
+        }
+        let mut redacted = Vec::with_capacity(bytes.len());
+        let mut copied = 0;
+        for span in spans {
+            redacted.extend_from_slice(&bytes[copied..span.start]);
+            redacted.extend_from_slice(REDACTED.as_bytes());
+            copied = span.end;
+        }
+        redacted.extend_from_slice(&bytes[copied..]);
+        Cow::Owned(redacted)
+    }
+
+    /// Where the secrets are, in order. Those that overlap form one span, so that no part of either is left over.
+    pub fn spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        for found in self.0.iter().flat_map(|matcher| matcher.find_overlapping_iter(bytes)) {
+            let mut span = found.range();
+            while let Some(earlier) = spans.pop_if(|earlier| earlier.end > span.start) {
+                span.start = span.start.min(earlier.start);
+            }
+            spans.push(span);
+        }
+        spans
+    }
+}
+
+impl fmt::Debug for Redactor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Redactor").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overlapping_secrets_leave_nothing_over() {
+        let redactor = Redactor::new(["abcdefgh", "efghijkl", "cdef"]);
+        assert_eq!(redactor.redact("é abcdefghijkl, cdef"), "é [REDACTED], [REDACTED]");
+    }
+
+    #[test]
+    fn text_without_secrets_is_not_copied() {
+        assert!(matches!(Redactor::new(["abcdefgh", ""]).redact("plain"), Cow::Borrowed("plain")));
+    }
+
+    #[test]
+    fn bytes_need_not_be_text() {
+        assert_eq!(&*Redactor::new(["abcdefgh"]).redact_bytes(b"\xffabcdefgh\0"), b"\xff[REDACTED]\0");
+    }
+}

@@ -23,7 +23,8 @@ fn ssh_keygen_accepts_a_signature_until_the_file_changes() {
     let key = SigningKey::load_or_create(&folder.join("keys/key")).unwrap();
     fs::write(folder.join("allowed"), key.signer().allowed_signers_line("ci")).unwrap();
     fs::write(&file, "done").unwrap();
-    let check = ssh_keygen(folder, &["-Y", "verify", "-n", "jeden", "-f", "allowed", "-I", "ci", "-s", "receipt.json.sig"]);
+    let check =
+        ssh_keygen(folder, &["-Y", "verify", "-n", "jeden", "-f", "allowed", "-I", "ci", "-s", "receipt.json.sig"]);
 
     assert_eq!(key.sign_file(&file).unwrap(), Digest::of("done"));
     check.stdin_path(&file).run().unwrap();
@@ -45,7 +46,8 @@ fn keys_and_signatures_from_ssh_keygen_are_read() {
         fs::write(folder.join(namespace), "text").unwrap();
         ssh_keygen(folder, &["-Y", "sign", "-f", "key", "-n", namespace, namespace]).run().unwrap();
     }
-    let saved_on_windows = format!("\u{feff}{}\r\n", fs::read_to_string(folder.join("key")).unwrap().replace('\n', "\r\n"));
+    let saved_on_windows =
+        format!("\u{feff}{}\r\n", fs::read_to_string(folder.join("key")).unwrap().replace('\n', "\r\n"));
     fs::write(folder.join("copy"), saved_on_windows).unwrap();
     let key = SigningKey::load(&folder.join("copy")).unwrap();
 
@@ -71,7 +73,8 @@ fn racing_first_uses_agree_on_one_private_key() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("home/key");
     let signers: Vec<_> = std::thread::scope(|scope| {
-        let racers: Vec<_> = (0..16).map(|_| scope.spawn(|| SigningKey::load_or_create(&path).unwrap().signer())).collect();
+        let racers: Vec<_> =
+            (0..16).map(|_| scope.spawn(|| SigningKey::load_or_create(&path).unwrap().signer())).collect();
         racers.into_iter().map(|racer| racer.join().unwrap()).collect()
     });
 

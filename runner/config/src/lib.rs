@@ -1,0 +1,23 @@
+//! Settings, context files and contracts.
+//!
+//! Settings come in layers: the environment over the project's file over the user's files over the defaults. Every
+//! path and variable is passed in through [`Sources`]; nothing here knows about sessions or models.
+
+pub mod communication;
+pub mod context;
+pub mod contracts;
+mod document;
+mod edit;
+mod env_file;
+mod error;
+mod keys;
+mod layers;
+mod settings;
+pub mod workspace;
+
+pub use document::{read_json, read_yaml_or_json};
+pub use edit::Layer;
+pub use env_file::{merge_env_file, store_in_env_file};
+pub use error::{Error, Result};
+pub use layers::{Config, Entry, Origin, Sources};
+pub use settings::*;

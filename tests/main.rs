@@ -1,0 +1,6 @@
+//! The contract suite. Each area is a folder; its tests drive the built binaries and assert on the final state.
+#![allow(clippy::unwrap_used, reason = "a test's helpers may fail as the test does")]
+
+use jeden_tests as support;
+
+mod suite;

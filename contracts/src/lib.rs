@@ -3,12 +3,19 @@
 //! Nothing here touches files, clocks or the network. Serializing is a promise: a change to a stored type must keep
 //! old sessions readable.
 
+pub mod answer;
+pub mod change;
 pub mod chat;
+pub mod completion;
 mod digest;
+pub mod event;
 mod ids;
 pub mod proof;
+pub mod schema;
 pub mod terms;
+pub mod text;
 pub mod tool;
+pub mod transcript;
 
 pub use digest::Digest;
 pub use ids::{CheckId, ObservationId, RequestId, TaskId};

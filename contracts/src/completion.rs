@@ -1,0 +1,259 @@
+//! Retained work: what `completion.json` holds, and what every command prints about it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::answer::{DeliveryReport, TaskKind};
+use crate::chat::{Spend, Tokens};
+use crate::proof::{Baseline, Proof};
+use crate::terms::{Check, Orders, Strike, Terms};
+use crate::{ObservationId, RequestId, TaskId};
+
+/// The sum of a ledger's changes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Completion {
+    pub status: Status,
+    /// True only with the status `complete`.
+    pub complete: bool,
+    /// How many changes led here.
+    pub revision: u64,
+    /// The latest final answer.
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub report: Option<DeliveryReport>,
+    pub assurance: Option<Assurance>,
+    pub receipt: Option<PathBuf>,
+    pub requests: Vec<Request>,
+    pub tasks: Vec<Task>,
+    pub blocker: Option<Blocker>,
+}
+
+/// What every command that runs or lists retained work prints.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    pub session: String,
+    #[serde(flatten)]
+    pub completion: Completion,
+    pub usage: Usage,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// Nothing has been asked yet.
+    #[default]
+    Idle,
+    Running,
+    Complete,
+    Failed,
+    Blocked,
+    Paused,
+    Cancelled,
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Assurance {
+    /// The review accepted the work on evidence.
+    Reviewed,
+    /// Also, a check that failed before the work passes now.
+    Checked,
+}
+
+/// Why work stays open.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Blocker {
+    /// What was going on: a stage, `checks`, `operator`, and so on.
+    pub operation: String,
+    /// The last real cause.
+    pub message: String,
+    /// Flags such as `--allow-write` whose absence refused a tool.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_grants: Vec<String>,
+    /// The arguments of `jeden todo` that would lift it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lifted_by: Vec<String>,
+}
+
+impl Blocker {
+    pub fn new(operation: impl ToString, message: impl ToString) -> Self {
+        Self { operation: operation.to_string(), message: message.to_string(), ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub id: RequestId,
+    pub prompt: String,
+    pub workspace: PathBuf,
+    pub mode: Mode,
+    pub status: RequestStatus,
+    /// It was closed before a later request came, so it no longer decides the session's status.
+    pub archived: bool,
+    pub orders: Orders,
+    /// Absent until intake's plan is accepted.
+    pub frozen: Option<Frozen>,
+    /// What the operator has supplied since.
+    pub answers: Vec<String>,
+    /// The checks on the latest final answer.
+    pub proof: Option<Proof>,
+    pub struck: Vec<Strike>,
+    pub assurance: Option<Assurance>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Pursuit,
+    /// A user's turn: it carries the task contract, and its final answer a delivery report.
+    Turn,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RequestStatus {
+    Open,
+    Paused,
+    Cancelled,
+    Done,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Frozen {
+    pub terms: Terms,
+    pub baseline: Baseline,
+    /// Relaxations from before the work, such as a dropped exam.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exceptions: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Task {
+    pub id: TaskId,
+    pub request_id: RequestId,
+    pub text: String,
+    pub kind: TaskKind,
+    pub status: TaskStatus,
+    /// The review's or the operator's reason for the status.
+    pub explanation: String,
+    pub criteria: Vec<Criterion>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskStatus {
+    Pending,
+    InProgress,
+    VerificationRequested,
+    Done,
+    Blocked,
+    Paused,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Criterion {
+    /// Counts from 1.
+    pub index: usize,
+    pub text: String,
+    pub check: Option<Check>,
+    #[serde(flatten)]
+    pub finding: Finding,
+}
+
+/// What the controller made of the review's word on a criterion.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// Null until it is reviewed.
+    pub satisfied: Option<bool>,
+    pub explanation: String,
+    /// The cited observations that count.
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    pub id: ObservationId,
+    /// What was observed, such as `the diff`.
+    pub subject: String,
+}
+
+/// What a session's model calls have used.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub calls: u64,
+    #[serde(flatten)]
+    pub tokens: Tokens,
+    pub total_tokens: u64,
+    /// US dollars, where a price is known.
+    pub cost: Option<f64>,
+    pub models: Vec<String>,
+}
+
+impl Usage {
+    pub fn add(&mut self, spend: &Spend) {
+        self.calls += 1;
+        self.tokens += spend.tokens;
+        self.total_tokens = self.tokens.total();
+        if let Some(cost) = spend.cost {
+            *self.cost.get_or_insert(0.0) += cost.total;
+        }
+        if !self.models.contains(&spend.model) {
+            self.models.push(spend.model.clone());
+        }
+    }
+}
+
+impl Completion {
+    pub fn request(&self, id: RequestId) -> Option<&Request> {
+        self.requests.iter().find(|request| request.id == id)
+    }
+
+    pub fn task(&self, id: TaskId) -> Option<&Task> {
+        self.tasks.iter().find(|task| task.id == id)
+    }
+
+    pub fn tasks_of(&self, request: RequestId) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().filter(move |task| task.request_id == request)
+    }
+
+    /// The requests that a runner may work on.
+    pub fn open_requests(&self) -> impl Iterator<Item = &Request> {
+        self.requests.iter().filter(|request| request.status == RequestStatus::Open)
+    }
+
+    /// The tasks that the next review must cover. Done ones are among them, since later work may undo them.
+    pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
+        self.open_requests().flat_map(|request| self.tasks_of(request.id)).filter(|task| !task.status.is_withheld())
+    }
+}
+
+impl TaskStatus {
+    /// Whether the operator has taken the task out of the runner's hands.
+    pub fn is_withheld(self) -> bool {
+        matches!(self, Self::Paused | Self::Cancelled)
+    }
+}
+
+/// People read these words as they are stored.
+macro_rules! display_as_stored {
+    ($($word:ty),*) => {$(
+        impl fmt::Display for $word {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+
+display_as_stored!(Status, Assurance, RequestStatus, TaskStatus, TaskKind, crate::answer::PartStatus);

@@ -1,0 +1,132 @@
+//! What a session stores: `state.json`, and the records of `transcript.jsonl`.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::change::Change;
+use crate::chat::{Image, Reply, Spend, Stage, ToolCall};
+use crate::tool::ToolOutcome;
+
+/// The version of `state.json`, `transcript.jsonl` and `completion.json`.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionState {
+    pub version: u32,
+    pub id: String,
+    pub cwd: PathBuf,
+    #[schemars(with = "String")]
+    pub created_at: jiff::Timestamp,
+    /// The session that this one continues.
+    pub parent: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", content = "data", rename_all = "snake_case")]
+pub enum Record {
+    /// The first record, and the first of a child's own after those that it inherits.
+    SessionStarted(SessionState),
+    CompletionChanged(Change),
+    /// A conversation begins, or an invocation takes up the execution conversation again.
+    SystemPrompt {
+        stage: Stage,
+        content: String,
+    },
+    Prompt(Prompt),
+    Reply(ModelReply),
+    ToolResult(ToolResult),
+    /// The execution conversation now consists of these turns.
+    ContextReplaced {
+        reason: String,
+        turns: Vec<Turn>,
+    },
+    /// An inspection's answer was refused.
+    CompletionRejected {
+        stage: Stage,
+        refusal: String,
+        excerpt: String,
+    },
+    /// The executor's answer was refused.
+    ContractViolation {
+        rule: Rule,
+        message: String,
+        excerpt: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    ModelAnswer,
+    DeliveryReport,
+}
+
+/// One entry of a conversation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "turn", rename_all = "snake_case")]
+pub enum Turn {
+    Prompt(Prompt),
+    Reply(ModelReply),
+    ToolResult(ToolResult),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Prompt {
+    pub stage: Stage,
+    pub content: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+}
+
+/// It is stored before any of its calls runs, so a call without a result may have run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelReply {
+    pub stage: Stage,
+    pub message: Reply,
+    /// A call that the model wrote as a JSON action in its text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inline_call: Option<ToolCall>,
+    pub spend: Spend,
+}
+
+impl ModelReply {
+    pub fn calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.message.tool_calls.iter().chain(&self.inline_call)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolResult {
+    pub stage: Stage,
+    pub call_id: String,
+    pub tool: String,
+    /// It answers an inline call, so the model gets it as a user message.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inline: bool,
+    pub outcome: ToolOutcome,
+}
+
+impl Turn {
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Prompt(Prompt { stage, .. })
+            | Self::Reply(ModelReply { stage, .. })
+            | Self::ToolResult(ToolResult { stage, .. }) => *stage,
+        }
+    }
+}
+
+impl From<Turn> for Record {
+    fn from(turn: Turn) -> Self {
+        match turn {
+            Turn::Prompt(prompt) => Self::Prompt(prompt),
+            Turn::Reply(reply) => Self::Reply(reply),
+            Turn::ToolResult(result) => Self::ToolResult(result),
+        }
+    }
+}

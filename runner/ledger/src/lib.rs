@@ -1,1 +1,3 @@
 //! What a session stores. This crate knows nothing of models or tools.
+
+pub mod usage;

@@ -38,7 +38,7 @@ impl Endpoint {
                 }
                 let state = state.clone();
                 // A client that goes away in mid-request is part of many tests.
-                thread::spawn(move || serve(&connection, number, &state).ok());
+                thread::spawn(move || connection.set_nodelay(true).and_then(|()| serve(connection, number, &state)));
             }
         });
         endpoint
@@ -51,6 +51,12 @@ impl Endpoint {
 
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// Plays the scripts on a connection that was accepted elsewhere, such as one inside TLS.
+    pub fn serve(&self, connection: impl Read + Write + Send + 'static) {
+        let state = self.state.clone();
+        thread::spawn(move || serve(connection, 0, &state));
     }
 
     /// Replaces the script of a stage: `intake`, `exam`, `execution`, `review` or `compaction`. Its last step repeats.
@@ -138,20 +144,19 @@ impl State {
     }
 }
 
-fn serve(mut connection: &TcpStream, number: usize, state: &Mutex<State>) -> io::Result<()> {
-    connection.set_nodelay(true)?;
+fn serve(connection: impl Read + Write, number: usize, state: &Mutex<State>) -> io::Result<()> {
     let mut reader = BufReader::new(connection);
     loop {
         let request = Arc::new(read_request(&mut reader, number)?);
         let step = state.lock().unwrap().next_step(&request);
         let response = step.play(&request);
-        connection.write_all(encode(&response).as_bytes())?;
+        reader.get_mut().write_all(encode(&response).as_bytes())?;
         match response.ending {
             Ending::Clean => {}
             Ending::Reset | Ending::HangUp => return Ok(()),
             Ending::Stall => return io::copy(&mut reader, &mut io::sink()).map(drop),
             Ending::KeepAlive => loop {
-                connection.write_all(chunk(": still here\n\n").as_bytes())?;
+                reader.get_mut().write_all(chunk(": still here\n\n").as_bytes())?;
                 thread::sleep(Duration::from_millis(20));
             },
         }
@@ -171,7 +176,7 @@ fn read_request(reader: &mut impl BufRead, connection: usize) -> io::Result<Requ
     let pair = |header: &httparse::Header| (header.name.to_lowercase(), String::from_utf8_lossy(header.value).into());
     let headers: BTreeMap<String, String> = parsed.headers.iter().map(pair).collect();
     let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
-    Read::read_exact(reader, &mut body)?;
+    reader.read_exact(&mut body)?;
     Ok(Request {
         method: parsed.method.unwrap_or_default().to_owned(),
         target: parsed.path.unwrap_or_default().to_owned(),

@@ -58,7 +58,13 @@ impl Caller<'_> {
 }
 
 impl Client {
-    pub fn new(endpoint: Endpoint, policy: Policy) -> Self {
+    pub fn new(endpoint: Endpoint, mut policy: Policy) -> Self {
+        // A cache rate that was left out must not make those tokens free.
+        for price in policy.prices.values_mut() {
+            for rate in [&mut price.cache_read, &mut price.cache_write].into_iter().filter(|rate| **rate == 0.0) {
+                *rate = price.input;
+            }
+        }
         Self { endpoint, policy, transport: OnceLock::new(), catalog: OnceLock::new(), learned: Mutex::default() }
     }
 

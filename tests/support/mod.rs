@@ -9,6 +9,7 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers may fail as the test does")]
 
 mod answers;
+pub mod drills;
 mod endpoint;
 mod outcome;
 mod request;

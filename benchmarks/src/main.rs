@@ -1,0 +1,31 @@
+//! Benchmarks. They drive the `jeden` that lies beside this binary, or the one in `$CONTRACT_BIN_DIR`.
+#![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should stop where it fails")]
+
+mod crashes;
+mod crowd;
+mod long_run;
+mod usage;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(about)]
+enum Benchmark {
+    /// Kill pursuits at random points and continue each to completion
+    Crashes(crashes::Options),
+    /// Run many pursuits at once in one workspace and count their usage records
+    Crowd(crowd::Options),
+    /// Follow memory and time per step through one long pursuit
+    LongRun(long_run::Options),
+    /// Append to a usage file of one and of ten times the size
+    Usage(usage::Options),
+}
+
+fn main() {
+    match Benchmark::parse() {
+        Benchmark::Crashes(options) => crashes::run(&options),
+        Benchmark::Crowd(options) => crowd::run(&options),
+        Benchmark::LongRun(options) => long_run::run(&options),
+        Benchmark::Usage(options) => usage::run(&options),
+    }
+}

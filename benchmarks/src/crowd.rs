@@ -14,5 +14,9 @@ pub struct Options {
 pub fn run(options: &Options) {
     let started = Instant::now();
     let calls = drills::crowd(options.pursuits, options.steps);
-    println!("{} pursuits made {calls} model calls in {:.1?}; each has one usage record", options.pursuits, started.elapsed());
+    println!(
+        "{} pursuits made {calls} model calls in {:.1?}; each has one usage record",
+        options.pursuits,
+        started.elapsed()
+    );
 }

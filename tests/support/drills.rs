@@ -64,7 +64,8 @@ pub fn crash(seed: u64) -> Crashes {
 /// An executor with no memory but the conversation, so that it repeats whatever jeden forgets.
 fn next_effect(request: &Request) -> Step {
     let shown = request.text();
-    let wrote_notes = request.tool_results().len() > EFFECTS && !request.tool_results().last().unwrap().contains(INTERRUPTED_CALL);
+    let wrote_notes =
+        request.tool_results().len() > EFFECTS && !request.tool_results().last().unwrap().contains(INTERRUPTED_CALL);
     match (1..=EFFECTS).map(|n| format!("echo {n} >> effects")).find(|command| !shown.contains(command)) {
         Some(command) => shell(&command),
         None if wrote_notes => done(),
@@ -102,7 +103,10 @@ fn assert_each_effect_once(world: &World) -> usize {
     let results = last.tool_results();
     for (number, result) in (1..=EFFECTS).zip(&results) {
         let times = effects.lines().filter(|line| *line == number.to_string()).count();
-        assert!(times == 1 || (times == 0 && result.contains(INTERRUPTED_CALL)), "effect {number} happened {times} times");
+        assert!(
+            times == 1 || (times == 0 && result.contains(INTERRUPTED_CALL)),
+            "effect {number} happened {times} times"
+        );
     }
     results.iter().filter(|result| result.contains(INTERRUPTED_CALL)).count()
 }

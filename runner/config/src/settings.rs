@@ -20,6 +20,7 @@ pub struct Settings {
     pub agent_id: Option<String>,
     pub model_routing: ModelRouting,
     pub prices: BTreeMap<String, Price>,
+    pub billing: BillingSettings,
     pub context: ContextSettings,
     pub contracts: Contracts,
     pub communication: Communication,
@@ -44,6 +45,14 @@ pub enum ToolCalls {
 pub struct ModelRouting {
     pub retry: RetrySettings,
     pub fallbacks: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct BillingSettings {
+    pub provider_id: Option<String>,
+    pub account_id: Option<String>,
+    pub subscription_id: Option<String>,
 }
 
 /// What is unset here is left to the model client.

@@ -1,0 +1,45 @@
+//! Runs programs with bounded time and output, and leaves no process behind.
+//!
+//! Each program runs under a supervisor: a fork of the caller that adopts the program's orphans and holds one end of a
+//! socket, the lifeline. When the program exits or the lifeline closes, as it does however the caller dies, the
+//! supervisor ends every descendant.
+//!
+//! ```
+//! let output = jeden_process::Command::shell("echo $WORD").env("WORD", "hello").run(&|| false)?;
+//! assert_eq!(output.stdout.text(), "hello\n");
+//! # Ok::<(), jeden_process::Error>(())
+//! ```
+
+mod child;
+mod command;
+#[cfg(target_os = "linux")]
+mod descendants;
+mod output;
+mod run;
+#[allow(unsafe_code)]
+mod supervisor;
+
+use std::io;
+use std::path::PathBuf;
+
+pub use child::Child;
+pub use command::Command;
+pub use output::{Captured, Ending, Output};
+pub use supervisor::Confinement;
+
+/// Asked a few dozen times a second while a program runs; `true` ends it.
+pub type Cancelled<'a> = &'a dyn Fn() -> bool;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot start `{program}`: {source}")]
+    Start { program: String, source: io::Error },
+    #[error("cannot run a command in {}: {source}", path.display())]
+    Folder { path: PathBuf, source: io::Error },
+    #[error("cannot set up the sandbox: {0}")]
+    Confine(#[source] io::Error),
+    #[error("cannot write a command's output to {}: {source}", path.display())]
+    Log { path: PathBuf, source: io::Error },
+    #[error("cannot communicate with a command: {0}")]
+    Pipe(#[from] io::Error),
+}

@@ -25,6 +25,69 @@ pub struct CheckRun {
     pub duration_ms: u64,
     /// The head and tail of what it printed.
     pub output: String,
+    /// `None` when no known test runner reported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub census: Option<Census>,
+}
+
+impl CheckRun {
+    /// Whether it failed by its exit status or by what its test runner reported.
+    pub fn is_red(&self) -> bool {
+        !self.succeeded || self.census.as_ref().is_some_and(|census| !census.is_clean())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Runner {
+    Pytest,
+    Unittest,
+    Cargo,
+    Nextest,
+    Node,
+    Jest,
+    Vitest,
+    Mocha,
+    Go,
+    Junit,
+}
+
+/// The tests of one run, as its runners reported them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Census {
+    pub runners: Vec<Runner>,
+    /// How many tests passed or failed.
+    pub ran: usize,
+    /// How many of those failed.
+    pub failures: usize,
+    /// How many were skipped or expected to fail.
+    pub skips: usize,
+    /// The names that were printed, which may be fewer than the counts.
+    pub passed: Vec<String>,
+    pub failed: Vec<String>,
+    /// Files and suites whose tests could not be loaded or run to the end.
+    pub unloaded: Vec<String>,
+}
+
+impl Census {
+    pub fn is_clean(&self) -> bool {
+        self.failures == 0 && self.unloaded.is_empty()
+    }
+
+    /// Whether every test that ran is known by name.
+    pub fn is_named(&self) -> bool {
+        self.passed.len() + self.failed.len() >= self.ran
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.passed.iter().chain(&self.failed).map(String::as_str)
+    }
+
+    /// Everything that went wrong and has a name.
+    pub fn faults(&self) -> impl Iterator<Item = &str> {
+        self.failed.iter().chain(&self.unloaded).map(String::as_str)
+    }
 }
 
 /// A check on a final answer, after every proof rule.
@@ -61,4 +124,7 @@ pub struct Proof {
     pub findings: Vec<String>,
     /// Each place where a proof rule was relaxed, for the summary and the receipt.
     pub exceptions: Vec<String>,
+    /// The pinned files that changed, appeared or vanished.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_pins: Vec<String>,
 }

@@ -1,1 +1,4 @@
 //! The controller as pure functions. A model may propose and may veto; only this code accepts.
+
+pub mod census;
+pub mod exam;

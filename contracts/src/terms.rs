@@ -1,6 +1,7 @@
 //! What a request is held to. Terms are frozen before any work, and only the operator changes them.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,8 @@ pub struct FrozenCheck {
 pub struct Orders {
     pub checks: Vec<String>,
     pub hidden_checks: Vec<String>,
+    /// It stays out of the executor's reach in later invocations too.
+    pub hidden_dir: Option<PathBuf>,
     /// The snapshot of `--hidden-dir`, in the session's store.
     pub hidden_files: Option<Digest>,
     pub may_edit: Vec<String>,

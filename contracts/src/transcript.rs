@@ -36,7 +36,7 @@ pub enum Record {
         content: String,
     },
     Prompt(Prompt),
-    Reply(ModelReply),
+    Reply(Box<ModelReply>),
     ToolResult(ToolResult),
     /// The execution conversation now consists of these turns.
     ContextReplaced {
@@ -69,7 +69,7 @@ pub enum Rule {
 #[serde(tag = "turn", rename_all = "snake_case")]
 pub enum Turn {
     Prompt(Prompt),
-    Reply(ModelReply),
+    Reply(Box<ModelReply>),
     ToolResult(ToolResult),
 }
 
@@ -115,8 +115,9 @@ impl Turn {
     pub fn stage(&self) -> Stage {
         match self {
             Self::Prompt(Prompt { stage, .. })
-            | Self::Reply(ModelReply { stage, .. })
+            
             | Self::ToolResult(ToolResult { stage, .. }) => *stage,
+            Self::Reply(reply) => reply.stage,
         }
     }
 }

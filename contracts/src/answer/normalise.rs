@@ -37,12 +37,11 @@ pub fn keyword(object: &mut Object, key: &str) {
 }
 
 /// The objects listed under `key`, each tidied.
-pub fn entries<'a>(object: &'a mut Object, key: &str) -> impl Iterator<Item = &'a mut Object> {
+pub fn entries<'a>(object: &'a mut Object, key: &str) -> Vec<&'a mut Object> {
     let list = object.get_mut(key).and_then(Value::as_array_mut);
-    list.into_iter().flatten().filter_map(Value::as_object_mut).map(|entry| {
-        tidy(entry);
-        entry
-    })
+    let mut entries: Vec<_> = list.into_iter().flatten().filter_map(Value::as_object_mut).collect();
+    entries.iter_mut().for_each(|entry| tidy(entry));
+    entries
 }
 
 fn camel_case(key: &str) -> String {

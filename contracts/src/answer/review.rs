@@ -76,7 +76,7 @@ impl Answer for Review {
             alias(request, "requestId", &["id", "request"]);
             spell_id(request, "requestId", 'r');
         }
-        entries(review, "struck").for_each(drop);
+        entries(review, "struck");
     }
 
     validator_of!(Review);

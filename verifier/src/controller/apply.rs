@@ -1,0 +1,159 @@
+//! Carries out a change that the controller decided on.
+
+use jeden_contracts::RequestId;
+use jeden_contracts::change::{Change, Control, Judgement, Target};
+use jeden_contracts::completion::{Blocker, Completion, Finding, Request, RequestStatus, Status, Task, TaskStatus};
+
+pub fn apply(state: &mut Completion, change: Change) {
+    state.revision += 1;
+    match change {
+        Change::Requested { prompt, workspace, mode, orders } => {
+            for earlier in &mut state.requests {
+                earlier.archived = matches!(earlier.status, RequestStatus::Done | RequestStatus::Cancelled);
+            }
+            state.requests.push(Request {
+                id: RequestId(state.requests.len() + 1),
+                prompt,
+                workspace,
+                mode,
+                status: RequestStatus::Open,
+                archived: false,
+                orders,
+                frozen: None,
+                answers: Vec::new(),
+                proof: None,
+                struck: Vec::new(),
+                assurance: None,
+            });
+            (state.text, state.report, state.receipt) = (String::new(), None, None);
+            (state.status, state.blocker) = (Status::Paused, Some(Blocker::new("intake", "the work has not begun")));
+        }
+        Change::Started => {
+            (state.status, state.blocker) = (Status::Running, None);
+            move_tasks(state, &[TaskStatus::Pending, TaskStatus::Blocked], TaskStatus::InProgress);
+        }
+        Change::Frozen { request, tasks, frozen } => {
+            edit_request(state, request, |request| request.frozen = Some(*frozen));
+            state.tasks.extend(tasks);
+        }
+        Change::VerificationRequested { task } => {
+            edit_tasks(state, Target::Task(task), |task| task.status = TaskStatus::VerificationRequested);
+        }
+        Change::Claimed { text, report } => {
+            (state.text, state.report) = (text, report.map(|report| *report));
+            move_tasks(state, &[TaskStatus::Pending, TaskStatus::InProgress], TaskStatus::VerificationRequested);
+            for request in state.requests.iter_mut().filter(|request| request.status == RequestStatus::Open) {
+                request.proof = None;
+            }
+        }
+        Change::Checked { request, proof } => edit_request(state, request, |request| request.proof = Some(proof)),
+        Change::Judged(judgement) => judged(state, judgement),
+        Change::Stopped { status, blocker } => (state.status, state.blocker) = (status, Some(blocker)),
+        Change::Receipted { path } => state.receipt = Some(path),
+        Change::Controlled { targets, action, reason } => controlled(state, &targets, action, &reason),
+        Change::Answered { request, text } => edit_request(state, request, |request| request.answers.push(text)),
+        Change::Amended { request, tasks, frozen, note: _ } => {
+            edit_request(state, request, |request| (request.frozen, request.proof) = (Some(*frozen), None));
+            for amended in tasks {
+                edit_tasks(state, Target::Task(amended.id), |task| task.clone_from(&amended));
+            }
+        }
+    }
+    settle(state);
+}
+
+/// Whether an invocation would have anything to do.
+pub fn has_runnable_work(state: &Completion) -> bool {
+    state.open_requests().any(|request| request.frozen.is_none())
+        || state.open_tasks().any(|task| task.status != TaskStatus::Done)
+}
+
+fn judged(state: &mut Completion, judgement: Judgement) {
+    for verdict in judgement.tasks {
+        edit_tasks(state, Target::Task(verdict.task), |task| {
+            task.status = verdict.status;
+            task.explanation.clone_from(&verdict.explanation);
+            for (index, criterion) in task.criteria.iter_mut().enumerate() {
+                criterion.finding = verdict.findings.get(index).cloned().unwrap_or_else(Finding::default);
+            }
+        });
+    }
+    for verdict in judgement.requests {
+        edit_request(state, verdict.request, |request| {
+            (request.assurance, request.struck) = (verdict.assurance, verdict.struck);
+            if verdict.assurance.is_some() {
+                request.status = RequestStatus::Done;
+            }
+        });
+    }
+    state.blocker = judgement.cause;
+}
+
+fn controlled(state: &mut Completion, targets: &[Target], action: Control, reason: &str) {
+    let (request_status, task_status) = match action {
+        Control::Pause => (RequestStatus::Paused, TaskStatus::Paused),
+        Control::Resume => (RequestStatus::Open, TaskStatus::Pending),
+        Control::Cancel => (RequestStatus::Cancelled, TaskStatus::Cancelled),
+    };
+    for &target in targets {
+        edit_tasks(state, target, |task| {
+            let untouched = task.status == TaskStatus::Cancelled || (action == Control::Resume && !task.status.is_withheld());
+            if !untouched {
+                (task.status, task.explanation) = (task_status, reason.to_owned());
+            }
+        });
+        let request = match target {
+            Target::Request(id) => Some(id),
+            Target::Task(id) => state.task(id).map(|task| task.request_id).filter(|_| action == Control::Resume),
+        };
+        if let Some(id) = request {
+            edit_request(state, id, |request| request.status = request_status);
+        }
+    }
+
+    let named: Vec<String> = targets.iter().map(Target::to_string).collect();
+    let reason = if reason.is_empty() { String::new() } else { format!(": {reason}") };
+    let message = format!("the operator {} {}{reason}", action.past_tense(), named.join(" and "));
+    state.blocker = Some(Blocker::new("operator", message));
+}
+
+/// Derives what follows from the tasks and requests. This is the only code that sets `complete`.
+fn settle(state: &mut Completion) {
+    for request in state.requests.iter_mut().filter(|request| request.status != RequestStatus::Done) {
+        let mut tasks = state.tasks.iter().filter(|task| task.request_id == request.id).map(|task| task.status);
+        if tasks.clone().any(|status| status == TaskStatus::Cancelled)
+            && tasks.all(|status| matches!(status, TaskStatus::Cancelled | TaskStatus::Done))
+        {
+            request.status = RequestStatus::Cancelled;
+        }
+    }
+
+    let current = || state.requests.iter().filter(|request| !request.archived);
+    let any = |status| current().any(|request| request.status == status);
+    state.status = match state.status {
+        status if state.requests.is_empty() || has_runnable_work(state) => status,
+        _ if any(RequestStatus::Open) || any(RequestStatus::Paused) => Status::Paused,
+        _ if any(RequestStatus::Cancelled) => Status::Cancelled,
+        _ => Status::Complete,
+    };
+    state.complete = state.status == Status::Complete;
+    state.assurance = current().map(|request| request.assurance).min().flatten().filter(|_| state.complete);
+    if state.complete {
+        state.blocker = None;
+    } else if matches!(state.status, Status::Paused | Status::Cancelled) && state.blocker.is_none() {
+        state.blocker = Some(Blocker::new("operator", format!("the operator {} part of the work", state.status)));
+    }
+}
+
+fn edit_request(state: &mut Completion, id: RequestId, edit: impl FnOnce(&mut Request)) {
+    state.requests.iter_mut().find(|request| request.id == id).map(edit);
+}
+
+fn edit_tasks(state: &mut Completion, target: Target, edit: impl FnMut(&mut Task)) {
+    let aimed_at = |task: &&mut Task| target == Target::Task(task.id) || target == Target::Request(task.request_id);
+    state.tasks.iter_mut().filter(aimed_at).for_each(edit);
+}
+
+fn move_tasks(state: &mut Completion, from: &[TaskStatus], to: TaskStatus) {
+    state.tasks.iter_mut().filter(|task| from.contains(&task.status)).for_each(|task| task.status = to);
+}

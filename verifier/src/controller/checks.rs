@@ -1,0 +1,58 @@
+//! What the checks decide by themselves. No review overrules it.
+
+use jeden_contracts::change::{Change, Judgement, TaskJudgement};
+use jeden_contracts::completion::{Blocker, Completion, Finding, Request, TaskStatus};
+use jeden_contracts::proof::Refusal;
+use jeden_contracts::terms::{CheckOrigin, FrozenCheck, Terms};
+
+/// A request's terms, less the checks of tasks that the operator has paused or cancelled.
+pub fn active_terms(state: &Completion, request: &Request) -> Terms {
+    let mut terms = request.frozen.as_ref().map(|frozen| frozen.terms.clone()).unwrap_or_default();
+    let tasks = || state.tasks_of(request.id).filter(|task| !task.status.is_withheld());
+    terms.checks.retain(|FrozenCheck { origin, check, .. }| {
+        !matches!(origin, CheckOrigin::Criterion { .. })
+            || tasks().flat_map(|task| &task.criteria).any(|criterion| criterion.check.as_ref() == Some(check))
+    });
+    terms
+}
+
+/// Sends every open task back, if a check other than the exam does not hold.
+pub fn failed_checks(state: &Completion) -> Option<Change> {
+    let refusals: Vec<Refusal> = state.open_requests().flat_map(|request| refusals(state, request)).collect();
+    let causes: Vec<&str> = refusals.iter().map(|refusal| refusal.cause.as_str()).collect();
+    let mut cause = Blocker::new("checks", causes.join("\n"));
+    cause.lifted_by.clone_from(&refusals.first()?.lifted_by);
+    Some(send_back(state, cause))
+}
+
+/// A round that ends without a review.
+pub(super) fn send_back(state: &Completion, cause: Blocker) -> Change {
+    let tasks = state.open_tasks().map(|task| TaskJudgement {
+        task: task.id,
+        status: TaskStatus::InProgress,
+        explanation: String::new(),
+        findings: vec![Finding::default(); task.criteria.len()],
+    });
+    Change::Judged(Judgement { tasks: tasks.collect(), requests: Vec::new(), cause: Some(cause) })
+}
+
+fn refusals(state: &Completion, request: &Request) -> Vec<Refusal> {
+    let missing = |cause: String| vec![Refusal { cause, lifted_by: Vec::new() }];
+    let Some(proof) = &request.proof else {
+        return missing(format!("the checks of request {} have not run on this answer", request.id));
+    };
+    let mut refusals = proof.refusals.clone();
+    let mut not_run = None;
+    for check in active_terms(state, request).checks {
+        match proof.results.iter().find(|result| result.run.check == check.id) {
+            None => not_run = Some(check.id),
+            // The review sees a failed exam, and may strike from it.
+            Some(_) if check.origin == CheckOrigin::Exam => {}
+            Some(result) => refusals.extend(result.refusal.clone()),
+        }
+    }
+    match not_run {
+        Some(id) if refusals.is_empty() => missing(format!("check {id} has not run on this answer")),
+        _ => refusals,
+    }
+}

@@ -1,0 +1,19 @@
+//! Every way in which retained work may change.
+//!
+//! The functions here look at a [`Completion`](jeden_contracts::completion::Completion) and decide on a
+//! [`Change`](jeden_contracts::change::Change), or refuse. [`apply`] then carries the change out, and decides nothing.
+
+mod apply;
+mod checks;
+mod operator;
+mod plan;
+mod review;
+
+pub use apply::{apply, has_runnable_work};
+pub use checks::{active_terms, failed_checks};
+pub use operator::{Amendment, OperatorError, amend, answer, control, expect_revision};
+pub use plan::{Draft, request_verification};
+pub use review::{Claim, Round, judge};
+
+#[cfg(test)]
+mod tests;

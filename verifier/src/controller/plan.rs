@@ -1,0 +1,122 @@
+//! Turns the operator's orders and intake's plan into frozen tasks and terms.
+
+use jeden_contracts::answer::{Plan, PlannedTask, TaskKind};
+use jeden_contracts::change::Change;
+use jeden_contracts::completion::{Completion, Criterion, Finding, Frozen, Request, Task, TaskStatus};
+use jeden_contracts::proof::Baseline;
+use jeden_contracts::terms::{Allowances, Check, CheckOrigin, Exam, FrozenCheck, Terms};
+use jeden_contracts::{CheckId, RequestId, TaskId};
+
+/// A request's tasks and terms, before they are frozen.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Draft {
+    pub request: RequestId,
+    pub tasks: Vec<Task>,
+    pub terms: Terms,
+}
+
+impl Draft {
+    /// Only what the operator laid down.
+    pub fn ordered(request: &Request) -> Self {
+        let orders = &request.orders;
+        let mut terms = Terms {
+            hidden_files: orders.hidden_files,
+            protect: orders.protect.clone(),
+            allowed: Allowances { may_edit: orders.may_edit.clone(), known_failing: orders.known_failing.clone() },
+            ..Terms::default()
+        };
+        for (origin, commands) in [(CheckOrigin::Operator, &orders.checks), (CheckOrigin::Hidden, &orders.hidden_checks)] {
+            for command in commands {
+                add_check(&mut terms, origin, Check::Command { command: command.clone() });
+            }
+        }
+        Self { request: request.id, tasks: Vec::new(), terms }
+    }
+
+    /// Adds a plan's tasks, or says why the plan is refused. `may_run` is whether it may bring commands of its own.
+    pub fn with_plan(mut self, state: &Completion, plan: &Plan, may_run: bool) -> Result<Self, String> {
+        if plan.tasks.is_empty() {
+            return Err("the plan has no task".into());
+        }
+        for (number, planned) in (1..).zip(&plan.tasks) {
+            self.vet(planned, may_run).map_err(|fault| format!("task {number} {fault}"))?;
+            let id = TaskId(state.tasks.len() + number);
+            let criteria = (1..).zip(&planned.criteria).map(|(index, planned)| {
+                let check = planned.check().cloned();
+                if let Some(check) = &check {
+                    add_check(&mut self.terms, CheckOrigin::Criterion { task: id, index }, check.clone());
+                }
+                Criterion { index, text: planned.text().to_owned(), check, finding: Finding::default() }
+            });
+            self.tasks.push(Task {
+                id,
+                request_id: self.request,
+                text: planned.text.clone(),
+                kind: planned.kind,
+                status: TaskStatus::InProgress,
+                explanation: String::new(),
+                criteria: criteria.collect(),
+            });
+        }
+        self.terms.proposed = Allowances { may_edit: plan.may_edit.clone(), known_failing: plan.known_failing.clone() };
+        Ok(self)
+    }
+
+    pub fn with_exam(mut self, exam: Exam) -> Self {
+        add_check(&mut self.terms, CheckOrigin::Exam, Check::Command { command: exam.command.clone() });
+        self.terms.exam = Some(exam);
+        self
+    }
+
+    /// `None` when the operator has paused or cancelled the request meanwhile, or it is frozen already.
+    pub fn freeze(self, state: &Completion, baseline: Baseline, exceptions: Vec<String>) -> Option<Change> {
+        state.open_requests().find(|request| request.id == self.request && request.frozen.is_none())?;
+        let frozen = Box::new(Frozen { terms: self.terms, baseline, exceptions });
+        Some(Change::Frozen { request: self.request, tasks: self.tasks, frozen })
+    }
+
+    fn vet(&self, task: &PlannedTask, may_run: bool) -> Result<(), String> {
+        if task.text.trim().is_empty() {
+            return Err("has no text".into());
+        }
+        if task.kind == TaskKind::Work && task.criteria.is_empty() {
+            return Err("is work but has no criterion; say what will be true once it is done".into());
+        }
+        for (index, criterion) in (1..).zip(&task.criteria) {
+            let is_ordered = |check: &Check| self.terms.checks.iter().any(|own| own.origin == CheckOrigin::Operator && own.check == *check);
+            match criterion.check() {
+                _ if criterion.text().trim().is_empty() => return Err(format!("criterion {index} has no text")),
+                Some(Check::Command { command: text } | Check::File { file: text, .. } | Check::Absent { absent: text })
+                    if text.trim().is_empty() =>
+                {
+                    return Err(format!("criterion {index} has an empty check; leave the check out"));
+                }
+                Some(check @ Check::Command { .. }) if !may_run && !is_ordered(check) => {
+                    return Err(format!(
+                        "criterion {index} proposes the command {check}, but --allow-command was not given; \
+                         use a file check or none"
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A check that stands twice runs once, unless one of the two is hidden.
+pub(super) fn add_check(terms: &mut Terms, origin: CheckOrigin, check: Check) {
+    let same = |own: &FrozenCheck| own.check == check && !own.origin.is_hidden() && !origin.is_hidden();
+    if !terms.checks.iter().any(same) {
+        let id = CheckId(terms.checks.iter().map(|own| own.id.0).max().unwrap_or(0) + 1);
+        terms.checks.push(FrozenCheck { id, origin, check });
+    }
+}
+
+/// The executor's `todo done`.
+pub fn request_verification(state: &Completion, id: TaskId) -> Result<Change, String> {
+    match state.open_tasks().find(|task| task.id == id) {
+        Some(_) => Ok(Change::VerificationRequested { task: id }),
+        None => Err(format!("{id} is not an open task")),
+    }
+}

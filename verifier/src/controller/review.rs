@@ -1,0 +1,192 @@
+//! Weighs a review. It can hold anything back, but it accepts only what checks, coverage and evidence bear out.
+
+use jeden_contracts::Digest;
+use jeden_contracts::answer::{CriterionVerdict, Review, TaskKind, TaskVerdict, Verdict};
+use jeden_contracts::change::{Change, Judgement, RequestJudgement, TaskJudgement};
+use jeden_contracts::completion::{Assurance, Blocker, Completion, Criterion, Finding, Request, Task, TaskStatus};
+use jeden_contracts::terms::{Check, CheckOrigin, Strike};
+
+use super::checks::{active_terms, failed_checks, send_back};
+use crate::evidence::Observations;
+use crate::exam::{self, ExamVerdict};
+use crate::place::Places;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    Final,
+    Blocked,
+}
+
+/// What the controller itself knows about a round.
+#[derive(Debug, Clone, Copy)]
+pub struct Round<'a> {
+    pub claim: Claim,
+    /// The tree as it is now that the review has answered.
+    pub tree: Digest,
+    pub observations: &'a Observations,
+}
+
+/// The outcome of the round, or why the review is refused.
+pub fn judge(state: &Completion, round: Round<'_>, review: &Review) -> Result<Change, String> {
+    if round.claim == Claim::Final {
+        if let Some(change) = failed_checks(state) {
+            return Ok(change);
+        }
+        if state.open_requests().any(|request| request.proof.as_ref().is_none_or(|proof| proof.tree != round.tree)) {
+            return Ok(send_back(state, Blocker::new("review", "the workspace changed while it was being verified")));
+        }
+    }
+
+    let mut scales = Scales { state, round, review, judgement: Judgement::default(), vetoes: vec![], faults: vec![] };
+    for request in state.open_requests() {
+        scales.weigh_request(request);
+    }
+    let Scales { mut judgement, vetoes, faults, .. } = scales;
+    // A fault is worth a correction only when nothing else keeps the work open.
+    if vetoes.is_empty() && !faults.is_empty() {
+        return Err(faults.join("; "));
+    }
+    judgement.cause = (!vetoes.is_empty()).then(|| Blocker::new("review", vetoes.join("\n")));
+    Ok(Change::Judged(judgement))
+}
+
+struct Scales<'a> {
+    state: &'a Completion,
+    round: Round<'a>,
+    review: &'a Review,
+    judgement: Judgement,
+    /// What is wrong with the work.
+    vetoes: Vec<String>,
+    /// What is wrong with the review.
+    faults: Vec<String>,
+}
+
+impl Scales<'_> {
+    fn weigh_request(&mut self, request: &Request) {
+        let open = self.state.open_tasks().filter(|task| task.request_id == request.id);
+        let mut tasks: Vec<TaskJudgement> = open.map(|task| self.weigh_task(request, task)).collect();
+        let mut verdict = RequestJudgement { request: request.id, assurance: None, struck: Vec::new() };
+
+        if !tasks.is_empty() && tasks.iter().all(|task| task.status == TaskStatus::Done) {
+            let is_whole = tasks.len() == self.state.tasks_of(request.id).count();
+            match self.weigh_checks(request, &mut verdict.struck) {
+                Some(_) if !is_whole => {}
+                Some(assurance) if self.is_covered(request) => verdict.assurance = Some(assurance),
+                _ => tasks.iter_mut().for_each(|task| task.status = TaskStatus::InProgress),
+            }
+        }
+        self.judgement.tasks.extend(tasks);
+        self.judgement.requests.push(verdict);
+    }
+
+    fn weigh_task(&mut self, request: &Request, task: &Task) -> TaskJudgement {
+        let id = task.id;
+        let mut judgement =
+            TaskJudgement { task: id, status: TaskStatus::InProgress, explanation: String::new(), findings: vec![] };
+        let verdicts = self.review.tasks.iter().filter(|verdict| verdict.task_id.parse() == Ok(id));
+        // Of two verdicts on one task, the stricter stands.
+        let Some(verdict) = verdicts.min_by_key(|verdict| approves(verdict)) else {
+            self.faults.push(format!("the review has no verdict on task {id}"));
+            return judgement;
+        };
+        judgement.explanation.clone_from(&verdict.explanation);
+
+        let mut faults = Vec::new();
+        for criterion in &task.criteria {
+            let finding = self.weigh_criterion(request, task, criterion, verdict).unwrap_or_else(|fault| {
+                faults.push(format!("task {id} criterion {} {fault}", criterion.index));
+                Finding { explanation: fault, ..Finding::default() }
+            });
+            judgement.findings.push(finding);
+        }
+
+        match verdict.status {
+            Verdict::Blocked if verdict.explanation.trim().is_empty() => {
+                self.faults.push(format!("task {id} is called blocked without saying what the operator must supply"));
+            }
+            Verdict::Blocked => {
+                judgement.status = TaskStatus::Blocked;
+                self.vetoes.push(verdict.explanation.clone());
+            }
+            _ if !approves(verdict) => self.vetoes.push(shortfall(task, &judgement)),
+            _ if self.round.claim == Claim::Blocked => {
+                self.vetoes.push(format!("the review does not confirm that task {id} is blocked"));
+            }
+            _ if faults.is_empty() => judgement.status = TaskStatus::Done,
+            _ => self.faults.append(&mut faults),
+        }
+        judgement
+    }
+
+    fn weigh_criterion(
+        &self,
+        request: &Request,
+        task: &Task,
+        criterion: &Criterion,
+        verdict: &TaskVerdict,
+    ) -> Result<Finding, String> {
+        let verdicts = verdict.criteria.iter().filter(|verdict| verdict.index == criterion.index);
+        let CriterionVerdict { satisfied, explanation, evidence, .. } =
+            verdicts.min_by_key(|verdict| verdict.satisfied).ok_or("was not reviewed")?;
+        let evidence = self.round.observations.cited(evidence);
+
+        if *satisfied && task.kind == TaskKind::Work {
+            let places = Places::named_in(&criterion.text, &request.workspace);
+            if !self.round.observations.supporting(&places).any(|id| evidence.iter().any(|cited| cited.id == id)) {
+                return Err(match places.paths() {
+                    [] => "cites no successful observation from this review".to_owned(),
+                    _ => format!("names {places}, and no accepted observation happened there"),
+                });
+            }
+        }
+        Ok(Finding { satisfied: Some(*satisfied), explanation: explanation.clone(), evidence })
+    }
+
+    /// What the request's checks prove; `None` if its exam still fails after the strikes.
+    fn weigh_checks(&mut self, request: &Request, struck: &mut Vec<Strike>) -> Option<Assurance> {
+        let (proof, frozen) = request.proof.as_ref().zip(request.frozen.as_ref())?;
+        let mut turned_green = false;
+        for check in active_terms(self.state, request).checks {
+            let result = proof.results.iter().find(|result| result.run.check == check.id)?;
+            if check.origin != CheckOrigin::Exam {
+                turned_green |= result.turned_green && matches!(check.check, Check::Command { .. });
+                continue;
+            }
+            let baseline = frozen.baseline.runs.iter().find(|run| run.check == check.id)?;
+            let outcome = exam::settle(result, baseline, &self.review.struck);
+            *struck = outcome.struck;
+            if outcome.verdict == ExamVerdict::Failed {
+                let cause = result.refusal.as_ref().map_or("the exam fails", |refusal| &refusal.cause);
+                self.vetoes.push(format!("{cause}; compare the work with every rule in request {} again", request.id));
+                return None;
+            }
+            turned_green |= outcome.turned_green;
+        }
+        Some(if turned_green { Assurance::Checked } else { Assurance::Reviewed })
+    }
+
+    fn is_covered(&mut self, request: &Request) -> bool {
+        let id = request.id;
+        let verdicts = self.review.requests.iter().filter(|verdict| verdict.request_id.parse() == Ok(id));
+        match verdicts.min_by_key(|verdict| verdict.covered) {
+            Some(verdict) if verdict.covered => return true,
+            Some(verdict) => self.vetoes.push(format!("request {id} is not covered: {}", verdict.explanation)),
+            None => self.faults.push(format!("the review does not say whether request {id} is covered")),
+        }
+        false
+    }
+}
+
+fn approves(verdict: &TaskVerdict) -> bool {
+    verdict.status == Verdict::Done && verdict.criteria.iter().all(|criterion| criterion.satisfied)
+}
+
+fn shortfall(task: &Task, judgement: &TaskJudgement) -> String {
+    let mut text = format!("task {} is not done: {}", task.id, judgement.explanation);
+    for (criterion, finding) in task.criteria.iter().zip(&judgement.findings) {
+        if finding.satisfied == Some(false) {
+            text += &format!("\ncriterion {} ({}) is unmet: {}", criterion.index, criterion.text, finding.explanation);
+        }
+    }
+    text
+}

@@ -114,9 +114,7 @@ pub struct ToolResult {
 impl Turn {
     pub fn stage(&self) -> Stage {
         match self {
-            Self::Prompt(Prompt { stage, .. })
-            
-            | Self::ToolResult(ToolResult { stage, .. }) => *stage,
+            Self::Prompt(Prompt { stage, .. }) | Self::ToolResult(ToolResult { stage, .. }) => *stage,
             Self::Reply(reply) => reply.stage,
         }
     }

@@ -27,7 +27,8 @@ impl Observations {
 
     /// The observations that would support a criterion that names `places`.
     pub fn supporting<'a>(&'a self, places: &'a Places<'_>) -> impl Iterator<Item = ObservationId> + 'a {
-        let anchored = move |seen: &Observation| places.paths().is_empty() || seen.places.iter().any(|p| places.include(p));
+        let anchored =
+            move |seen: &Observation| places.paths().is_empty() || seen.places.iter().any(|p| places.include(p));
         self.accepted().filter(move |(_, seen)| anchored(seen)).map(|(id, _)| id)
     }
 

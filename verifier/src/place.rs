@@ -40,7 +40,8 @@ impl<'a> Places<'a> {
         let text = criterion.replace(&format!("{}/", workspace.display()), "./");
         let mut named = Vec::new();
         let mut previous = "";
-        for word in text.split(|c: char| c.is_whitespace() || "`\"“”‘’,;|=".contains(c)).filter(|w| !w.is_empty()) {
+        for word in text.split(|c: char| c.is_whitespace() || "`\"“”‘’,;|=".contains(c)).filter(|w| !w.is_empty())
+        {
             let is_route = listed(HTTP_METHODS, previous) && word.starts_with('/');
             if let Some(place) = path_in(word).filter(|_| !is_route).map(|path| from_root(Path::new(path), workspace))
                 && !named.contains(&place)
@@ -65,7 +66,8 @@ impl<'a> Places<'a> {
             (true, false) => place.components().count() > 1 && observed.ends_with(place),
             _ => observed.starts_with(place),
         };
-        let spelled_with_spaces = observed.to_str().is_some_and(|path| path.contains(' ') && self.criterion.contains(path));
+        let spelled_with_spaces =
+            observed.to_str().is_some_and(|path| path.contains(' ') && self.criterion.contains(path));
         spelled_with_spaces || self.named.iter().any(matches)
     }
 }
@@ -92,7 +94,11 @@ fn from_root(path: &Path, workspace: &Path) -> PathBuf {
 /// The path that a word of prose spells, if it spells one.
 fn path_in(word: &str) -> Option<&str> {
     let word = word.trim_start_matches(['(', '[', '<', '\'']);
-    let word = word.strip_prefix("**").and_then(|bold| bold.split("**").next()).filter(|w| !w.starts_with('/')).unwrap_or(word);
+    let word = word
+        .strip_prefix("**")
+        .and_then(|bold| bold.split("**").next())
+        .filter(|w| !w.starts_with('/'))
+        .unwrap_or(word);
     if word.contains("://") || word.contains(['@', '(']) || is_host(word.split('/').next()?) {
         return None;
     }
@@ -127,7 +133,8 @@ fn is_host(segment: &str) -> bool {
     let (name, port) = segment.split_once(':').unwrap_or((segment, ""));
     let has_port = port.starts_with(|c: char| c.is_ascii_digit()) && !is_file_name(name);
     let has_domain = name.rsplit_once('.').is_some_and(|(_, last)| listed(TOP_LEVEL_DOMAINS, last));
-    !name.starts_with('.') && (has_port || has_domain || name == "localhost" || name.parse::<std::net::Ipv4Addr>().is_ok())
+    !name.starts_with('.')
+        && (has_port || has_domain || name == "localhost" || name.parse::<std::net::Ipv4Addr>().is_ok())
 }
 
 fn listed(list: &str, word: &str) -> bool {
@@ -147,7 +154,10 @@ mod tests {
         for (criterion, expected) in [
             ("notes.txt says hello.", "notes.txt"),
             ("the root must hold alpha.txt; a copy already sits in scratch/", "alpha.txt or scratch"),
-            ("`src/lib.rs:12` and (docs/a.md) agree with calc.py's **NEWS.md**", "src/lib.rs or docs/a.md or calc.py or NEWS.md"),
+            (
+                "`src/lib.rs:12` and (docs/a.md) agree with calc.py's **NEWS.md**",
+                "src/lib.rs or docs/a.md or calc.py or NEWS.md",
+            ),
             ("tests/test_a.py::test_sum passes", "tests/test_a.py"),
             ("./build holds it, as does /home/ada/my project/out/a.csv", "build or out/a.csv"),
             ("src/**/*.rs is formatted, and so is *.py", "src"),

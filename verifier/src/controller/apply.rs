@@ -97,7 +97,8 @@ fn controlled(state: &mut Completion, targets: &[Target], action: Control, reaso
     };
     for &target in targets {
         edit_tasks(state, target, |task| {
-            let untouched = task.status == TaskStatus::Cancelled || (action == Control::Resume && !task.status.is_withheld());
+            let untouched =
+                task.status == TaskStatus::Cancelled || (action == Control::Resume && !task.status.is_withheld());
             if !untouched {
                 (task.status, task.explanation) = (task_status, reason.to_owned());
             }

@@ -84,9 +84,17 @@ pub fn answer(state: &Completion, target: Option<Target>, text: &str) -> Result<
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Amendment {
     /// Replaces a criterion's text, its check, or both. `Some(None)` takes the check away.
-    Criterion { task: TaskId, index: usize, text: Option<String>, check: Option<Option<Check>> },
+    Criterion {
+        task: TaskId,
+        index: usize,
+        text: Option<String>,
+        check: Option<Option<Check>>,
+    },
     /// Replaces a check, or drops it.
-    Check { id: CheckId, with: Option<Check> },
+    Check {
+        id: CheckId,
+        with: Option<Check>,
+    },
     MayEdit(String),
     KnownFailing(String),
 }
@@ -151,7 +159,8 @@ fn amend_one(tasks: &mut [Task], terms: &mut Terms, amendment: &Amendment) -> Re
         Amendment::Criterion { task, index, text, check } => {
             let owner = tasks.iter_mut().find(|own| own.id == *task);
             let criterion = owner.and_then(|own| own.criteria.iter_mut().find(|criterion| criterion.index == *index));
-            let criterion = criterion.ok_or_else(|| OperatorError::Unknown(format!("criterion {index} in task {task}")))?;
+            let criterion =
+                criterion.ok_or_else(|| OperatorError::Unknown(format!("criterion {index} in task {task}")))?;
             if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
                 return Err(OperatorError::Empty("the criterion"));
             }
@@ -162,8 +171,14 @@ fn amend_one(tasks: &mut [Task], terms: &mut Terms, amendment: &Amendment) -> Re
             if let Some(check) = criterion.check.clone() {
                 add_check(terms, CheckOrigin::Criterion { task: *task, index: *index }, check);
             }
-            let in_use = |check| tasks.iter().flat_map(|task| &task.criteria).any(|own| own.check == Some(Check::clone(check)));
-            terms.checks = terms.checks.iter().filter(|own| !matches!(own.origin, CheckOrigin::Criterion { .. }) || in_use(&own.check)).cloned().collect();
+            let in_use =
+                |check| tasks.iter().flat_map(|task| &task.criteria).any(|own| own.check == Some(Check::clone(check)));
+            terms.checks = terms
+                .checks
+                .iter()
+                .filter(|own| !matches!(own.origin, CheckOrigin::Criterion { .. }) || in_use(&own.check))
+                .cloned()
+                .collect();
             Ok(note)
         }
     }
@@ -184,5 +199,9 @@ fn unfinished<'a>(
         Target::Task(id) => state.task(id).and_then(|task| state.request(task.request_id)),
     };
     let request = request.ok_or_else(|| OperatorError::Unknown(target.to_string()))?;
-    Some(request).filter(is_unfinished).ok_or(OperatorError::Illegal { target, status: request.status.to_string(), wish })
+    Some(request).filter(is_unfinished).ok_or(OperatorError::Illegal {
+        target,
+        status: request.status.to_string(),
+        wish,
+    })
 }

@@ -25,7 +25,9 @@ impl Draft {
             allowed: Allowances { may_edit: orders.may_edit.clone(), known_failing: orders.known_failing.clone() },
             ..Terms::default()
         };
-        for (origin, commands) in [(CheckOrigin::Operator, &orders.checks), (CheckOrigin::Hidden, &orders.hidden_checks)] {
+        for (origin, commands) in
+            [(CheckOrigin::Operator, &orders.checks), (CheckOrigin::Hidden, &orders.hidden_checks)]
+        {
             for command in commands {
                 add_check(&mut terms, origin, Check::Command { command: command.clone() });
             }
@@ -83,12 +85,14 @@ impl Draft {
             return Err("is work but has no criterion; say what will be true once it is done".into());
         }
         for (index, criterion) in (1..).zip(&task.criteria) {
-            let is_ordered = |check: &Check| self.terms.checks.iter().any(|own| own.origin == CheckOrigin::Operator && own.check == *check);
+            let is_ordered = |check: &Check| {
+                self.terms.checks.iter().any(|own| own.origin == CheckOrigin::Operator && own.check == *check)
+            };
             match criterion.check() {
                 _ if criterion.text().trim().is_empty() => return Err(format!("criterion {index} has no text")),
-                Some(Check::Command { command: text } | Check::File { file: text, .. } | Check::Absent { absent: text })
-                    if text.trim().is_empty() =>
-                {
+                Some(
+                    Check::Command { command: text } | Check::File { file: text, .. } | Check::Absent { absent: text },
+                ) if text.trim().is_empty() => {
                     return Err(format!("criterion {index} has an empty check; leave the check out"));
                 }
                 Some(check @ Check::Command { .. }) if !may_run && !is_ordered(check) => {

@@ -22,7 +22,8 @@ fn frozen() -> Completion {
     apply(&mut state, Change::Requested { prompt: "Go".into(), workspace: "/w".into(), mode: Mode::Pursuit, orders });
     apply(&mut state, Change::Started);
     let plan = r#"{"tasks":[{"text":"A","criteria":["a.txt exists"]},{"text":"B","criteria":["it is tidy"]}]}"#;
-    let draft = Draft::ordered(&state.requests[0]).with_plan(&state, &answer::read(plan, None).unwrap(), false).unwrap();
+    let draft =
+        Draft::ordered(&state.requests[0]).with_plan(&state, &answer::read(plan, None).unwrap(), false).unwrap();
     let change = draft.freeze(&state, Baseline { snapshot: Digest([0; 32]), runs: vec![] }, vec![]).unwrap();
     apply(&mut state, change);
     state
@@ -31,10 +32,18 @@ fn frozen() -> Completion {
 fn claim(state: &mut Completion, check_passes: Option<bool>) {
     apply(state, Change::Claimed { text: "Done".into(), report: None });
     let Some(passes) = check_passes else { return };
-    let run = CheckRun { check: CheckId(1), succeeded: passes, exit_code: None, duration_ms: 0, output: String::new(), census: None };
+    let run = CheckRun {
+        check: CheckId(1),
+        succeeded: passes,
+        exit_code: None,
+        duration_ms: 0,
+        output: String::new(),
+        census: None,
+    };
     let refusal = (!passes).then(|| Refusal { cause: "it failed".into(), lifted_by: vec![] });
     let results = vec![CheckResult { run, refusal, turned_green: passes }];
-    let proof = Proof { tree: TREE, results, refusals: vec![], findings: vec![], exceptions: vec![], changed_pins: vec![] };
+    let proof =
+        Proof { tree: TREE, results, refusals: vec![], findings: vec![], exceptions: vec![], changed_pins: vec![] };
     apply(state, Change::Checked { request: R1, proof });
 }
 
@@ -47,7 +56,8 @@ fn observe(seen: &[(&str, bool)]) -> Observations {
 }
 
 fn approval() -> Review {
-    let criteria = vec![CriterionVerdict { index: 1, satisfied: true, evidence: vec!["obs-1".into()], ..Default::default() }];
+    let criteria =
+        vec![CriterionVerdict { index: 1, satisfied: true, evidence: vec!["obs-1".into()], ..Default::default() }];
     let task = |id: &str| TaskVerdict {
         task_id: id.into(),
         explanation: "Fine".into(),
@@ -113,7 +123,8 @@ fn any_veto_keeps_the_work_runnable() {
 fn a_plan_brings_a_command_only_when_it_may() {
     let state = frozen();
     let with = |command: &str, may_run| {
-        let text = format!(r#"{{"tasks":[{{"text":"A","criteria":[{{"text":"B","check":{{"command":"{command}"}}}}]}}]}}"#);
+        let text =
+            format!(r#"{{"tasks":[{{"text":"A","criteria":[{{"text":"B","check":{{"command":"{command}"}}}}]}}]}}"#);
         let plan: Plan = answer::read(&text, None).unwrap();
         Draft::ordered(&state.requests[0]).with_plan(&state, &plan, may_run).map(|draft| draft.terms.checks.len())
     };
@@ -178,7 +189,9 @@ fn steps() -> impl Strategy<Value = Step> {
 
 /// The rules, said again without the controller's code.
 fn deserves_completion(step: &Step) -> bool {
-    let Step::Round { claim: Claim::Final, check_passes: Some(true), tree: 1, seen, review } = step else { return false };
+    let Step::Round { claim: Claim::Final, check_passes: Some(true), tree: 1, seen, review } = step else {
+        return false;
+    };
     let supported = |id: &str, place: Option<&str>| {
         let verdict = review.tasks.iter().find(|task| task.task_id == id && task.status == Verdict::Done);
         let criterion = verdict.and_then(|task| task.criteria.iter().find(|own| own.index == 1 && own.satisfied));

@@ -1,0 +1,74 @@
+//! Durable writes, and the locks that order them.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+/// Replaces `path` atomically. The caller holds the session's lock, so one temporary name is enough.
+pub fn replace_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    let temporary = path.with_extension("json.new");
+    let mut file = File::create(&temporary)?;
+    file.write_all(&json_file(value)?)?;
+    file.sync_data()?;
+    fs::rename(temporary, path)
+}
+
+pub fn json_file(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec_pretty(value)?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+pub fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let target = to.join(entry.file_name());
+        if entry.file_type()?.is_dir() {
+            copy_folder(&entry.path(), &target)?;
+        } else {
+            fs::copy(entry.path(), &target)?;
+            File::open(&target)?.sync_data()?;
+        }
+    }
+    sync_folder(to)
+}
+
+/// A held lock on a sidecar file.
+#[derive(Debug)]
+pub struct Lock(File);
+
+impl Lock {
+    pub fn wait_for(path: &Path) -> io::Result<Self> {
+        let file = sidecar(path)?;
+        file.lock()?;
+        Ok(Self(file))
+    }
+
+    /// `None` while another process holds it.
+    pub fn try_for(path: &Path) -> io::Result<Option<Self>> {
+        let file = sidecar(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            Err(fs::TryLockError::Error(error)) => Err(error),
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child between fork and exec shares the lock.
+        let _ = self.0.unlock();
+    }
+}
+
+fn sidecar(path: &Path) -> io::Result<File> {
+    File::options().create(true).truncate(false).write(true).open(path)
+}

@@ -1,0 +1,50 @@
+//! Everything that follows from a transcript's records.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jeden_contracts::Digest;
+use jeden_contracts::chat::Stage;
+use jeden_contracts::completion::{Completion, Usage};
+use jeden_contracts::transcript::{Record, Turn};
+use jeden_verifier::controller;
+
+#[derive(Debug, Default)]
+pub struct Projection {
+    pub completion: Completion,
+    pub usage: Usage,
+    /// The execution conversation as the model now sees it. Inspections always start afresh, so none is kept.
+    pub context: Vec<Turn>,
+    /// The digest of each file as the executor last read or wrote it. It outlasts compaction.
+    pub seen: BTreeMap<PathBuf, Digest>,
+}
+
+impl Projection {
+    pub(crate) fn apply(&mut self, record: Record) {
+        match record {
+            Record::CompletionChanged(change) => controller::apply(&mut self.completion, change),
+            Record::Prompt(prompt) => self.add_turn(Turn::Prompt(prompt)),
+            Record::Reply(reply) => {
+                self.usage.add(&reply.spend);
+                self.add_turn(Turn::Reply(reply));
+            }
+            Record::ToolResult(result) => {
+                if result.stage == Stage::Execution {
+                    self.seen.extend(result.outcome.seen.iter().map(|file| (file.path.clone(), file.sha256)));
+                }
+                self.add_turn(Turn::ToolResult(result));
+            }
+            Record::ContextReplaced { turns, .. } => self.context = turns,
+            Record::SessionStarted(_)
+            | Record::SystemPrompt { .. }
+            | Record::CompletionRejected { .. }
+            | Record::ContractViolation { .. } => {}
+        }
+    }
+
+    fn add_turn(&mut self, turn: Turn) {
+        if turn.stage() == Stage::Execution {
+            self.context.push(turn);
+        }
+    }
+}

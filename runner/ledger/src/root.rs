@@ -1,0 +1,146 @@
+//! The folder that holds every session.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use jeden_contracts::transcript::{FORMAT_VERSION, Record, SessionState};
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use crate::error::{At, LedgerError};
+use crate::files;
+use crate::session::{ARTIFACTS, STATE, STORE, Session, TRANSCRIPT};
+use crate::transcript::Head;
+
+#[derive(Debug, Clone)]
+pub struct SessionRoot(PathBuf);
+
+impl SessionRoot {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn create(&self, cwd: &Path) -> Result<Session, LedgerError> {
+        self.publish(cwd, None)
+    }
+
+    /// A child with all that `parent` has up to its last valid record. The parent is left as it is.
+    pub fn fork(&self, parent: &Session, cwd: &Path) -> Result<Session, LedgerError> {
+        self.publish(cwd, Some(parent))
+    }
+
+    /// Opens the session with this id, or with the only id that starts so.
+    pub fn open(&self, id: &str) -> Result<Session, LedgerError> {
+        Session::open(self.0.join(self.resolve(id)?))
+    }
+
+    /// The session most recently started in `workspace`.
+    pub fn latest(&self, workspace: &Path) -> Result<Session, LedgerError> {
+        let mut ids = self.ids()?.into_iter();
+        let id = ids.find(|id| self.state(id).is_ok_and(|state| state.cwd == workspace));
+        Session::open(self.0.join(id.ok_or_else(|| LedgerError::NoSession { workspace: workspace.to_owned() })?))
+    }
+
+    /// Newest first.
+    pub fn ids(&self) -> Result<Vec<String>, LedgerError> {
+        let entries = match fs::read_dir(&self.0) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.at("list", &self.0)?,
+        };
+        let folders = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
+        let mut ids: Vec<String> = folders
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|id| !id.starts_with('.'))
+            .collect();
+        ids.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(ids)
+    }
+
+    pub fn state(&self, id: &str) -> Result<SessionState, LedgerError> {
+        read_state(&self.0.join(id))
+    }
+
+    pub fn resolve(&self, prefix: &str) -> Result<String, LedgerError> {
+        let mut ids = self.ids()?;
+        ids.retain(|id| !prefix.is_empty() && id.starts_with(prefix));
+        match &ids[..] {
+            [] => Err(LedgerError::UnknownSession { id: prefix.to_owned(), root: self.0.clone() }),
+            [.., shortest] if ids.len() == 1 || shortest == prefix => Ok(shortest.clone()),
+            _ => Err(LedgerError::AmbiguousSession { prefix: prefix.to_owned(), count: ids.len() }),
+        }
+    }
+
+    /// Builds the folder under a hidden name, so that a session is either whole or not there.
+    fn publish(&self, cwd: &Path, parent: Option<&Session>) -> Result<Session, LedgerError> {
+        let created_at = Timestamp::now();
+        // Ids sort by time, down to the microsecond.
+        let id = format!(
+            "{}-{:05x}{:03x}",
+            created_at.strftime("%Y%m%d-%H%M%S"),
+            created_at.subsec_microsecond(),
+            fastrand::u16(..0x1000)
+        );
+        let parent_id = parent.map(|parent| parent.id().to_owned());
+        let state = SessionState {
+            version: FORMAT_VERSION,
+            id: id.clone(),
+            cwd: cwd.to_owned(),
+            created_at,
+            parent: parent_id,
+        };
+
+        let (draft, folder) = (self.0.join(format!(".{id}")), self.0.join(&id));
+        let made = DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&draft)
+            .and_then(|()| fill(&draft, state, parent))
+            .and_then(|()| fs::rename(&draft, &folder))
+            .and_then(|()| files::sync_folder(&self.0));
+        if made.is_err() {
+            let _ = fs::remove_dir_all(&draft);
+        }
+        made.at("create a session in", &self.0)?;
+        Session::open(folder)
+    }
+}
+
+fn fill(folder: &Path, state: SessionState, parent: Option<&Session>) -> io::Result<()> {
+    let mut transcript = File::create_new(folder.join(TRANSCRIPT))?;
+    let mut head = Head::default();
+    if let Some(parent) = parent {
+        head = parent.head();
+        io::copy(&mut File::open(parent.transcript_path())?.take(head.offset), &mut transcript)?;
+        for name in [ARTIFACTS, STORE].into_iter().filter(|name| parent.path().join(name).is_dir()) {
+            files::copy_folder(&parent.path().join(name), &folder.join(name))?;
+        }
+    }
+    files::replace_json(&folder.join(STATE), &state)?;
+    let (line, _) = head.seal(&Record::SessionStarted(state))?;
+    io::Write::write_all(&mut transcript, &line)?;
+    transcript.sync_data()?;
+    files::sync_folder(folder)
+}
+
+pub(crate) fn read_state(folder: &Path) -> Result<SessionState, LedgerError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let path = folder.join(STATE);
+    let bytes = fs::read(&path).at("read", &path)?;
+    match serde_json::from_slice(&bytes) {
+        Ok(Versioned { version }) if version > FORMAT_VERSION => Err(LedgerError::Newer { path, found: version }),
+        _ => serde_json::from_slice(&bytes).map_err(|error| LedgerError::Damaged {
+            path,
+            offset: 0,
+            fault: error.to_string(),
+        }),
+    }
+}

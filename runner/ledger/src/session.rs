@@ -1,0 +1,221 @@
+//! One session: its transcript, which is the truth, and `completion.json`, which follows it.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use jeden_contracts::change::Change;
+use jeden_contracts::completion::{Blocker, Completion, Status, Summary};
+use jeden_contracts::transcript::{FORMAT_VERSION, Record, SessionState};
+use serde::Serialize;
+
+use crate::artifacts::Artifacts;
+use crate::error::{At, LedgerError};
+use crate::files::{self, Lock};
+use crate::projection::Projection;
+use crate::root::read_state;
+use crate::transcript::{Head, Reader};
+
+pub(crate) const STATE: &str = "state.json";
+pub(crate) const TRANSCRIPT: &str = "transcript.jsonl";
+pub(crate) const COMPLETION: &str = "completion.json";
+pub(crate) const ARTIFACTS: &str = "artifacts";
+pub(crate) const STORE: &str = "store";
+/// Held for one append, so that an operator can write between a runner's records.
+const APPEND_LOCK: &str = "append.lock";
+/// Held for a whole invocation.
+const RUN_LOCK: &str = "run.lock";
+
+#[derive(Debug)]
+pub struct Session {
+    folder: PathBuf,
+    state: SessionState,
+    transcript: File,
+    head: Head,
+    torn: bool,
+    projection: Projection,
+}
+
+/// The right to run a session. It ends when this is dropped or the process dies.
+#[derive(Debug)]
+pub struct Lease {
+    _lock: Lock,
+}
+
+#[derive(Serialize)]
+struct CompletionFile<'a> {
+    version: u32,
+    #[serde(flatten)]
+    completion: &'a Completion,
+}
+
+impl Session {
+    /// Validates the whole transcript, and mends `completion.json` if a crash left it behind.
+    pub(crate) fn open(folder: PathBuf) -> Result<Self, LedgerError> {
+        let mut state = read_state(&folder)?;
+        // A copied session goes by its folder's name.
+        state.id = folder.file_name().map_or(state.id, |name| name.to_string_lossy().into_owned());
+        let path = folder.join(TRANSCRIPT);
+        let transcript = File::options().append(true).open(&path).at("open", &path)?;
+        let mut session =
+            Self { folder, state, transcript, head: Head::default(), torn: false, projection: Projection::default() };
+
+        // The long read takes no lock, so that it holds up no runner.
+        session.read_on()?;
+        let _lock = session.lock()?;
+        let expected = files::json_file(&session.completion_file()).at("write", &session.folder)?;
+        if session.completion().revision > 0 && fs::read(session.folder.join(COMPLETION)).ok() != Some(expected) {
+            // A session on a full disk must still open.
+            let _ = session.write_completion();
+        }
+        Ok(session)
+    }
+
+    pub fn id(&self) -> &str {
+        &self.state.id
+    }
+
+    pub fn state(&self) -> &SessionState {
+        &self.state
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn transcript_path(&self) -> PathBuf {
+        self.folder.join(TRANSCRIPT)
+    }
+
+    /// Where the workspace's snapshots are kept.
+    pub fn store_path(&self) -> PathBuf {
+        self.folder.join(STORE)
+    }
+
+    pub fn artifacts(&self) -> Artifacts {
+        Artifacts::new(self.folder.join(ARTIFACTS))
+    }
+
+    pub fn head(&self) -> Head {
+        self.head
+    }
+
+    /// Whether the last line was never finished. Such a session is only read, or forked.
+    pub fn is_torn(&self) -> bool {
+        self.torn
+    }
+
+    pub fn projection(&self) -> &Projection {
+        &self.projection
+    }
+
+    pub fn completion(&self) -> &Completion {
+        &self.projection.completion
+    }
+
+    /// Retained work as recorded.
+    pub fn summary(&self) -> Summary {
+        let Projection { completion, usage, .. } = &self.projection;
+        Summary { session: self.id().to_owned(), completion: completion.clone(), usage: usage.clone() }
+    }
+
+    /// Retained work as it is now. A run whose process is gone shows as interrupted.
+    pub fn current_summary(&mut self) -> Result<Summary, LedgerError> {
+        let _lock = self.lock()?;
+        let mut summary = self.summary();
+        if summary.completion.status == Status::Running && self.try_run_lock()?.is_some() {
+            summary.completion.status = Status::Interrupted;
+            summary.completion.blocker = Some(Blocker::new("run", "the process ended before the work did"));
+        }
+        Ok(summary)
+    }
+
+    pub fn lease(&mut self) -> Result<Lease, LedgerError> {
+        // Under the append lock, a look by `current_summary` cannot be taken for a runner.
+        let _lock = self.lock()?;
+        let lock = self.try_run_lock()?.ok_or_else(|| LedgerError::Busy { id: self.id().to_owned() })?;
+        Ok(Lease { _lock: lock })
+    }
+
+    /// Takes in what other processes have appended.
+    pub fn refresh(&mut self) -> Result<(), LedgerError> {
+        self.lock().map(drop)
+    }
+
+    /// Returns once the record is on the disk.
+    pub fn append(&mut self, record: Record) -> Result<(), LedgerError> {
+        let _lock = self.lock()?;
+        self.write(record)
+    }
+
+    /// Decides on a change and stores it, with no other change between. The inner error is `decide`'s.
+    pub fn change<E>(
+        &mut self,
+        decide: impl FnOnce(&Completion) -> Result<Change, E>,
+    ) -> Result<Result<(), E>, LedgerError> {
+        let _lock = self.lock()?;
+        match decide(self.completion()) {
+            Ok(change) => self.write(Record::CompletionChanged(change)).map(Ok),
+            Err(refusal) => Ok(Err(refusal)),
+        }
+    }
+
+    /// Takes the append lock and catches up.
+    fn lock(&mut self) -> Result<Lock, LedgerError> {
+        let lock = Lock::wait_for(&self.folder.join(APPEND_LOCK)).at("lock", &self.folder)?;
+        let path = self.transcript_path();
+        match fs::metadata(&path).at("read", &path)?.len() {
+            length if length == self.head.offset => self.torn = false,
+            length if length > self.head.offset => self.read_on()?,
+            offset => return Err(LedgerError::Damaged { path, offset, fault: "it was cut short while in use".into() }),
+        }
+        Ok(lock)
+    }
+
+    fn try_run_lock(&self) -> Result<Option<Lock>, LedgerError> {
+        Lock::try_for(&self.folder.join(RUN_LOCK)).at("lock", &self.folder)
+    }
+
+    fn read_on(&mut self) -> Result<(), LedgerError> {
+        let mut reader = Reader::after(&self.transcript_path(), self.head)?;
+        while let Some(entry) = reader.next_entry()? {
+            match entry.record()? {
+                Record::SessionStarted(SessionState { version, .. }) if version > FORMAT_VERSION => {
+                    return Err(LedgerError::Newer { path: self.transcript_path(), found: version });
+                }
+                record => self.projection.apply(record),
+            }
+            self.head = reader.head();
+        }
+        self.torn = reader.is_torn();
+        Ok(())
+    }
+
+    fn write(&mut self, record: Record) -> Result<(), LedgerError> {
+        if self.torn {
+            return Err(LedgerError::Torn { id: self.id().to_owned() });
+        }
+        let written = self.head.seal(&record).map_err(io::Error::from).and_then(|(line, head)| {
+            self.transcript.write_all(&line)?;
+            self.transcript.sync_data().map(|()| head)
+        });
+        if written.is_err() {
+            // Half a line would cost a child session; nobody was told that this one is stored.
+            let _ = self.transcript.set_len(self.head.offset);
+        }
+        self.head = written.at("append to", &self.transcript_path())?;
+
+        let revision = self.completion().revision;
+        self.projection.apply(record);
+        if self.completion().revision == revision { Ok(()) } else { self.write_completion() }
+    }
+
+    fn completion_file(&self) -> CompletionFile<'_> {
+        CompletionFile { version: FORMAT_VERSION, completion: self.completion() }
+    }
+
+    fn write_completion(&self) -> Result<(), LedgerError> {
+        let path = self.folder.join(COMPLETION);
+        files::replace_json(&path, &self.completion_file()).at("write", &path)
+    }
+}

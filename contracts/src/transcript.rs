@@ -1,10 +1,12 @@
 //! What a session stores: `state.json`, and the records of `transcript.jsonl`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Digest;
 use crate::change::Change;
 use crate::chat::{Image, Reply, Spend, Stage, ToolCall};
 use crate::tool::ToolOutcome;
@@ -42,6 +44,16 @@ pub enum Record {
     ContextReplaced {
         reason: String,
         turns: Vec<Turn>,
+    },
+    /// The operator marks the execution conversation as it stands. The record's checksum is the checkpoint's id.
+    Checkpoint {
+        label: String,
+    },
+    /// A new lineage starts from a checkpoint, with the turns and the knowledge of files that the model had then.
+    Rewound {
+        checkpoint: Digest,
+        turns: Vec<Turn>,
+        seen: BTreeMap<PathBuf, Digest>,
     },
     /// An inspection's answer was refused.
     CompletionRejected {

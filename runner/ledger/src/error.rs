@@ -27,6 +27,10 @@ pub enum LedgerError {
     Torn { id: String },
     #[error("{} has format version {found}, and this jeden reads up to {FORMAT_VERSION}; update jeden", path.display())]
     Newer { path: PathBuf, found: u32 },
+    #[error("`{name}` names {count} checkpoints of this session; give one id from `/checkpoint list`")]
+    Checkpoint { name: String, count: usize },
+    #[error("give a text to search for, of at most {max} bytes")]
+    Query { max: usize },
 }
 
 fn advice(error: &io::Error) -> &'static str {

@@ -1,8 +1,11 @@
 //! What a session stores. This crate knows nothing of models or tools.
 
 mod artifacts;
+pub mod browse;
+mod checkpoint;
 mod error;
 mod files;
+pub mod memory;
 mod projection;
 mod root;
 mod session;
@@ -10,6 +13,7 @@ pub mod transcript;
 pub mod usage;
 
 pub use artifacts::{Artifact, Artifacts};
+pub use checkpoint::Checkpoint;
 pub use error::LedgerError;
 pub use projection::Projection;
 pub use root::SessionRoot;

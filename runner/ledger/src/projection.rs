@@ -35,7 +35,9 @@ impl Projection {
                 self.add_turn(Turn::ToolResult(result));
             }
             Record::ContextReplaced { turns, .. } => self.context = turns,
+            Record::Rewound { turns, seen, .. } => (self.context, self.seen) = (turns, seen),
             Record::SessionStarted(_)
+            | Record::Checkpoint { .. }
             | Record::SystemPrompt { .. }
             | Record::CompletionRejected { .. }
             | Record::ContractViolation { .. } => {}

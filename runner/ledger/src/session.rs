@@ -22,9 +22,9 @@ pub(crate) const COMPLETION: &str = "completion.json";
 pub(crate) const ARTIFACTS: &str = "artifacts";
 pub(crate) const STORE: &str = "store";
 /// Held for one append, so that an operator can write between a runner's records.
-const APPEND_LOCK: &str = "append.lock";
+pub(crate) const APPEND_LOCK: &str = "append.lock";
 /// Held for a whole invocation.
-const RUN_LOCK: &str = "run.lock";
+pub(crate) const RUN_LOCK: &str = "run.lock";
 
 #[derive(Debug)]
 pub struct Session {

@@ -1,0 +1,140 @@
+//! Finding and reading recorded work: listing, search, history and export.
+
+mod export;
+mod history;
+mod search;
+
+use std::fs;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use jeden_contracts::completion::Status;
+use jeden_contracts::transcript::FORMAT_VERSION;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::export::Format;
+pub use self::history::{Item, Kind};
+pub use self::search::Hit;
+use crate::files::Lock;
+use crate::session::{APPEND_LOCK, COMPLETION, RUN_LOCK};
+use crate::{LedgerError, SessionRoot};
+
+/// What was found among the sessions, newest first.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Found<T> {
+    pub sessions: Vec<T>,
+    /// Sessions that could not be read. They are never silently left out.
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Skipped {
+    pub id: String,
+    pub reason: String,
+}
+
+/// A session at a glance.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Listed {
+    pub id: String,
+    pub cwd: PathBuf,
+    #[schemars(with = "String")]
+    pub created_at: Timestamp,
+    pub parent: Option<String>,
+    pub status: Status,
+    /// The start of the latest request.
+    pub title: String,
+}
+
+/// The little that a listing needs of `completion.json`.
+#[derive(Deserialize)]
+struct Glance {
+    version: u32,
+    status: Status,
+    requests: Vec<Asked>,
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    prompt: String,
+}
+
+impl SessionRoot {
+    /// Every session, or those of one workspace. No transcript is read, so the cost does not grow with their length.
+    pub fn list(&self, workspace: Option<&Path>) -> Result<Found<Listed>, LedgerError> {
+        self.each(|id| self.listed(id, workspace))
+    }
+
+    fn listed(&self, id: &str, workspace: Option<&Path>) -> Result<Option<Listed>, LedgerError> {
+        let state = self.state(id)?;
+        if workspace.is_some_and(|workspace| workspace != state.cwd) {
+            return Ok(None);
+        }
+        let folder = self.path().join(id);
+        let Glance { status, requests, .. } = glance(&folder)?;
+        Ok(Some(Listed {
+            id: id.to_owned(),
+            cwd: state.cwd,
+            created_at: state.created_at,
+            parent: state.parent,
+            status: if status == Status::Running && is_abandoned(&folder) { Status::Interrupted } else { status },
+            title: requests.last().map(|request| one_line(&request.prompt, 120)).unwrap_or_default(),
+        }))
+    }
+
+    /// Visits the sessions on every core.
+    fn each<T: Send>(
+        &self,
+        visit: impl Fn(&str) -> Result<Option<T>, LedgerError> + Sync,
+    ) -> Result<Found<T>, LedgerError> {
+        let ids = self.ids()?;
+        let share = ids.len().div_ceil(thread::available_parallelism().map_or(1, NonZero::get)).max(64);
+        let visit_all = |ids: &[String]| ids.iter().map(|id| visit(id)).collect::<Vec<_>>();
+        let outcomes: Vec<_> = thread::scope(|scope| {
+            let workers: Vec<_> = ids.chunks(share).map(|ids| scope.spawn(|| visit_all(ids))).collect();
+            let joined = workers.into_iter().map(|worker| worker.join());
+            joined.flat_map(|outcomes| outcomes.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        });
+        let mut found = Found { sessions: Vec::new(), skipped: Vec::new() };
+        for (id, outcome) in ids.into_iter().zip(outcomes) {
+            match outcome {
+                Ok(session) => found.sessions.extend(session),
+                Err(error) => found.skipped.push(Skipped { id, reason: error.to_string() }),
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn glance(folder: &Path) -> Result<Glance, LedgerError> {
+    let path = folder.join(COMPLETION);
+    match fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Glance>(&bytes).ok()) {
+        Some(glance) if glance.version > FORMAT_VERSION => Err(LedgerError::Newer { path, found: glance.version }),
+        Some(glance) => Ok(glance),
+        // The file is only a projection, so the transcript can stand in for it.
+        None => {
+            let session = crate::Session::open(folder.to_owned())?;
+            let completion = session.completion();
+            let requests = completion.requests.iter().map(|request| Asked { prompt: request.prompt.clone() });
+            Ok(Glance { version: FORMAT_VERSION, status: completion.status, requests: requests.collect() })
+        }
+    }
+}
+
+fn is_abandoned(folder: &Path) -> bool {
+    // Under the append lock, this look cannot be taken for a runner.
+    let _appending = Lock::wait_for(&folder.join(APPEND_LOCK));
+    Lock::try_for(&folder.join(RUN_LOCK)).is_ok_and(|lock| lock.is_some())
+}
+
+/// The start of a text on one line, with nothing in it that could steer a terminal.
+fn one_line(text: &str, max_chars: usize) -> String {
+    let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
+    let mut letters = words.filter(|word| !word.is_empty()).flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let line: String = letters.by_ref().take(max_chars).collect();
+    if letters.next().is_some() { line + "…" } else { line }
+}

@@ -1,0 +1,34 @@
+//! A workspace as jeden sees it: what it held at some moment, and what may be done to it.
+//!
+//! Nothing here knows of models or sessions, or reads the environment.
+
+mod diff;
+mod snapshot;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use diff::{Change, ChangeKind, diff};
+use jeden_contracts::Digest;
+pub use snapshot::{Entry, FolderKind, Mode, Skipped, Snapshot, Tracker};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is not a snapshot store that this version of jeden can read", .0.display())]
+    UnknownStore(PathBuf),
+    #[error("object {} is missing or damaged in {}; restore the session's folder from a copy", digest.short(), store.display())]
+    Damaged { store: PathBuf, digest: Digest },
+    #[error("the content of {} was not kept, because it was too large or unreadable", .0.display())]
+    NotStored(PathBuf),
+    #[error("{} is not a path inside the workspace; give a relative path without `..`", .0.display())]
+    Outside(PathBuf),
+    #[error(transparent)]
+    Process(#[from] jeden_process::Error),
+}
+
+/// For `map_err`: says what could not be done to which path.
+fn cannot<E: Into<io::Error>>(action: &'static str, path: &Path) -> impl Fn(E) -> Error {
+    move |source| Error::Io { action, path: path.into(), source: source.into() }
+}

@@ -1,0 +1,145 @@
+//! The files of a workspace at one moment, stored by content.
+
+mod folders;
+mod manifest;
+mod pack;
+mod tracker;
+mod walk;
+
+use std::collections::{BTreeMap, HashSet};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub use folders::FolderKind;
+use jeden_contracts::Digest;
+use sha2::{Digest as _, Sha256};
+pub use tracker::Tracker;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    File,
+    Executable,
+    /// The content is the link's target.
+    Symlink,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    /// Relative to the workspace.
+    pub path: PathBuf,
+    pub mode: Mode,
+    /// Of the content. For a file that was not read, being unreadable or both huge and ignored, of its metadata.
+    pub digest: Digest,
+    pub size: u64,
+    /// Matched by a `.gitignore` file. One machine's own excludes play no part.
+    pub ignored: bool,
+    /// Whether [`Tracker::read`] can give the content.
+    pub stored: bool,
+}
+
+impl Entry {
+    pub fn same_content(&self, other: &Self) -> bool {
+        (self.mode, self.digest) == (other.mode, other.digest)
+    }
+
+    /// Entries sort by the bytes of their paths, as in git.
+    pub(crate) fn key(&self) -> &[u8] {
+        bytes_of(&self.path)
+    }
+}
+
+/// A folder whose files a snapshot leaves out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Skipped {
+    pub path: PathBuf,
+    pub kind: FolderKind,
+}
+
+/// Cheap to clone.
+#[derive(Debug, Clone, Default)]
+pub struct Snapshot(Arc<Listing>);
+
+#[derive(Debug, Default)]
+struct Listing {
+    entries: Vec<Entry>,
+    skipped: Vec<Skipped>,
+    id: OnceLock<Digest>,
+    tree_digest: OnceLock<Digest>,
+}
+
+impl Snapshot {
+    fn new(entries: Vec<Entry>, skipped: Vec<Skipped>) -> Self {
+        Self(Arc::new(Listing { entries, skipped, ..Listing::default() }))
+    }
+
+    /// The snapshot's name in the store. It covers ignored files too.
+    pub fn id(&self) -> Digest {
+        *self.0.id.get_or_init(|| Digest::of(manifest::encode(self).index))
+    }
+
+    /// A digest of the files that are not ignored, which is the same for every checkout of them.
+    pub fn tree_digest(&self) -> Digest {
+        *self.0.tree_digest.get_or_init(|| {
+            let mut hasher = Sha256::new();
+            for entry in self.entries().iter().filter(|entry| !entry.ignored) {
+                for part in [&[manifest::tag_of(entry.mode)], &entry.digest.0[..], entry.key(), b"\0"] {
+                    hasher.update(part);
+                }
+            }
+            hasher.into()
+        })
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.0.entries
+    }
+
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.0.skipped
+    }
+
+    pub fn get(&self, path: impl AsRef<Path>) -> Option<&Entry> {
+        let path = bytes_of(path.as_ref());
+        self.entries().binary_search_by(|entry| entry.key().cmp(path)).ok().map(|index| &self.entries()[index])
+    }
+
+    /// The entries anywhere below a folder.
+    pub fn under(&self, folder: impl AsRef<Path>) -> &[Entry] {
+        let prefix = folder.as_ref().join("");
+        let prefix = bytes_of(&prefix);
+        let rest = &self.entries()[self.entries().partition_point(|entry| entry.key() < prefix)..];
+        &rest[..rest.partition_point(|entry| entry.key().starts_with(prefix))]
+    }
+
+    /// This snapshot with files laid over it. Whatever stands in their way goes: a file or link where one needs a
+    /// folder, or a folder where one goes.
+    #[must_use]
+    pub fn with(&self, entries: impl IntoIterator<Item = Entry>) -> Self {
+        let mut merged: BTreeMap<_, _> = self.entries().iter().map(|old| (old.key().to_vec(), old.clone())).collect();
+        for entry in entries {
+            let inside = bytes_of(&entry.path.join("")).to_vec();
+            let below = merged.range(inside.clone()..).map(|(key, _)| key).take_while(|key| key.starts_with(&inside));
+            let above = entry.path.ancestors().map(|folder| bytes_of(folder).to_vec());
+            for key in below.cloned().chain(above).collect::<Vec<_>>() {
+                merged.remove(&key);
+            }
+            merged.insert(entry.key().to_vec(), entry);
+        }
+        Self::new(merged.into_values().collect(), self.skipped().to_vec())
+    }
+
+    /// This snapshot less some files or skipped folders.
+    #[must_use]
+    pub fn without(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let gone: HashSet<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
+        Self::new(
+            self.entries().iter().filter(|entry| !gone.contains(&entry.path)).cloned().collect(),
+            self.skipped().iter().filter(|folder| !gone.contains(&folder.path)).cloned().collect(),
+        )
+    }
+}
+
+fn bytes_of(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}

@@ -1,0 +1,38 @@
+#![cfg(test)]
+
+mod snapshots;
+
+use std::fs;
+use std::path::PathBuf;
+
+use jeden_workspace::Tracker;
+use tempfile::TempDir;
+
+/// A workspace and a home side by side in a temporary folder.
+struct Site {
+    workspace: PathBuf,
+    record: PathBuf,
+    _folder: TempDir,
+}
+
+impl Site {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let (workspace, record) = (root.join("my, work:space"), root.join("home/.jeden/sessions"));
+        [&workspace, &record].into_iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+        let site = Self { workspace, record, _folder: folder };
+        files.iter().for_each(|(path, text)| site.write(path, text));
+        site
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        let path = self.workspace.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn tracker(&self) -> Tracker {
+        Tracker::open(&self.workspace, self.record.join("store")).unwrap()
+    }
+}

@@ -1,0 +1,96 @@
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::os::unix::net::UnixListener;
+use std::time::Duration;
+
+use jeden_workspace::{Error, Mode, Snapshot, diff};
+
+use crate::Site;
+
+fn changes(old: &Snapshot, new: &Snapshot) -> Vec<String> {
+    diff(old, new).iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn an_edit_of_the_same_size_and_date_is_seen() {
+    let site = Site::with(&[("a", "0")]);
+    let (tracker, path) = (site.tracker(), site.workspace.join("a"));
+    let date = path.metadata().unwrap().modified().unwrap();
+    for round in 1..6 {
+        // Both a stamp too young to trust and a trusted one.
+        std::thread::sleep(Duration::from_millis(round % 2 * 40));
+        let before = tracker.snapshot().unwrap();
+        site.write("a", &round.to_string());
+        File::open(&path).unwrap().set_modified(date).unwrap();
+        assert_eq!(changes(&before, &tracker.snapshot().unwrap()), ["modified a"]);
+    }
+}
+
+#[test]
+fn ignored_files_are_tracked_but_stay_out_of_the_tree_digest() {
+    let files = [(".gitignore", "\u{feff}*.log\r\nout/\r\n"), ("a.b", ""), ("a/b", ""), ("a0", "")];
+    let (clean, used) = (Site::with(&files), Site::with(&files));
+    for path in ["x.log", "out/y", "node_modules/z", ".jeden/usage.json", "a/__pycache__/b.pyc", ".git/HEAD"] {
+        used.write(path, "");
+    }
+    let (clean, used) = (clean.tracker().snapshot().unwrap(), used.tracker().snapshot().unwrap());
+    assert_eq!(changes(&clean, &used), ["added out/y (git-ignored)", "added x.log (git-ignored)"]);
+    assert_eq!(clean.tree_digest(), used.tree_digest());
+    assert!(files.iter().all(|(path, _)| used.get(path).is_some()));
+}
+
+#[test]
+fn neither_a_marker_nor_an_ignore_rule_hides_a_change() {
+    let site = Site::with(&[("src/lib/a.py", "1"), ("src/bin/b", "")]);
+    let baseline = site.tracker().snapshot().unwrap();
+    for (path, text) in [("src/pyvenv.cfg", ""), (".gitignore", "src"), ("src/lib/a.py", "2")] {
+        site.write(path, text);
+    }
+    assert!(changes(&baseline, &site.tracker().snapshot().unwrap()).contains(&"modified src/lib/a.py".into()));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn odd_files_survive_a_torn_store() {
+    let site = Site::with(&[("line\nbreak", "text")]);
+    fs::write(site.workspace.join(OsStr::from_bytes(b"caf\xe9")), "").unwrap();
+    symlink("/nowhere", site.workspace.join("link")).unwrap();
+    let _socket = UnixListener::bind(site.workspace.join("socket")).unwrap();
+    let first = site.tracker().snapshot().unwrap();
+    let mut pack = File::options().append(true).open(site.record.join("store/objects.pack")).unwrap();
+    pack.write_all(&[0; 100]).unwrap();
+    site.write("later", "more");
+    let second = site.tracker().snapshot().unwrap();
+
+    let tracker = site.tracker();
+    let (first, second) = (tracker.load(first.id()).unwrap(), tracker.load(second.id()).unwrap());
+    assert_eq!(changes(&Snapshot::default(), &first), [r#"added "caf\351""#, r#"added "line\012break""#, "added link"]);
+    assert_eq!(tracker.read(second.get("link").unwrap()).unwrap(), b"/nowhere");
+    assert_eq!(tracker.read(second.get("later").unwrap()).unwrap(), b"more");
+}
+
+#[test]
+fn a_bounded_diff_lists_every_file_and_keeps_short_ones_whole() {
+    let site = Site::with(&[("gone", "bye\n"), ("short", "a\nb\n")]);
+    let tracker = site.tracker();
+    let before = tracker.snapshot().unwrap();
+    site.write("long", &"line\n".repeat(5000));
+    site.write("short", "a\nc");
+    fs::remove_file(site.workspace.join("gone")).unwrap();
+    let text = tracker.render(&diff(&before, &tracker.snapshot().unwrap()), 2000).unwrap();
+    assert!(text.len() <= 2000 && text.starts_with("deleted gone\nadded long\nmodified short\n"), "{text}");
+    assert!(text.ends_with("+++ b/short\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n\\ No newline at end of file\n"), "{text}");
+}
+
+#[test]
+fn a_file_laid_over_a_snapshot_displaces_what_is_in_its_way() {
+    let site = Site::with(&[("a", ""), ("b/c", ""), ("b.txt", "")]);
+    let tracker = site.tracker();
+    let base = tracker.snapshot().unwrap();
+    let laid = base.with(["./a/x", "b"].map(|path| tracker.entry(path, "", Mode::File).unwrap()));
+    assert_eq!(changes(&base, &laid), ["deleted a", "added a/x", "added b", "deleted b/c"]);
+    assert!(matches!(tracker.entry("../a", "", Mode::File), Err(Error::Outside(_))));
+}

@@ -3,14 +3,20 @@
 //! Nothing here knows of models or sessions, or reads the environment.
 
 mod diff;
+mod remove;
+mod sandbox;
 mod snapshot;
+mod view;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use diff::{Change, ChangeKind, diff};
 use jeden_contracts::Digest;
+pub use remove::remove_all;
+pub use sandbox::{Level, Policy, Sandbox};
 pub use snapshot::{Entry, FolderKind, Mode, Skipped, Snapshot, Tracker};
+pub use view::View;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -24,6 +30,10 @@ pub enum Error {
     NotStored(PathBuf),
     #[error("{} is not a path inside the workspace; give a relative path without `..`", .0.display())]
     Outside(PathBuf),
+    #[error("the workspace lies inside {}, which is closed to commands; move one of the two", .0.display())]
+    MaskedWorkspace(PathBuf),
+    #[error("this machine cannot take the network away from a command; allow user namespaces or drop --no-network")]
+    NetworkStaysOn,
     #[error(transparent)]
     Process(#[from] jeden_process::Error),
 }

@@ -13,8 +13,10 @@ use std::sync::{Arc, OnceLock};
 
 pub use folders::FolderKind;
 use jeden_contracts::Digest;
+use rustix::fs::{FileType, Stat};
 use sha2::{Digest as _, Sha256};
 pub use tracker::Tracker;
+pub(crate) use walk::Stamp;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -22,6 +24,18 @@ pub enum Mode {
     Executable,
     /// The content is the link's target.
     Symlink,
+}
+
+impl Mode {
+    /// Sockets, pipes and devices have none.
+    pub(crate) fn of(stat: &Stat) -> Option<Self> {
+        match FileType::from_raw_mode(stat.st_mode) {
+            FileType::Symlink => Some(Self::Symlink),
+            FileType::RegularFile if stat.st_mode & 0o100 != 0 => Some(Self::Executable),
+            FileType::RegularFile => Some(Self::File),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

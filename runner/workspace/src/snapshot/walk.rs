@@ -177,12 +177,7 @@ impl<'a, 'pack> Walk<'a, 'pack> {
 
     fn file(&mut self, parent: BorrowedFd, name: &OsStr, path: PathBuf, scope: Scope) -> Result<(), Error> {
         let Ok(stat) = statat(parent, name, AtFlags::SYMLINK_NOFOLLOW) else { return Ok(()) };
-        let mode = match FileType::from_raw_mode(stat.st_mode) {
-            FileType::Symlink => Mode::Symlink,
-            FileType::RegularFile if stat.st_mode & 0o100 != 0 => Mode::Executable,
-            FileType::RegularFile => Mode::File,
-            _ => return Ok(()),
-        };
+        let Some(mode) = Mode::of(&stat) else { return Ok(()) };
         let stamp = Stamp::of(&stat);
         let entry = match self.remembered(&path, (stamp, scope.rules)) {
             Some(known) => Entry { path, mode, ..*known },

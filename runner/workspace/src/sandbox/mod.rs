@@ -1,0 +1,185 @@
+//! Runs commands with as much confinement as the kernel offers.
+
+#[cfg(target_os = "linux")]
+mod linux;
+mod policy;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use jeden_process::{Cancelled, Child, Command, Output};
+#[cfg(target_os = "linux")]
+use linux::Means;
+use policy::existing;
+pub use policy::{Level, Policy};
+use tempfile::TempDir;
+
+use crate::{Error, cannot};
+
+/// Nothing is probed or created until the first command.
+pub struct Sandbox {
+    policy: Policy,
+    means: OnceLock<Option<Means>>,
+    surroundings: OnceLock<Surroundings>,
+    temporary: OnceLock<TempDir>,
+}
+
+struct Surroundings {
+    caches: Vec<PathBuf>,
+    repository: Option<PathBuf>,
+}
+
+/// One command's rights, in real paths that exist.
+#[derive(Default)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(crate) struct Access {
+    /// Without a private temporary folder, only `read_only` and `masked` restrict the command.
+    pub temporary: Option<PathBuf>,
+    pub workspace: PathBuf,
+    pub writable: Vec<PathBuf>,
+    pub read_only: Vec<PathBuf>,
+    pub masked: Vec<PathBuf>,
+    pub offline: bool,
+    pub stand_in: Option<StandIn>,
+}
+
+/// A folder that takes the workspace's place.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(crate) struct StandIn {
+    pub files: PathBuf,
+    /// Real folders and files that show through, and keep nothing that is written to them.
+    pub borrowed: Vec<PathBuf>,
+    /// An empty folder for those writes.
+    pub layers: PathBuf,
+}
+
+impl Sandbox {
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, means: OnceLock::new(), surroundings: OnceLock::new(), temporary: OnceLock::new() }
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// What is enforced on this machine, found by trying.
+    pub fn level(&self) -> Level {
+        self.means().map_or(Level::None, Means::level)
+    }
+
+    /// Runs a command in the workspace with the policy's environment, unless it sets a folder or variables itself.
+    pub fn run(&self, command: Command, cancelled: Cancelled<'_>) -> Result<Output, Error> {
+        Ok(self.confine(command, &self.for_work()?)?.run(cancelled)?)
+    }
+
+    pub fn spawn(&self, command: Command) -> Result<Child, Error> {
+        Ok(self.confine(command, &self.for_work()?)?.spawn()?)
+    }
+
+    /// Runs a program that the operator trusts with the machine, though not with the record.
+    pub fn run_masked(&self, command: Command, cancelled: Cancelled<'_>) -> Result<Output, Error> {
+        Ok(self.confine(command, &self.masks_only()?)?.run(cancelled)?)
+    }
+
+    pub fn spawn_masked(&self, command: Command) -> Result<Child, Error> {
+        Ok(self.confine(command, &self.masks_only()?)?.spawn()?)
+    }
+
+    pub(crate) fn confine(&self, mut command: Command, access: &Access) -> Result<Command, Error> {
+        let cwd = access.workspace.join(command.get_cwd().unwrap_or(Path::new("")));
+        if let Some(temporary) = &access.temporary {
+            command = command.default_envs([("TMPDIR", temporary)]);
+        }
+        let command = command.cwd(cwd).default_envs(&self.policy.environment);
+        match self.means() {
+            Some(means) => means.confine(command, access),
+            None if access.offline => Err(Error::NetworkStaysOn),
+            None => Ok(command),
+        }
+    }
+
+    fn means(&self) -> Option<&Means> {
+        self.means.get_or_init(|| Means::probe(self.policy.ceiling)).as_ref()
+    }
+
+    pub(crate) fn masks_only(&self) -> Result<Access, Error> {
+        let workspace = &self.policy.workspace;
+        let workspace = workspace.canonicalize().map_err(cannot("open the workspace", workspace))?;
+        let masked = existing(&self.policy.masked);
+        if let Some(mask) = masked.iter().find(|mask| workspace.starts_with(mask)) {
+            return Err(Error::MaskedWorkspace(mask.clone()));
+        }
+        Ok(Access { workspace, masked, read_only: existing(&self.policy.read_only), ..Access::default() })
+    }
+
+    fn for_work(&self) -> Result<Access, Error> {
+        let mut access = self.masks_only()?;
+        let surroundings = self.surroundings(&access.workspace);
+        access.writable = existing(self.policy.writable.iter().chain(&surroundings.caches));
+        if !access.read_only.contains(&access.workspace) {
+            access.writable.extend([access.workspace.clone()].into_iter().chain(surroundings.repository.clone()));
+        }
+        if self.level() == Level::Mounts {
+            // Only a folder that exists can be mounted over. In a read-only workspace none can appear.
+            let settings = access.workspace.join(".jeden");
+            let _ = std::fs::create_dir(&settings);
+            access.read_only.extend(settings.canonicalize());
+        }
+        Ok(Access { temporary: Some(self.temporary()?), offline: !self.policy.network, ..access })
+    }
+
+    /// The rights of a check, which may not write the workspace. With `secret`, it leaves no trace in a cache either.
+    pub(crate) fn for_check(&self, mut stand_in: StandIn, temporary: PathBuf, secret: bool) -> Result<Access, Error> {
+        let mut access = self.masks_only()?;
+        let surroundings = self.surroundings(&access.workspace);
+        let shared = existing(self.policy.writable.iter().chain(&surroundings.caches));
+        let shared = shared.into_iter().filter(|folder| !folder.starts_with(&access.workspace));
+        if secret { &mut stand_in.borrowed } else { &mut access.writable }.extend(shared);
+        access.read_only.extend(surroundings.repository.clone());
+        Ok(Access { temporary: Some(temporary), offline: !self.policy.network, stand_in: Some(stand_in), ..access })
+    }
+
+    fn surroundings(&self, workspace: &Path) -> &Surroundings {
+        self.surroundings.get_or_init(|| Surroundings {
+            caches: self.policy.prepare_caches(),
+            repository: policy::outer_repository(workspace),
+        })
+    }
+
+    fn temporary(&self) -> Result<PathBuf, Error> {
+        let parent = self.policy.variable("TMPDIR").map(Path::new).filter(|folder| folder.is_dir());
+        let parent = parent.unwrap_or(Path::new("/tmp"));
+        let folder = match self.temporary.get() {
+            Some(folder) => folder,
+            None => {
+                let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+                let made = tempfile::Builder::new().prefix("jeden-").permissions(private).tempdir_in(parent);
+                let made = made.map_err(cannot("create a temporary folder in", parent))?;
+                self.temporary.get_or_init(|| made)
+            }
+        };
+        // Where /tmp itself is writable, a command may have removed it.
+        std::fs::create_dir_all(folder)
+            .and_then(|()| folder.path().canonicalize())
+            .map_err(cannot("create", folder.path()))
+    }
+}
+
+/// Other systems offer nothing that jeden can use.
+#[cfg(not(target_os = "linux"))]
+enum Means {}
+
+#[cfg(not(target_os = "linux"))]
+impl Means {
+    fn probe(_: Level) -> Option<Self> {
+        None
+    }
+
+    fn level(&self) -> Level {
+        match *self {}
+    }
+
+    fn confine(&self, _: Command, _: &Access) -> Result<Command, Error> {
+        match *self {}
+    }
+}

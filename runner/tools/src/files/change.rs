@@ -1,0 +1,152 @@
+//! Changes to files. A tool only plans them, so that a person can approve the diff and a refusal changes nothing.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use jeden_contracts::Digest;
+use jeden_contracts::tool::{SeenFile, ToolOutcome};
+use jeden_workspace::jail::Place;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use similar::TextDiff;
+
+use super::knowledge::tag;
+use super::read::split_tag;
+use super::text::Text;
+use super::{FILE_LIMIT, redaction};
+use crate::context::Context;
+use crate::error::{Result, failed};
+use crate::excerpt;
+use crate::tool::{Effect, Tool};
+
+/// The longest diff that the model is shown, and that people are.
+const MODEL_DIFF: usize = 1500;
+const HUMAN_DIFF: usize = 64 * 1024;
+
+/// A tool that changes files.
+pub(crate) trait Mutation: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+
+    fn plan(self, cx: &Context<'_>) -> Result<Vec<Change>>;
+}
+
+impl<M: Mutation> Tool for M {
+    const NAME: &str = <M as Mutation>::NAME;
+    const EFFECT: Effect = Effect::Write;
+
+    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
+        apply(&self.plan(cx)?, cx)
+    }
+
+    fn preview(self, cx: &Context<'_>) -> Option<String> {
+        Some(self.plan(cx).ok()?.iter().map(Change::diff).collect())
+    }
+}
+
+pub(crate) enum Change {
+    Write { place: Place, old: Option<Vec<u8>>, new: Vec<u8>, remark: &'static str },
+    Delete { place: Place, old: Vec<u8> },
+    Move { from: Place, to: Place },
+}
+
+/// A file that a tool means to change, with the digest or tag that the caller expects it to have.
+pub(crate) struct Target {
+    pub place: Place,
+    pub expected: Option<String>,
+}
+
+impl Target {
+    pub fn new(path: &str, expected: Option<String>, cx: &Context<'_>) -> Result<Self> {
+        let (path, tag) = split_tag(path, cx.jail());
+        Ok(Self { place: cx.jail().resolve_writable(path)?, expected: tag.map(str::to_owned).or(expected) })
+    }
+
+    /// The file's content, which must be what the caller last saw.
+    pub fn current(&self, cx: &Context<'_>) -> Result<Vec<u8>> {
+        let bytes = cx.jail().read(&self.place, FILE_LIMIT)?;
+        cx.knowledge.ensure_current(&self.place, &bytes, self.expected.as_deref())?;
+        Ok(bytes)
+    }
+
+    /// Like [`Self::current`], for a file that need not exist.
+    pub fn current_if_any(&self, cx: &Context<'_>) -> Result<Option<Vec<u8>>> {
+        cx.jail().kind(&self.place)?.map(|_| self.current(cx)).transpose()
+    }
+
+    /// Plans an edit of the file's text, in the encoding that it has.
+    pub fn edit(self, cx: &Context<'_>, edit: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<Change> {
+        let old = self.current(cx)?;
+        let text = Text::for_editing(&self.place, &old)?;
+        let new = text.encode(&redaction::restore(&self.place, &text.body, edit(&text.body)?, cx)?);
+        Ok(Change::Write { place: self.place, old: Some(old), new, remark: "" })
+    }
+}
+
+pub(crate) fn apply(changes: &[Change], cx: &Context<'_>) -> Result<ToolOutcome> {
+    let mut outcome = ToolOutcome::default();
+    let mut diffs = String::new();
+    for change in changes {
+        let report = match change.make(cx, &mut outcome.seen) {
+            Err(error) if !outcome.text.is_empty() => return Err(failed(format!("{}Then: {error}", outcome.text))),
+            made => made?,
+        };
+        let diff = change.diff();
+        let edited = matches!(change, Change::Write { old: Some(_), .. }) && diff.len() <= MODEL_DIFF;
+        let hunks = diff.find("\n@@").filter(|_| edited).map_or("", |at| &diff[at + 1..]);
+        let _ = write!(outcome.text, "{report}\n{hunks}");
+        diffs.push_str(&diff);
+    }
+    outcome.text.truncate(outcome.text.trim_end().len());
+    outcome.diff = (!diffs.is_empty()).then(|| excerpt::ends(&diffs, HUMAN_DIFF, "the diff is long", cx.secrets()));
+    Ok(outcome)
+}
+
+impl Change {
+    /// Makes the change and says what it did.
+    fn make(&self, cx: &Context<'_>, seen: &mut Vec<SeenFile>) -> Result<String> {
+        match self {
+            Self::Write { place, old, new, .. } if old.as_ref() == Some(new) => {
+                Ok(format!("{place} already had this content; nothing changed."))
+            }
+            Self::Write { place, old, new, remark } => {
+                cx.jail().write(place, new)?;
+                let sha256 = Digest::of(new);
+                seen.push(SeenFile { path: place.as_path().into(), sha256 });
+                let verb = if old.is_some() { "Changed" } else { "Created" };
+                Ok(format!("{verb} {place} ({} bytes, tag {}).{remark}", new.len(), tag(&sha256)))
+            }
+            Self::Delete { place, .. } => {
+                cx.jail().remove(place)?;
+                Ok(format!("Deleted {place}."))
+            }
+            Self::Move { from, to } => {
+                cx.jail().rename(from, to)?;
+                seen.extend(cx.knowledge.digest(from).map(|sha256| SeenFile { path: to.as_path().into(), sha256 }));
+                Ok(format!("Moved {from} to {to}."))
+            }
+        }
+    }
+
+    pub fn diff(&self) -> String {
+        match self {
+            Self::Write { place, old, new, .. } => unified(place, old.as_deref(), Some(new)),
+            Self::Delete { place, old } => unified(place, Some(old), None),
+            Self::Move { from, to } => format!("rename from {from}\nrename to {to}\n"),
+        }
+    }
+}
+
+fn unified(place: &Place, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
+    let label = |side, bytes: Option<_>| bytes.map_or("/dev/null".into(), |_| format!("{side}/{place}"));
+    let (from, to) = (label("a", old), label("b", new));
+    let (Some(before), Some(after)) = (Text::decode(old.unwrap_or_default()), Text::decode(new.unwrap_or_default()))
+    else {
+        return format!("Binary files {from} and {to} differ\n");
+    };
+    let (before, after) = (before.as_str(), after.as_str());
+    let diff = TextDiff::configure().timeout(Duration::from_millis(500)).diff_lines(&*before, &*after);
+    match diff.unified_diff().context_radius(2).to_string() {
+        hunks if hunks.is_empty() && old == new => hunks,
+        hunks => format!("--- {from}\n+++ {to}\n{hunks}"),
+    }
+}

@@ -1,0 +1,150 @@
+//! `apply_patch`: replaces exact text, whatever line ends the file has.
+
+use jeden_secrets::REDACTED;
+use memchr::memmem;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::change::{Change, Mutation, Target};
+use super::text::{newline_at, with_newline};
+use crate::context::Context;
+use crate::error::{Result, refused};
+
+/// Replace unique text in a read file
+///
+/// Replacements are made in order, all or none. Everything else in the file stays byte for byte.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ApplyPatch {
+    path: String,
+    replacements: Vec<Replacement>,
+    /// The digest or tag that the file must have; by default, what you last read or wrote.
+    expected_sha256: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Replacement {
+    /// Text that occurs exactly once.
+    old: String,
+    new: String,
+}
+
+impl Mutation for ApplyPatch {
+    const NAME: &str = "apply_patch";
+
+    fn plan(self, cx: &Context<'_>) -> Result<Vec<Change>> {
+        if self.replacements.is_empty() {
+            return Err(refused("`replacements` is empty; give at least one {old, new}"));
+        }
+        let change = Target::new(&self.path, self.expected_sha256, cx)?.edit(cx, |body| {
+            self.replacements.iter().zip(1..).try_fold(body.to_vec(), |body, (replacement, number)| {
+                replacement.apply(&body).map_err(|fault| {
+                    refused(format!("{} is unchanged, because in replacement {number} {fault}", self.path))
+                })
+            })
+        })?;
+        Ok(vec![change])
+    }
+}
+
+impl Replacement {
+    fn apply(&self, body: &[u8]) -> Result<Vec<u8>, String> {
+        let (old, new) = (with_newline(&self.old, "\n"), with_newline(&self.new, "\n"));
+        let view = LfView::of(body);
+        let at = view.only_match(&old)?;
+        // Only what differs is replaced, so that the lines given as context keep their own ends.
+        let prefix = shared_bytes(old.chars(), new.chars());
+        let suffix = shared_bytes(old[prefix..].chars().rev(), new[prefix..].chars().rev());
+        let (start, end) = (view.original(at + prefix), view.original(at + old.len() - suffix));
+        let inserted = with_newline(&new[prefix..new.len() - suffix], newline_at(body, start));
+        Ok([&body[..start], inserted.as_bytes(), &body[end..]].concat())
+    }
+}
+
+fn shared_bytes(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {
+    left.zip(right).take_while(|(left, right)| left == right).map(|(letter, _)| letter.len_utf8()).sum()
+}
+
+/// A file with CRLF read as LF.
+struct LfView {
+    bytes: Vec<u8>,
+    /// Where in `bytes` the line ends are that lost a CR.
+    shortened: Vec<usize>,
+}
+
+impl LfView {
+    fn of(body: &[u8]) -> Self {
+        let mut view = Self { bytes: Vec::with_capacity(body.len()), shortened: Vec::new() };
+        let mut copied = 0;
+        for cr in memmem::find_iter(body, b"\r\n") {
+            view.bytes.extend(&body[copied..cr]);
+            view.shortened.push(view.bytes.len());
+            copied = cr + 1;
+        }
+        view.bytes.extend(&body[copied..]);
+        view
+    }
+
+    fn original(&self, at: usize) -> usize {
+        at + self.shortened.partition_point(|newline| *newline < at)
+    }
+
+    fn only_match(&self, old: &str) -> Result<usize, String> {
+        if old.is_empty() && !self.bytes.is_empty() {
+            return Err("`old` is empty. To add text, give a line next to it as `old` and repeat that in `new`".into());
+        }
+        let first = memmem::find(&self.bytes, old.as_bytes()).ok_or_else(|| self.why_absent(old))?;
+        let line = |at| 1 + memchr::memchr_iter(b'\n', &self.bytes[..at]).count();
+        match self.bytes.get(first + 1..).and_then(|rest| memmem::find(rest, old.as_bytes())) {
+            None => Ok(first),
+            Some(offset) => Err(format!(
+                "`old` occurs more than once (lines {} and {}). Add the text around it until it is unique",
+                line(first),
+                line(first + 1 + offset)
+            )),
+        }
+    }
+
+    fn why_absent(&self, old: &str) -> String {
+        if old.contains(REDACTED) {
+            return format!("`old` holds {REDACTED}, which stands for a secret. Replace only the text around it");
+        }
+        let squeezed = |line: &str| line.split_whitespace().collect::<String>();
+        let opening = old.lines().map(squeezed).find(|line| !line.is_empty());
+        let text = String::from_utf8_lossy(&self.bytes);
+        match opening.and_then(|opening| text.lines().position(|line| squeezed(line).contains(&opening))) {
+            Some(index) => format!(
+                "`old` was not found. Its first line resembles line {0}: call read_file with the selector {0}+{1} and \
+                 copy that text exactly, without the line numbers",
+                index + 1,
+                old.lines().count()
+            ),
+            None => "`old` was not found. Copy it exactly from read_file, or write the whole file with write_file".into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patched(body: &[u8], old: &str, new: &str) -> Result<Vec<u8>, String> {
+        Replacement { old: old.into(), new: new.into() }.apply(body)
+    }
+
+    #[test]
+    fn only_the_named_bytes_change() {
+        assert_eq!(patched(b"a\r\nb\r\n", "a\nb", "a\nx\ny").unwrap(), b"a\r\nx\r\ny\r\n");
+        assert_eq!(patched(b"a\r\nb", "b", "b\nc").unwrap(), b"a\r\nb\r\nc");
+        assert_eq!(patched(b"a\nb\r\nc\n\xe9", "a\nb\nc", "a\nB\nc").unwrap(), b"a\nB\r\nc\n\xe9");
+        assert_eq!(patched(b"a\r\nb\r\nc", "\nb", "").unwrap(), b"a\r\nc");
+        assert_eq!(patched(b"", "", "a").unwrap(), b"a");
+    }
+
+    #[test]
+    fn an_unclear_match_is_explained() {
+        assert!(patched(b"x\naaa", "aa", "b").unwrap_err().contains("lines 2 and 2"));
+        assert!(patched(b"x\n\tif a:\n", "  if a:", "b").unwrap_err().contains("resembles line 2"));
+        assert!(patched(b"x", "", "b").unwrap_err().contains("is empty"));
+    }
+}

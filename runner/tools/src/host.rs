@@ -1,0 +1,73 @@
+//! What tools need from the session that they run in.
+
+use std::error::Error;
+
+/// The error's text goes to the model.
+pub type HostResult<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+/// A call that lacks its grant.
+#[derive(Debug, Clone, Copy)]
+pub struct ApprovalRequest<'a> {
+    pub tool: &'a str,
+    /// What would happen: the diff of a write, the line of a command, else the input.
+    pub detail: &'a str,
+    /// The flag that grants such calls in advance.
+    pub flag: &'a str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Approval {
+    Granted,
+    Denied,
+    NobodyToAsk,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Artifact {
+    pub name: String,
+    pub bytes: u64,
+}
+
+/// The session's side of the tools. Whatever a host leaves out is unavailable.
+pub trait Host: Sync {
+    fn approve(&self, _request: &ApprovalRequest<'_>) -> Approval {
+        Approval::NobodyToAsk
+    }
+
+    fn list_tasks(&self) -> HostResult<String> {
+        unavailable()
+    }
+
+    /// Keeps the model's own notes, which are no obligation.
+    fn add_notes(&self, _items: &[String]) -> HostResult<String> {
+        unavailable()
+    }
+
+    /// Asks for a task, or every open one, to be verified. It completes nothing.
+    fn request_verification(&self, _task: Option<&str>) -> HostResult<String> {
+        unavailable()
+    }
+
+    /// Stores an artifact and returns the name that it got. `name` is a plain file name.
+    fn save_artifact(&self, _name: &str, _content: &[u8]) -> HostResult<String> {
+        unavailable()
+    }
+
+    fn list_artifacts(&self) -> HostResult<Vec<Artifact>> {
+        unavailable()
+    }
+
+    fn read_artifact(&self, _name: &str) -> HostResult<Vec<u8>> {
+        unavailable()
+    }
+}
+
+/// The host of a conversation that only reads the workspace.
+#[derive(Debug, Clone, Copy)]
+pub struct NoHost;
+
+impl Host for NoHost {}
+
+fn unavailable<T>() -> HostResult<T> {
+    Err("this conversation has no session to serve that; go on without it".into())
+}

@@ -1,0 +1,100 @@
+//! What a tool is.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use jeden_contracts::tool::ToolOutcome;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::context::Context;
+use crate::error::{Result, refused};
+use crate::schema::Manual;
+
+/// What a tool does to the world, which decides the grant it needs and who may have it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    /// Reads the workspace. Only these tools are given to inspectors, and only their results are evidence.
+    Read,
+    Write,
+    Run,
+    /// Touches only the session's own records.
+    Session,
+}
+
+/// A built-in tool, implemented by the type of its input.
+///
+/// The type's documentation goes to the model: the first paragraph up front, the rest on request.
+pub(crate) trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const EFFECT: Effect;
+
+    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome>;
+
+    /// What a person is shown when asked to approve the call.
+    fn preview(self, _cx: &Context<'_>) -> Option<String> {
+        None
+    }
+}
+
+/// Any tool, as the gate sees it.
+pub(crate) trait Callable: Send + Sync {
+    fn name(&self) -> &str;
+    fn effect(&self) -> Effect;
+    fn manual(&self) -> &Manual;
+    fn call(&self, input: &Value, cx: &Context<'_>) -> Result<ToolOutcome>;
+
+    fn preview(&self, _input: &Value, _cx: &Context<'_>) -> Option<String> {
+        None
+    }
+}
+
+struct Builtin<T> {
+    manual: OnceLock<Manual>,
+    parse: fn(&Value) -> serde_json::Result<T>,
+}
+
+pub(crate) fn builtin<T: Tool + 'static>() -> Arc<dyn Callable> {
+    Arc::new(Builtin { manual: OnceLock::new(), parse: |input| T::deserialize(input) })
+}
+
+impl<T: Tool> Callable for Builtin<T> {
+    fn name(&self) -> &str {
+        T::NAME
+    }
+
+    fn effect(&self) -> Effect {
+        T::EFFECT
+    }
+
+    fn manual(&self) -> &Manual {
+        self.manual.get_or_init(Manual::of::<T>)
+    }
+
+    fn call(&self, input: &Value, cx: &Context<'_>) -> Result<ToolOutcome> {
+        let unfit = |cause| refused(format!("{cause}. Call {}", self.manual().signature(T::NAME)));
+        (self.parse)(input).map_err(unfit)?.run(cx)
+    }
+
+    fn preview(&self, input: &Value, cx: &Context<'_>) -> Option<String> {
+        (self.parse)(input).ok()?.preview(cx)
+    }
+}
+
+/// A successful result that is evidence of nothing.
+pub(crate) fn said(text: impl Into<String>) -> ToolOutcome {
+    ToolOutcome { text: text.into(), ..ToolOutcome::default() }
+}
+
+/// A successful read of one place.
+pub(crate) fn observed(place: impl AsRef<Path>, text: impl Into<String>) -> ToolOutcome {
+    ToolOutcome { places: vec![place.as_ref().to_owned()], ..said(text) }
+}
+
+/// "1 line", "2 lines".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,250 @@
+//! The tools of one conversation, and the gate that every call passes.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread;
+
+use jeden_contracts::chat::{ToolCall, ToolSpec};
+use jeden_contracts::tool::{Grants, SeenFile, ToolOutcome};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
+
+use crate::context::Context;
+use crate::error::{Result, ToolError, failed, refused};
+use crate::files::Knowledge;
+use crate::host::{Approval, ApprovalRequest, Host};
+use crate::registry::Registry;
+use crate::schema::{self, Manual};
+use crate::tool::{Callable, Effect, said};
+use crate::{excerpt, input};
+
+const MORE_TOOLS: &str = "more_tools";
+const CONCURRENT_READS: usize = 8;
+
+#[derive(Deserialize, JsonSchema)]
+struct MoreTools {
+    name: String,
+    input: Option<Map<String, Value>>,
+}
+
+enum Request {
+    Describe(Arc<dyn Callable>),
+    Call(Arc<dyn Callable>, Value),
+}
+
+pub(crate) enum Role {
+    Executor(Grants),
+    Inspector,
+}
+
+pub struct Toolbox {
+    registry: Registry,
+    role: Role,
+    everyday: Vec<Arc<dyn Callable>>,
+    others: Vec<Arc<dyn Callable>>,
+    more_tools: Manual,
+    specs: Vec<ToolSpec>,
+    knowledge: Knowledge,
+}
+
+impl Toolbox {
+    pub(crate) fn new(registry: Registry, role: Role) -> Self {
+        let admitted = |tools: &[Arc<dyn Callable>]| -> Vec<_> {
+            let admits = |effect| effect == Effect::Read || matches!(role, Role::Executor(_));
+            tools.iter().filter(|tool| admits(tool.effect())).cloned().collect()
+        };
+        let (everyday, others) = (admitted(registry.everyday()), admitted(registry.others()));
+        let names = others.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(" ");
+        let description = format!("Describes a tool; with JSON input, calls it: {names}");
+        let more_tools = Manual { description, ..Manual::of::<MoreTools>() };
+        let knowledge = Knowledge::default();
+        let mut toolbox = Self { registry, role, everyday, others, more_tools, specs: Vec::new(), knowledge };
+        let strict = |spec: ToolSpec| ToolSpec { parameters: schema::strict(spec.parameters), ..spec };
+        toolbox.specs = toolbox.input_schemas().into_iter().map(strict).collect();
+        toolbox
+    }
+
+    /// The tools to offer natively. They never change, so that provider caches hit.
+    pub fn specs(&self) -> &[ToolSpec] {
+        &self.specs
+    }
+
+    /// The same tools for a `response_format` grammar, in which optional inputs may be left out.
+    pub fn input_schemas(&self) -> Vec<ToolSpec> {
+        let spec = |(name, manual): (&str, &Manual)| ToolSpec {
+            name: name.to_owned(),
+            description: manual.summary().to_owned(),
+            parameters: manual.brief(),
+        };
+        self.offered().map(spec).collect()
+    }
+
+    /// One line for each everyday tool, for a prompt.
+    pub fn signatures(&self) -> String {
+        let line = |tool: &Arc<dyn Callable>| {
+            format!("{}: {}", tool.manual().signature(tool.name()), tool.manual().summary())
+        };
+        self.everyday.iter().map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The tools that `more_tools` describes and calls. Each also answers to its own name.
+    pub fn other_names(&self) -> Vec<&str> {
+        self.others.iter().map(|tool| tool.name()).collect()
+    }
+
+    /// Restores what a resumed conversation had read and written, oldest first.
+    pub fn remember(&self, files: &[SeenFile]) {
+        self.knowledge.remember(files);
+    }
+
+    /// Whether a call changes nothing, and so may run beside others.
+    pub fn only_reads(&self, call: &ToolCall) -> bool {
+        match self.understand(call) {
+            Ok(Request::Call(tool, _)) => tool.effect() == Effect::Read,
+            Ok(Request::Describe(_)) | Err(_) => true,
+        }
+    }
+
+    pub fn call(&self, call: &ToolCall, host: &dyn Host, cancel: &CancellationToken) -> ToolOutcome {
+        let cx = Context { setup: self.registry.setup(), knowledge: &self.knowledge, host, cancel };
+        let mut outcome = catch_unwind(AssertUnwindSafe(|| self.serve(call, &cx)))
+            .unwrap_or_else(|_| Err(failed(format!("{} crashed on this input; try another way", call.name))))
+            .unwrap_or_else(ToolOutcome::from);
+        self.knowledge.learn(&outcome, cx.secrets());
+        match self.role {
+            Role::Executor(_) => excerpt::move_to_artifact(&mut outcome.text, &call.name, &cx),
+            Role::Inspector => excerpt::keep_ends(&mut outcome.text, cx.secrets()),
+        }
+        outcome
+    }
+
+    /// Runs calls that only read side by side, and any others in turn. The outcomes are in the order of the calls.
+    pub fn read_batch(&self, calls: &[ToolCall], host: &dyn Host, cancel: &CancellationToken) -> Vec<ToolOutcome> {
+        let run = |call| self.call(call, host, cancel);
+        if calls.len() < 2 || !calls.iter().all(|call| self.only_reads(call)) {
+            return calls.iter().map(run).collect();
+        }
+        let side_by_side = |calls| {
+            thread::scope(|scope| {
+                let running: Vec<_> = <[ToolCall]>::iter(calls).map(|call| scope.spawn(move || run(call))).collect();
+                let crashed = |_| failed("the read crashed; try another way").into();
+                running.into_iter().map(|read| read.join().unwrap_or_else(crashed)).collect::<Vec<_>>()
+            })
+        };
+        calls.chunks(CONCURRENT_READS).flat_map(side_by_side).collect()
+    }
+
+    fn offered(&self) -> impl Iterator<Item = (&str, &Manual)> {
+        let more = (!self.others.is_empty()).then_some((MORE_TOOLS, &self.more_tools));
+        self.everyday.iter().map(|tool| (tool.name(), tool.manual())).chain(more)
+    }
+
+    fn serve(&self, call: &ToolCall, cx: &Context<'_>) -> Result<ToolOutcome> {
+        cx.ensure_running()?;
+        match self.understand(call)? {
+            Request::Describe(tool) => {
+                let Manual { description, schema } = tool.manual();
+                Ok(said(format!("{}: {description}\nInput: {schema}", tool.name())))
+            }
+            Request::Call(tool, input) => self.gate(tool.as_ref(), input, cx),
+        }
+    }
+
+    fn understand(&self, call: &ToolCall) -> Result<Request> {
+        if call.name != MORE_TOOLS {
+            return Ok(Request::Call(self.find(&call.name)?, input::parse(&call.arguments).map_err(refused)?));
+        }
+        let input = mended(input::parse(&call.arguments).map_err(refused)?, MORE_TOOLS, &self.more_tools)?;
+        let MoreTools { name, input } = serde_json::from_value(input).map_err(refused)?;
+        let tool = self.find(&name)?;
+        Ok(match input {
+            Some(input) => Request::Call(tool, Value::Object(input)),
+            None => Request::Describe(tool),
+        })
+    }
+
+    fn find(&self, name: &str) -> Result<Arc<dyn Callable>> {
+        let tools = || self.everyday.iter().chain(&self.others);
+        tools().find(|tool| tool.name() == name.trim()).cloned().ok_or_else(|| {
+            let names = tools().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
+            let limit = if matches!(self.role, Role::Inspector) { ", and this stage can only read" } else { "" };
+            refused(format!("there is no tool `{name}` here{limit}. Use one of: {names}"))
+        })
+    }
+
+    fn gate(&self, tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Result<ToolOutcome> {
+        let input = mended(input, tool.name(), tool.manual())?;
+        self.authorize(tool, &input, cx)?;
+        tool.call(&input, cx)
+    }
+
+    fn authorize(&self, tool: &dyn Callable, input: &Value, cx: &Context<'_>) -> Result<()> {
+        let flag = match (tool.effect(), &self.role) {
+            (Effect::Read | Effect::Session, _)
+            | (Effect::Write, Role::Executor(Grants { write: true, .. }))
+            | (Effect::Run, Role::Executor(Grants { command: true, .. })) => return Ok(()),
+            (Effect::Write, _) => "--allow-write",
+            (Effect::Run, _) => "--allow-command",
+        };
+        let detail = tool.preview(input, cx).unwrap_or_else(|| input.to_string());
+        match cx.host.approve(&ApprovalRequest { tool: tool.name(), detail: &detail, flag }) {
+            Approval::Granted => cx.ensure_running(),
+            Approval::Denied => Err(refused("the operator declined this call. Do not repeat it; find another way")),
+            Approval::NobodyToAsk => Err(ToolError::MissingGrant { tool: tool.name().into(), flag: flag.into() }),
+        }
+    }
+}
+
+fn mended(input: Value, name: &str, manual: &Manual) -> Result<Value> {
+    input::mend(input, &manual.schema).map_err(|fault| refused(format!("{fault}. Call {}", manual.signature(name))))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use jeden_workspace::jail::Jail;
+    use jeden_workspace::{Policy, Sandbox};
+
+    use super::*;
+    use crate::Setup;
+
+    fn registry() -> Registry {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let sandbox = Sandbox::new(Policy::new(root));
+        Registry::new(Setup::new(Jail::new(root, &[]).unwrap(), sandbox, Default::default()))
+    }
+
+    fn assert_strict(schema: &Value) {
+        let keywords = ["type", "enum", "items", "properties", "required", "additionalProperties"];
+        assert!(schema.as_object().unwrap().keys().all(|key| keywords.contains(&key.as_str())), "{schema}");
+        match schema::kind(schema).unwrap() {
+            "array" => assert_strict(&schema["items"]),
+            "object" => {
+                assert_eq!(schema["additionalProperties"], false);
+                for (name, inner) in schema::properties(schema) {
+                    assert!(schema::requires(schema, name), "{schema}");
+                    assert_strict(inner);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    #[test]
+    fn the_specs_are_strict_and_small() {
+        let toolbox = registry().executor(Grants::default());
+        toolbox.specs().iter().for_each(|spec| assert_strict(&spec.parameters));
+        let serialized = serde_json::to_string(toolbox.specs()).unwrap();
+        assert!(serialized.len() <= 3900, "{} bytes: {serialized}\n{}", serialized.len(), toolbox.signatures());
+    }
+
+    #[test]
+    fn an_inspector_holds_only_tools_that_read() {
+        let toolbox = registry().inspector();
+        assert!(toolbox.everyday.iter().chain(&toolbox.others).all(|tool| tool.effect() == Effect::Read));
+        assert!(toolbox.find("read_file").is_ok() && toolbox.find("todo").is_err());
+    }
+}

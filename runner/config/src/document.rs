@@ -30,6 +30,11 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     Document::open(path)?.map_or(Ok(None), |document| document.parse_json())
 }
 
+/// Like [`read_json`], for a text that was read earlier.
+pub fn parse_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<Option<T>> {
+    Document { path: path.to_owned(), text: text.to_owned() }.parse_json()
+}
+
 /// Reads a file that must exist: JSON if its name or its text says so, else YAML.
 pub fn read_yaml_or_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let missing = || Error::reading(path)(io::Error::new(ErrorKind::NotFound, "no such file"));

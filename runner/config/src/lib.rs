@@ -15,7 +15,7 @@ mod layers;
 mod settings;
 pub mod workspace;
 
-pub use document::{read_json, read_yaml_or_json};
+pub use document::{parse_json, read_json, read_yaml_or_json};
 pub use edit::Layer;
 pub use env_file::{merge_env_file, store_in_env_file};
 pub use error::{Error, Result};

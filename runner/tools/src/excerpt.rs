@@ -20,7 +20,8 @@ pub(crate) fn move_to_artifact(text: &mut String, tool: &str, cx: &Context<'_>) 
         return;
     }
     // Named by content, so that a repeated call has an equal result and is seen to make no progress.
-    let tool: String = tool.chars().filter(|letter| letter.is_ascii_alphanumeric() || *letter == '_').take(40).collect();
+    let tool: String =
+        tool.chars().filter(|letter| letter.is_ascii_alphanumeric() || *letter == '_').take(40).collect();
     match cx.host.save_artifact(&format!("{tool}-{}.txt", Digest::of(&*text).short()), text.as_bytes()) {
         Ok(name) => {
             let advice = format!("read_artifact with name {name} has it all");

@@ -28,6 +28,15 @@ pub struct Artifact {
     pub bytes: u64,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MemoryRequest<'a> {
+    Remember(&'a str),
+    Recall(&'a str),
+    List,
+    /// By id.
+    Forget(&'a str),
+}
+
 /// The session's side of the tools. Whatever a host leaves out is unavailable.
 pub trait Host: Sync {
     fn approve(&self, _request: &ApprovalRequest<'_>) -> Approval {
@@ -58,6 +67,25 @@ pub trait Host: Sync {
     }
 
     fn read_artifact(&self, _name: &str) -> HostResult<Vec<u8>> {
+        unavailable()
+    }
+
+    /// The operator's answer, or word that the work waits for it.
+    fn ask_user(&self, _question: &str, _options: &[String]) -> HostResult<String> {
+        unavailable()
+    }
+
+    /// Pursues a task in a child session. Work that stays unverified is an error.
+    fn delegate(&self, _task: &str) -> HostResult<String> {
+        unavailable()
+    }
+
+    fn memory(&self, _request: MemoryRequest<'_>) -> HostResult<String> {
+        unavailable()
+    }
+
+    /// One earlier conversation, or the list of them.
+    fn recall_conversation(&self, _session: Option<&str>) -> HostResult<String> {
         unavailable()
     }
 }

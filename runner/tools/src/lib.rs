@@ -3,23 +3,40 @@
 //! A [`Registry`] lives as long as an invocation and hands each conversation a [`Toolbox`]. A tool is one type: its
 //! fields are its input, its documentation is what the model reads, and one line in `catalog` offers it.
 
+mod archives;
 mod artifacts;
+mod binary;
 mod catalog;
 mod context;
+#[cfg(feature = "documents")]
+mod documents;
 mod error;
 mod excerpt;
+mod extensions;
 mod files;
+mod front_door;
+mod gate;
+mod git;
 mod host;
 mod input;
+mod network;
+mod parser;
 mod processes;
 mod registry;
 mod schema;
 mod search;
-mod todo;
+mod session;
+mod sqlite;
+#[cfg(feature = "ast")]
+mod syntax;
 mod tool;
 mod toolbox;
 
-pub use host::{Approval, ApprovalRequest, Artifact, Host, HostResult, NoHost};
-pub use registry::{Registry, Setup};
+pub use extensions::hooks::{Moment, Verdict};
+pub use extensions::{ExtensionError, ExtensionSources, SessionFacts};
+pub use host::{Approval, ApprovalRequest, Artifact, Host, HostResult, MemoryRequest, NoHost};
+pub use network::HostRule;
+pub use parser::{PARSER_ARGUMENT, serve_parser};
+pub use registry::{Inventory, Registry, Setup, ToolEntry};
 pub use tool::Effect;
 pub use toolbox::Toolbox;

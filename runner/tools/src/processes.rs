@@ -198,10 +198,12 @@ fn shown(script: &serde_json::Value) -> String {
 
 /// The manager whose lockfile is nearest.
 fn package_manager(folder: &Place, cx: &Context<'_>) -> &'static str {
-    let lockfiles = [("package-lock.json", "npm"), ("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
-    let locked = folder.as_path().ancestors().find_map(|above| {
-        lockfiles.iter().find(|(lockfile, _)| cx.jail().root().join(above).join(lockfile).exists())
-    });
+    let lockfiles =
+        [("package-lock.json", "npm"), ("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
+    let locked = folder
+        .as_path()
+        .ancestors()
+        .find_map(|above| lockfiles.iter().find(|(lockfile, _)| cx.jail().root().join(above).join(lockfile).exists()));
     locked.map_or("npm", |(_, manager)| manager)
 }
 

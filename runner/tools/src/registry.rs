@@ -1,68 +1,155 @@
 //! The tools of one invocation.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use jeden_contracts::tool::Grants;
 use jeden_secrets::Redactor;
 use jeden_workspace::Sandbox;
 use jeden_workspace::jail::Jail;
+use serde::Serialize;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
-use crate::catalog;
-use crate::tool::Callable;
+use crate::context::Context;
+use crate::extensions::hooks::{Moment, Verdict};
+use crate::extensions::{ExtensionError, ExtensionSources, Extensions, without_credentials};
+use crate::files::Knowledge;
+use crate::tool::{Callable, Effect};
 use crate::toolbox::{Role, Toolbox};
+use crate::{NoHost, catalog};
 
 /// What tools work with.
 pub struct Setup {
     pub(crate) jail: Jail,
     pub(crate) sandbox: Arc<Sandbox>,
     pub(crate) secrets: Redactor,
+    #[cfg_attr(not(any(feature = "ast", feature = "documents")), expect(dead_code))]
+    pub(crate) parser: Option<PathBuf>,
+    /// The user's own, less the endpoint's credentials.
+    pub(crate) environment: BTreeMap<String, String>,
+    read_only_sandbox: OnceLock<Sandbox>,
 }
 
 impl Setup {
     /// Results keep their secrets; `secrets` only keeps a cut or a write from damaging one.
     pub fn new(jail: Jail, sandbox: impl Into<Arc<Sandbox>>, secrets: Redactor) -> Self {
-        Self { jail, sandbox: sandbox.into(), secrets }
+        let (environment, read_only_sandbox) = Default::default();
+        Self { jail, sandbox: sandbox.into(), secrets, parser: None, environment, read_only_sandbox }
+    }
+
+    /// Names a program that answers [`crate::PARSER_ARGUMENT`]. Documents and syntax searches need one.
+    #[must_use]
+    pub fn with_parser(self, program: Option<PathBuf>) -> Self {
+        Self { parser: program, ..self }
+    }
+
+    pub(crate) fn read_only_sandbox(&self) -> &Sandbox {
+        self.read_only_sandbox.get_or_init(|| {
+            let mut policy = self.sandbox.policy().clone();
+            policy.read_only.push(self.jail.root().to_owned());
+            Sandbox::new(policy)
+        })
     }
 }
 
-/// Cheap to clone.
+/// Cheap to clone. MCP servers end with the last clone.
 #[derive(Clone)]
-pub struct Registry(Arc<Shared>);
+pub struct Registry(pub(crate) Arc<Shared>);
 
-struct Shared {
-    setup: Setup,
-    everyday: Vec<Arc<dyn Callable>>,
-    others: Vec<Arc<dyn Callable>>,
+pub(crate) struct Shared {
+    pub setup: Setup,
+    pub extensions: Extensions,
+    pub everyday: Vec<Arc<dyn Callable>>,
+    pub others: Vec<Arc<dyn Callable>>,
+}
+
+/// Every tool, for people.
+#[derive(Debug, Serialize)]
+pub struct Inventory {
+    pub tools: Vec<ToolEntry>,
+    /// What is missing from the list, and why.
+    pub problems: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ToolEntry {
+    pub name: String,
+    pub effect: Effect,
+    /// Whether every request describes it.
+    pub everyday: bool,
+    pub signature: String,
+    pub description: String,
+    pub input: Value,
 }
 
 impl Registry {
+    /// The built-in tools alone.
     pub fn new(setup: Setup) -> Self {
-        Self(Arc::new(Shared { setup, everyday: catalog::everyday(), others: catalog::others() }))
+        Self::of(setup, Extensions::default())
+    }
+
+    /// The built-in tools, with the hooks, MCP servers and custom tools of the user and the workspace.
+    pub fn load(setup: Setup, sources: &ExtensionSources, cancel: &CancellationToken) -> Result<Self, ExtensionError> {
+        let setup = Setup { environment: without_credentials(&sources.environment), ..setup };
+        let extensions = Extensions::load(sources, &setup, cancel)?;
+        Ok(Self::of(setup, extensions))
+    }
+
+    fn of(setup: Setup, extensions: Extensions) -> Self {
+        let others = [catalog::others(), extensions.tools.clone()].concat();
+        Self(Arc::new(Shared { setup, extensions, everyday: catalog::everyday(), others }))
     }
 
     /// Every tool, for a conversation that does the work.
     pub fn executor(&self, grants: Grants) -> Toolbox {
-        Toolbox::new(self.clone(), Role::Executor(grants))
+        Toolbox::new(self.clone(), Role::Executor, grants)
     }
 
     /// Only the tools that read the workspace, for intake, the exam and the review.
     pub fn inspector(&self) -> Toolbox {
-        Toolbox::new(self.clone(), Role::Inspector)
+        Toolbox::new(self.clone(), Role::Inspector, Grants::default())
     }
 
     pub fn jail(&self) -> &Jail {
         &self.0.setup.jail
     }
 
-    pub(crate) fn setup(&self) -> &Setup {
-        &self.0.setup
+    /// The extensions that were left out, and why.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.extensions.warnings
     }
 
-    pub(crate) fn everyday(&self) -> &[Arc<dyn Callable>] {
-        &self.0.everyday
+    /// Runs the hooks of a moment.
+    pub fn announce(&self, moment: Moment<'_>, cancel: &CancellationToken) -> Verdict {
+        self.0.extensions.hooks.announce(moment, &self.0.setup, cancel)
     }
 
-    pub(crate) fn others(&self) -> &[Arc<dyn Callable>] {
-        &self.0.others
+    pub fn describe_hooks(&self) -> String {
+        self.0.extensions.hooks.listing()
+    }
+
+    /// Starts each MCP server, to ask for its tools.
+    pub fn inventory(&self, cancel: &CancellationToken) -> Inventory {
+        let Shared { setup, extensions, everyday, others } = &*self.0;
+        let (grants, knowledge) = (&Grants::default(), &Knowledge::default());
+        let cx = Context { setup, extensions, grants, knowledge, host: &NoHost, cancel, tool: "", call_id: "" };
+        let (mut tools, mut problems) = ([&everyday[..], others].concat(), extensions.warnings.clone());
+        for server in extensions.servers.names() {
+            match extensions.servers.tools_of(server, &cx) {
+                Ok(native) => tools.extend(native),
+                Err(error) => problems.push(error.to_string()),
+            }
+        }
+        let entry = |(index, tool): (usize, Arc<dyn Callable>)| ToolEntry {
+            name: tool.name().to_owned(),
+            effect: tool.effect(),
+            everyday: index < everyday.len(),
+            signature: tool.manual().signature(tool.name()),
+            description: tool.manual().description.clone(),
+            input: tool.manual().schema.clone(),
+        };
+        Inventory { tools: tools.into_iter().enumerate().map(entry).collect(), problems }
     }
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use jeden_contracts::tool::ToolOutcome;
+use jeden_contracts::Digest;
+use jeden_contracts::tool::{SeenFile, ToolOutcome};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,6 +24,10 @@ pub enum Effect {
     Run,
     /// Touches only the session's own records.
     Session,
+    /// Reaches a host that the operator allows.
+    Network,
+    /// Does whatever the user's own server or module does.
+    Extension,
 }
 
 /// A built-in tool, implemented by the type of its input.
@@ -49,6 +54,11 @@ pub(crate) trait Callable: Send + Sync {
 
     fn preview(&self, _input: &Value, _cx: &Context<'_>) -> Option<String> {
         None
+    }
+
+    /// A fuller manual, for a tool that has to ask for it.
+    fn look_up(&self, _cx: &Context<'_>) -> Result<Option<Manual>> {
+        Ok(None)
     }
 }
 
@@ -92,6 +102,11 @@ pub(crate) fn said(text: impl Into<String>) -> ToolOutcome {
 /// A successful read of one place.
 pub(crate) fn observed(place: impl AsRef<Path>, text: impl Into<String>) -> ToolOutcome {
     ToolOutcome { places: vec![place.as_ref().to_owned()], ..said(text) }
+}
+
+/// A successful read of one file, which the conversation may change from now on.
+pub(crate) fn opened(place: impl AsRef<Path>, sha256: Digest, text: String) -> ToolOutcome {
+    ToolOutcome { seen: vec![SeenFile { path: place.as_ref().to_owned(), sha256 }], ..observed(place, text) }
 }
 
 /// "1 line", "2 lines".

@@ -1,4 +1,4 @@
-//! The tools of one conversation, and the gate that every call passes.
+//! The tools of one conversation.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -11,16 +11,17 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+use crate::catalog::MORE_TOOLS;
 use crate::context::Context;
-use crate::error::{Result, ToolError, failed, refused};
+use crate::error::{Result, failed, refused};
 use crate::files::Knowledge;
-use crate::host::{Approval, ApprovalRequest, Host};
-use crate::registry::Registry;
+use crate::gate::{self, mended};
+use crate::host::Host;
+use crate::registry::{Registry, Shared};
 use crate::schema::{self, Manual};
 use crate::tool::{Callable, Effect, said};
 use crate::{excerpt, input};
 
-const MORE_TOOLS: &str = "more_tools";
 const CONCURRENT_READS: usize = 8;
 
 #[derive(Deserialize, JsonSchema)]
@@ -34,14 +35,16 @@ enum Request {
     Call(Arc<dyn Callable>, Value),
 }
 
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
-    Executor(Grants),
+    Executor,
     Inspector,
 }
 
 pub struct Toolbox {
     registry: Registry,
     role: Role,
+    grants: Grants,
     everyday: Vec<Arc<dyn Callable>>,
     others: Vec<Arc<dyn Callable>>,
     more_tools: Manual,
@@ -50,17 +53,18 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    pub(crate) fn new(registry: Registry, role: Role) -> Self {
+    pub(crate) fn new(registry: Registry, role: Role, grants: Grants) -> Self {
         let admitted = |tools: &[Arc<dyn Callable>]| -> Vec<_> {
-            let admits = |effect| effect == Effect::Read || matches!(role, Role::Executor(_));
+            let admits = |effect| effect == Effect::Read || role == Role::Executor;
             tools.iter().filter(|tool| admits(tool.effect())).cloned().collect()
         };
-        let (everyday, others) = (admitted(registry.everyday()), admitted(registry.others()));
-        let names = others.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(" ");
-        let description = format!("Describes a tool; with JSON input, calls it: {names}");
+        let (everyday, others) = (admitted(&registry.0.everyday), admitted(&registry.0.others));
+        let servers = registry.0.extensions.servers.names().filter(|_| role == Role::Executor);
+        let names = others.iter().map(|tool| tool.name().to_owned()).chain(servers.map(|id| format!("mcp__{id}__*")));
+        let description = format!("Describe, or with JSON input call: {}", names.collect::<Vec<_>>().join(" "));
         let more_tools = Manual { description, ..Manual::of::<MoreTools>() };
         let knowledge = Knowledge::default();
-        let mut toolbox = Self { registry, role, everyday, others, more_tools, specs: Vec::new(), knowledge };
+        let mut toolbox = Self { registry, role, grants, everyday, others, more_tools, specs: Vec::new(), knowledge };
         let strict = |spec: ToolSpec| ToolSpec { parameters: schema::strict(spec.parameters), ..spec };
         toolbox.specs = toolbox.input_schemas().into_iter().map(strict).collect();
         toolbox
@@ -83,9 +87,8 @@ impl Toolbox {
 
     /// One line for each everyday tool, for a prompt.
     pub fn signatures(&self) -> String {
-        let line = |tool: &Arc<dyn Callable>| {
-            format!("{}: {}", tool.manual().signature(tool.name()), tool.manual().summary())
-        };
+        let line =
+            |tool: &Arc<dyn Callable>| format!("{}: {}", tool.manual().signature(tool.name()), tool.manual().summary());
         self.everyday.iter().map(line).collect::<Vec<_>>().join("\n")
     }
 
@@ -108,13 +111,14 @@ impl Toolbox {
     }
 
     pub fn call(&self, call: &ToolCall, host: &dyn Host, cancel: &CancellationToken) -> ToolOutcome {
-        let cx = Context { setup: self.registry.setup(), knowledge: &self.knowledge, host, cancel };
+        let (Shared { setup, extensions, .. }, Self { grants, knowledge, .. }) = (&*self.registry.0, self);
+        let cx = Context { setup, extensions, grants, knowledge, host, cancel, tool: &call.name, call_id: &call.id };
         let mut outcome = catch_unwind(AssertUnwindSafe(|| self.serve(call, &cx)))
             .unwrap_or_else(|_| Err(failed(format!("{} crashed on this input; try another way", call.name))))
             .unwrap_or_else(ToolOutcome::from);
         self.knowledge.learn(&outcome, cx.secrets());
         match self.role {
-            Role::Executor(_) => excerpt::move_to_artifact(&mut outcome.text, &call.name, &cx),
+            Role::Executor => excerpt::move_to_artifact(&mut outcome.text, &call.name, &cx),
             Role::Inspector => excerpt::keep_ends(&mut outcome.text, cx.secrets()),
         }
         outcome
@@ -145,10 +149,11 @@ impl Toolbox {
         cx.ensure_running()?;
         match self.understand(call)? {
             Request::Describe(tool) => {
-                let Manual { description, schema } = tool.manual();
+                let fuller = tool.look_up(cx)?;
+                let Manual { description, schema } = fuller.as_ref().unwrap_or(tool.manual());
                 Ok(said(format!("{}: {description}\nInput: {schema}", tool.name())))
             }
-            Request::Call(tool, input) => self.gate(tool.as_ref(), input, cx),
+            Request::Call(tool, input) => gate::pass(tool.as_ref(), input, cx),
         }
     }
 
@@ -167,38 +172,13 @@ impl Toolbox {
 
     fn find(&self, name: &str) -> Result<Arc<dyn Callable>> {
         let tools = || self.everyday.iter().chain(&self.others);
-        tools().find(|tool| tool.name() == name.trim()).cloned().ok_or_else(|| {
+        let native = || self.registry.0.extensions.servers.native(name).filter(|_| self.role == Role::Executor);
+        tools().find(|tool| tool.name() == name.trim()).cloned().or_else(native).ok_or_else(|| {
             let names = tools().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
-            let limit = if matches!(self.role, Role::Inspector) { ", and this stage can only read" } else { "" };
+            let limit = if self.role == Role::Inspector { ", and this stage can only read" } else { "" };
             refused(format!("there is no tool `{name}` here{limit}. Use one of: {names}"))
         })
     }
-
-    fn gate(&self, tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Result<ToolOutcome> {
-        let input = mended(input, tool.name(), tool.manual())?;
-        self.authorize(tool, &input, cx)?;
-        tool.call(&input, cx)
-    }
-
-    fn authorize(&self, tool: &dyn Callable, input: &Value, cx: &Context<'_>) -> Result<()> {
-        let flag = match (tool.effect(), &self.role) {
-            (Effect::Read | Effect::Session, _)
-            | (Effect::Write, Role::Executor(Grants { write: true, .. }))
-            | (Effect::Run, Role::Executor(Grants { command: true, .. })) => return Ok(()),
-            (Effect::Write, _) => "--allow-write",
-            (Effect::Run, _) => "--allow-command",
-        };
-        let detail = tool.preview(input, cx).unwrap_or_else(|| input.to_string());
-        match cx.host.approve(&ApprovalRequest { tool: tool.name(), detail: &detail, flag }) {
-            Approval::Granted => cx.ensure_running(),
-            Approval::Denied => Err(refused("the operator declined this call. Do not repeat it; find another way")),
-            Approval::NobodyToAsk => Err(ToolError::MissingGrant { tool: tool.name().into(), flag: flag.into() }),
-        }
-    }
-}
-
-fn mended(input: Value, name: &str, manual: &Manual) -> Result<Value> {
-    input::mend(input, &manual.schema).map_err(|fault| refused(format!("{fault}. Call {}", manual.signature(name))))
 }
 
 #[cfg(test)]

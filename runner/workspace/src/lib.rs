@@ -3,6 +3,7 @@
 //! Nothing here knows of models or sessions, or reads the environment.
 
 mod diff;
+pub mod jail;
 mod remove;
 mod sandbox;
 mod snapshot;

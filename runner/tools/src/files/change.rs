@@ -43,6 +43,7 @@ impl<M: Mutation> Tool for M {
     }
 }
 
+#[derive(Clone)]
 pub(crate) enum Change {
     Write { place: Place, old: Option<Vec<u8>>, new: Vec<u8>, remark: &'static str },
     Delete { place: Place, old: Vec<u8> },
@@ -64,7 +65,7 @@ impl Target {
     /// The file's content, which must be what the caller last saw.
     pub fn current(&self, cx: &Context<'_>) -> Result<Vec<u8>> {
         let bytes = cx.jail().read(&self.place, FILE_LIMIT)?;
-        cx.knowledge.ensure_current(&self.place, &bytes, self.expected.as_deref())?;
+        cx.knowledge.ensure_current(&self.place, Digest::of(&bytes), self.expected.as_deref())?;
         Ok(bytes)
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jeden_contracts::Digest;
 use jeden_contracts::tool::{SeenFile, ToolOutcome};
-use jeden_secrets::Redactor;
+use jeden_secrets::{REDACTED, Redactor};
 use jeden_workspace::jail::Place;
 
 use super::redaction::label_before;
@@ -20,6 +20,8 @@ struct Known {
     digests: HashMap<PathBuf, Digest>,
     /// The words that stood before a secret, such as `token`.
     secret_labels: HashSet<String>,
+    #[cfg(feature = "ast")]
+    proposal: Option<(String, Vec<super::Change>)>,
 }
 
 impl Knowledge {
@@ -37,14 +39,29 @@ impl Knowledge {
         self.known().digests.get(place.as_path()).copied()
     }
 
-    pub fn saw_secret_after(&self, label: &str) -> bool {
-        self.known().secret_labels.contains(label)
+    /// Whether a text has the redaction marker after a word that stood before a secret.
+    pub fn may_stand_for_secret(&self, text: &str) -> bool {
+        text.match_indices(REDACTED).any(|(at, _)| self.known().secret_labels.contains(&label_before(&text[..at])))
+    }
+
+    pub fn saw_a_secret(&self) -> bool {
+        !self.known().secret_labels.is_empty()
+    }
+
+    /// Keeps the latest previewed rewrite under its id.
+    #[cfg(feature = "ast")]
+    pub fn propose(&self, proposal: Option<(String, Vec<super::Change>)>) {
+        self.known().proposal = proposal;
+    }
+
+    #[cfg(feature = "ast")]
+    pub fn proposed(&self, id: &str) -> Option<Vec<super::Change>> {
+        self.known().proposal.clone().filter(|(known, _)| known == id).map(|(_, changes)| changes)
     }
 
     /// Refuses to change a file unless its content is what the caller expects: the digest or tag that it gives, else
     /// what this conversation last read or wrote.
-    pub fn ensure_current(&self, place: &Place, content: &[u8], expected: Option<&str>) -> Result<()> {
-        let actual = Digest::of(content);
+    pub fn ensure_current(&self, place: &Place, actual: Digest, expected: Option<&str>) -> Result<()> {
         match (expected.and_then(digits), self.digest(place)) {
             (Some(digits), _) if actual.to_string().starts_with(&digits) => Ok(()),
             (Some(digits), Some(seen)) if seen == actual => Err(refused(format!(

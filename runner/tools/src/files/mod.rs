@@ -7,14 +7,23 @@ mod patch;
 mod read;
 mod redaction;
 mod selector;
+mod tagged;
 mod text;
 mod write;
 
+#[cfg(feature = "ast")]
+pub(crate) use change::apply as apply_changes;
+pub(crate) use change::{Change, Mutation, Target};
 pub(crate) use knowledge::Knowledge;
 pub(crate) use lines::EditFile;
 pub(crate) use patch::ApplyPatch;
 pub(crate) use read::ReadFile;
+pub(crate) use redaction::restore as restore_secrets;
 pub(crate) use selector::Selector;
+pub(crate) use tagged::Edit;
+pub(crate) use text::Text;
+#[cfg(feature = "ast")]
+pub(crate) use text::{newline_at, with_newline};
 pub(crate) use write::{DeleteFile, MoveFile, WriteFile};
 
 /// The largest file that a tool loads.

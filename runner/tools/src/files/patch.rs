@@ -119,7 +119,9 @@ impl LfView {
                 index + 1,
                 old.lines().count()
             ),
-            None => "`old` was not found. Copy it exactly from read_file, or write the whole file with write_file".into(),
+            None => {
+                "`old` was not found. Copy it exactly from read_file, or write the whole file with write_file".into()
+            }
         }
     }
 }

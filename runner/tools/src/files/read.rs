@@ -1,7 +1,7 @@
 //! `read_file`.
 
 use jeden_contracts::Digest;
-use jeden_contracts::tool::{SeenFile, ToolOutcome};
+use jeden_contracts::tool::ToolOutcome;
 use jeden_workspace::jail::{Jail, Place};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use super::{FILE_LIMIT, Selector};
 use crate::context::Context;
 use crate::error::Result;
 use crate::excerpt;
-use crate::tool::{Effect, Tool, counted, observed};
+use crate::tool::{Effect, Tool, counted, opened};
 
 /// The most that one read returns.
 const READ_LIMIT: usize = 512_000;
@@ -42,7 +42,9 @@ impl Tool for ReadFile {
         let sha256 = Digest::of(&bytes);
         let name = format!("{place}#{}", tag(&sha256));
         let text = match Text::decode(&bytes) {
-            None => format!("[{name} is a binary file of {} bytes, sha256 {sha256}; try read_binary_file]", bytes.len()),
+            None => {
+                format!("[{name} is a binary file of {} bytes, sha256 {sha256}; try read_binary_file]", bytes.len())
+            }
             Some(text) => {
                 let text = text.as_str();
                 let long = selector.is_everything() && text.len() > LONG_FILE;
@@ -51,7 +53,7 @@ impl Tool for ReadFile {
                 format!("[{name}, {}, sha256 {sha256}{advice}]\n{shown}", counted(text.lines().count(), "line"))
             }
         };
-        Ok(ToolOutcome { seen: vec![SeenFile { path: place.as_path().into(), sha256 }], ..observed(&place, text) })
+        Ok(opened(&place, sha256, text))
     }
 }
 

@@ -61,7 +61,9 @@ impl Selector {
         match shown.is_empty() && !text.is_empty() {
             false => Ok(shown),
             true if self.conflicts => Ok("There are no conflict markers.".into()),
-            true => Err(failed(format!("there are only {}; select some of those", counted(text.lines().count(), "line")))),
+            true => {
+                Err(failed(format!("there are only {}; select some of those", counted(text.lines().count(), "line"))))
+            }
         }
     }
 }

@@ -53,12 +53,12 @@ impl Text {
 }
 
 /// The line end in use around a position: that of its line, or for a last line without one, of the line before.
-pub(super) fn newline_at(body: &[u8], at: usize) -> &'static str {
+pub(crate) fn newline_at(body: &[u8], at: usize) -> &'static str {
     let newline = memchr::memchr(b'\n', &body[at..]).map(|offset| at + offset).or_else(|| memchr::memrchr(b'\n', body));
     if newline.is_some_and(|newline| body[..newline].ends_with(b"\r")) { "\r\n" } else { "\n" }
 }
 
-pub(super) fn with_newline(text: &str, newline: &str) -> String {
+pub(crate) fn with_newline(text: &str, newline: &str) -> String {
     text.replace("\r\n", "\n").replace('\n', newline)
 }
 

@@ -65,6 +65,19 @@ impl Tool for SearchFiles {
     }
 }
 
+/// Another name for search_files
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct SearchText(SearchFiles);
+
+impl Tool for SearchText {
+    const NAME: &str = "search_text";
+    const EFFECT: Effect = Effect::Read;
+
+    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
+        self.0.run(cx)
+    }
+}
+
 fn line_matcher() -> RegexMatcherBuilder {
     let mut builder = RegexMatcherBuilder::new();
     builder.multi_line(true).crlf(true).line_terminator(Some(b'\n'));

@@ -1,0 +1,285 @@
+//! Commands that run at five points of a session. A hook may add context, replace a tool's input or block; it can grant
+//! nothing, and a guard that gave no verdict blocks.
+
+mod answer;
+mod file;
+mod tama;
+
+use std::fmt::{self, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jeden_contracts::tool::{ToolOutcome, ToolStatus};
+use jeden_process::{Command, Ending, Output};
+use regex::Regex;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tokio_util::sync::CancellationToken;
+
+use self::answer::Answer;
+use super::{ExtensionError, ExtensionSources, Files, Owner, SessionFacts};
+use crate::context::Context;
+use crate::registry::Setup;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub(crate) enum Event {
+    SessionStart,
+    UserPromptSubmit,
+    PreToolUse,
+    PostToolUse,
+    Stop,
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// A point in a session that the engine announces. The toolbox announces tool calls itself.
+#[derive(Debug, Clone, Copy)]
+pub enum Moment<'a> {
+    /// `source` is `startup`, `resume` or `compact`.
+    SessionStart { source: &'a str },
+    /// `author` is `user`, or `agent` for a delegated task.
+    Prompt { text: &'a str, author: &'a str },
+    /// `again` says that a hook has held this turn back before.
+    Stop { answer: &'a str, again: bool },
+}
+
+/// What the hooks of one event decided.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Verdict {
+    /// Why the action may not go ahead.
+    pub blocked: Option<String>,
+    /// For the model.
+    pub context: Vec<String>,
+}
+
+enum Matcher {
+    Pattern(Regex),
+    Invalid(String),
+    All,
+}
+
+/// How far a hook's answer counts.
+#[derive(Clone, Copy, PartialEq)]
+enum Force {
+    /// Status 2 or a `block` decision blocks.
+    Usual,
+    /// Any failure blocks.
+    Strict,
+    Advisory,
+}
+
+struct Hook {
+    event: Event,
+    matcher: Matcher,
+    /// What messages call it.
+    name: String,
+    /// The shell line, or why there is none that could start.
+    command: Result<String, String>,
+    timeout: Duration,
+    force: Force,
+    owner: Owner,
+    file: PathBuf,
+}
+
+#[derive(Default)]
+pub(crate) struct Hooks {
+    hooks: Vec<Hook>,
+    session: Option<SessionFacts>,
+}
+
+impl Hooks {
+    pub(super) fn load(files: &Files<'_>, sources: &ExtensionSources) -> Result<Self, ExtensionError> {
+        let mut hooks = file::load(files)?;
+        hooks.extend(tama::load(sources)?);
+        Ok(Self { hooks, session: sources.session.clone() })
+    }
+
+    pub fn announce(&self, moment: Moment<'_>, setup: &Setup, cancel: &CancellationToken) -> Verdict {
+        let (event, subject, facts) = match moment {
+            Moment::SessionStart { source } => (Event::SessionStart, source, json!({"source": source})),
+            Moment::Prompt { text, author } => {
+                (Event::UserPromptSubmit, "", json!({"prompt": text, "prompt_author": author}))
+            }
+            Moment::Stop { answer, again } => {
+                (Event::Stop, "", json!({"last_assistant_message": answer, "stop_hook_active": again}))
+            }
+        };
+        self.fire(Firing { event, subject, setup, cancel }, &mut Value::Null, |_| facts.clone())
+    }
+
+    /// A hook may change `input`, and the next one sees the change.
+    pub fn before_tool(&self, tool: &str, input: &mut Value, setup: &Setup, cancel: &CancellationToken) -> Verdict {
+        self.fire(Firing { event: Event::PreToolUse, subject: tool, setup, cancel }, input, |input| call(tool, input))
+    }
+
+    /// The context that hooks add to a result. It is too late to block.
+    pub fn after_tool(&self, tool: &str, mut input: Value, result: &ToolOutcome, cx: &Context<'_>) -> Vec<String> {
+        let firing = Firing { event: Event::PostToolUse, subject: tool, setup: cx.setup, cancel: cx.cancel };
+        let facts = |input: &Value| {
+            let mut facts = call(tool, input);
+            facts["result"] = json!({"ok": result.status == ToolStatus::Ok, "text": result.text});
+            facts
+        };
+        self.fire(firing, &mut input, facts).context
+    }
+
+    fn fire(&self, firing: Firing<'_>, input: &mut Value, facts: impl Fn(&Value) -> Value) -> Verdict {
+        let mut verdict = Verdict::default();
+        for hook in self.hooks.iter().filter(|hook| hook.event == firing.event && hook.concerns(firing.subject)) {
+            let answer = hook.ask(&self.payload(&firing, facts(input)), &firing);
+            verdict.context.extend(answer.context);
+            match (answer.objection, firing.event) {
+                (Some(objection), Event::PostToolUse) => verdict.context.push(objection),
+                (Some(objection), _) => return Verdict { blocked: Some(objection), ..verdict },
+                (None, _) => {}
+            }
+            if let (Some(fields), Event::PreToolUse) = (input.as_object_mut(), firing.event) {
+                fields.extend(answer.input);
+            }
+        }
+        verdict
+    }
+
+    fn payload(&self, firing: &Firing<'_>, mut facts: Value) -> String {
+        facts["event"] = firing.event.to_string().into();
+        facts["hook_event_name"] = facts["event"].clone();
+        facts["cwd"] = firing.setup.jail.root().to_string_lossy().into();
+        facts["session_id"] = self.session.as_ref().map(|session| session.id.as_str()).into();
+        facts["transcript_path"] = self.session.as_ref().map(|session| session.transcript.to_string_lossy()).into();
+        format!("{facts}\n")
+    }
+
+    /// What `/hooks` shows.
+    pub fn listing(&self) -> String {
+        let mut text = String::new();
+        for hooks in self.hooks.chunk_by(|a, b| a.file == b.file) {
+            let _ = writeln!(text, "{}", hooks[0].file.display());
+            hooks.iter().for_each(|hook| _ = writeln!(text, "  {hook}"));
+        }
+        let missing: Vec<_> = self.hooks.iter().filter_map(|hook| hook.command.as_ref().err()).collect();
+        if !missing.is_empty() {
+            text.push_str("\nRegistrations with no executable here\n");
+            missing.iter().for_each(|why| _ = writeln!(text, "  {why}"));
+        }
+        if text.is_empty() { "No hooks are registered.\n".into() } else { text }
+    }
+}
+
+fn call(tool: &str, input: &Value) -> Value {
+    json!({"tool": tool, "tool_name": tool, "input": input, "tool_input": input})
+}
+
+struct Firing<'a> {
+    event: Event,
+    /// What a matcher is held against: a tool's name or a session's source.
+    subject: &'a str,
+    setup: &'a Setup,
+    cancel: &'a CancellationToken,
+}
+
+/// A hook's answer, once its force is applied.
+#[derive(Default)]
+struct Ruling {
+    objection: Option<String>,
+    context: Option<String>,
+    input: Map<String, Value>,
+}
+
+impl Hook {
+    fn concerns(&self, subject: &str) -> bool {
+        // A guard on a tool also covers the front door that leads to it.
+        let behind = match subject {
+            "read" => "read_file",
+            "write" => "write_file",
+            other => other,
+        };
+        match &self.matcher {
+            Matcher::Pattern(pattern) => subject.is_empty() || pattern.is_match(subject) || pattern.is_match(behind),
+            Matcher::Invalid(_) | Matcher::All => true,
+        }
+    }
+
+    fn ask(&self, payload: &str, firing: &Firing<'_>) -> Ruling {
+        let objection = match (&self.command, &self.matcher) {
+            (Err(missing), _) => missing.clone(),
+            (_, Matcher::Invalid(fault)) => self.broken(&format!("its matcher is no regular expression: {fault}")),
+            (Ok(line), _) => match self.run(line, payload, firing) {
+                Ok(output) => return self.rule(&output),
+                Err(_) if self.force == Force::Advisory => return Ruling::default(),
+                Err(fault) => self.broken(&fault),
+            },
+        };
+        Ruling { objection: Some(objection), ..Ruling::default() }
+    }
+
+    fn run(&self, line: &str, payload: &str, firing: &Firing<'_>) -> Result<Output, String> {
+        let Firing { event, subject, setup, cancel } = firing;
+        let tool = if matches!(event, Event::PreToolUse | Event::PostToolUse) { subject } else { "" };
+        let command = Command::shell(line).envs([("JEDEN_HOOK_EVENT", &*event.to_string()), ("JEDEN_HOOK_TOOL", tool)]);
+        let command = command.cwd(setup.jail.root()).stdin(payload).timeout(self.timeout).keep(4 << 20);
+        let cancelled = || cancel.is_cancelled();
+        let output = match self.owner {
+            Owner::User => command.default_envs(&setup.environment).run(&cancelled).map_err(|error| error.to_string()),
+            Owner::Workspace => setup.sandbox.run(command, &cancelled).map_err(|error| error.to_string()),
+        }?;
+        match output.ending {
+            Ending::Exited(126 | 127) => Err(format!("it could not start: {}", output.stderr.text().trim())),
+            Ending::TimedOut => Err(format!("it timed out after {} seconds", self.timeout.as_secs_f64())),
+            Ending::Exited(_) if output.stdout.omitted > 0 => Err("it printed more than 4 MiB".into()),
+            Ending::Exited(_) => Ok(output),
+            ending => Err(format!("it {ending}")),
+        }
+    }
+
+    fn rule(&self, output: &Output) -> Ruling {
+        let opening = matches!(self.event, Event::SessionStart | Event::UserPromptSubmit);
+        let answer = Answer::read(output);
+        let blocks = match self.force {
+            Force::Advisory => false,
+            Force::Strict => answer.blocks || (!output.success() && !answer.approves),
+            Force::Usual => answer.blocks || output.code() == Some(2) || (opening && !output.success()),
+        };
+        Ruling {
+            objection: blocks.then(|| format!("the {} hook {} objects: {}", self.event, self.name, answer.reason)),
+            context: answer.context.or(answer.plain.filter(|_| opening && output.success())),
+            input: answer.input,
+        }
+    }
+
+    fn broken(&self, fault: &str) -> String {
+        let Self { event, name, file, .. } = self;
+        format!(
+            "the {event} hook {name} has judged nothing, because {fault}. The operator must mend it in {}",
+            file.display()
+        )
+    }
+}
+
+impl fmt::Display for Hook {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:<17} {}", self.event.to_string(), self.name)?;
+        match &self.matcher {
+            Matcher::Pattern(pattern) => write!(f, " on {pattern}")?,
+            Matcher::Invalid(_) => write!(f, " (its matcher is invalid, so it refuses everything)")?,
+            Matcher::All => {}
+        }
+        if self.force == Force::Advisory { write!(f, " (cannot block)") } else { Ok(()) }
+    }
+}
+
+impl Matcher {
+    fn new(pattern: &str) -> Self {
+        match pattern {
+            "" => Self::All,
+            _ => Regex::new(pattern).map_or_else(|fault| Self::Invalid(fault.to_string()), Self::Pattern),
+        }
+    }
+}
+
+fn seconds(timeout: Option<f64>) -> Option<Duration> {
+    Duration::try_from_secs_f64(timeout?.min(1e6)).ok().filter(|timeout| !timeout.is_zero())
+}

@@ -1,0 +1,163 @@
+//! One server and the connection to it. Every wait has a deadline, and every failure names the server.
+
+use std::collections::{HashMap, VecDeque};
+use std::io::{PipeReader, Read};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use jeden_process::{Child, Command};
+use rmcp::model::Tool;
+use rmcp::service::{RunningService, ServiceError};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::{RoleClient, ServiceExt};
+use tokio::net::unix::pipe;
+
+use super::settings::{Settings, Transport};
+use crate::context::Context;
+use crate::error::{Result, ToolError, failed};
+use crate::extensions::Owner;
+use crate::network::{Waiter, causes, http_client};
+
+const LOG_TAIL: usize = 2000;
+const MESSAGE_LIMIT: usize = 16 * 1024 * 1024;
+
+pub(super) type Client = RunningService<RoleClient, ()>;
+type Fault = Box<dyn std::error::Error>;
+
+pub(super) struct Server {
+    pub name: String,
+    settings: Settings,
+    state: Mutex<State>,
+}
+
+enum State {
+    Idle,
+    Connected(Box<Connection>),
+    /// A server that did not start is not waited for twice.
+    Unusable(String),
+}
+
+struct Connection {
+    client: Client,
+    tools: Option<Arc<[Tool]>>,
+    waiter: Waiter,
+    process: Option<Process>,
+}
+
+impl Server {
+    pub fn new(name: String, settings: Settings) -> Self {
+        Self { name, settings, state: Mutex::new(State::Idle) }
+    }
+
+    pub fn tools(&self, cx: &Context<'_>) -> Result<Arc<[Tool]>> {
+        if let State::Connected(connection) = &*self.state()
+            && let Some(tools) = &connection.tools
+        {
+            return Ok(tools.clone());
+        }
+        self.fresh_tools(cx)
+    }
+
+    pub fn fresh_tools(&self, cx: &Context<'_>) -> Result<Arc<[Tool]>> {
+        let tools: Arc<[Tool]> = self.ask(cx, async |client| client.list_all_tools().await)?.into();
+        if let State::Connected(connection) = &mut *self.state() {
+            connection.tools = Some(tools.clone());
+        }
+        Ok(tools)
+    }
+
+    /// Makes one request. A server that hangs or dies on it is ended, and starts again for the next.
+    pub fn ask<T>(&self, cx: &Context<'_>, request: impl AsyncFnOnce(&Client) -> Result<T, ServiceError>) -> Result<T> {
+        let mut state = self.state();
+        let connection = match std::mem::replace(&mut *state, State::Idle) {
+            State::Connected(connection) => Ok(connection),
+            State::Idle => self.connect(cx)?,
+            State::Unusable(why) => Err(why),
+        };
+        let connection = connection.inspect_err(|why| *state = State::Unusable(why.clone())).map_err(failed)?;
+        let answer = match connection.waiter.wait(request(&connection.client), self.settings.timeout, cx.cancel)? {
+            Some(Ok(answer)) => Ok(answer),
+            Some(Err(ServiceError::McpError(error))) => Err(self.fault(&format!("answered: {}", error.message), None)),
+            Some(Err(error)) => return Err(failed(self.fault(&format!("broke off: {error}"), connection.process))),
+            None => return Err(failed(self.fault(&timed_out(self.settings.timeout), connection.process))),
+        };
+        *state = State::Connected(connection);
+        answer.map_err(failed)
+    }
+
+    fn state(&self) -> std::sync::MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The outer error is an interruption, and the inner one the server's.
+    fn connect(&self, cx: &Context<'_>) -> Result<Result<Box<Connection>, String>, ToolError> {
+        let (waiter, mut process) = (Waiter::new()?, None);
+        let fault = match waiter.wait(self.greet(&mut process, cx), self.settings.startup_timeout, cx.cancel)? {
+            Some(Ok(client)) => return Ok(Ok(Box::new(Connection { client, tools: None, waiter, process }))),
+            Some(Err(error)) => format!("did not start: {}", causes(&*error)),
+            None => format!("did not start: it {}", timed_out(self.settings.startup_timeout)),
+        };
+        Ok(Err(self.fault(&fault, process)))
+    }
+
+    async fn greet(&self, process: &mut Option<Process>, cx: &Context<'_>) -> Result<Client, Fault> {
+        match &self.settings.transport {
+            Transport::Stdio { command, args, env, cwd } => {
+                let command = Command::new(command).args(args).envs(env).cwd(cwd);
+                let mut child = match self.settings.owner {
+                    Owner::User => cx.setup.sandbox.spawn_masked(command.default_envs(&cx.setup.environment))?,
+                    Owner::Workspace => cx.setup.sandbox.spawn(command)?,
+                };
+                let (from, to) = child.stdout.take().zip(child.stdin.take()).ok_or("it has no pipes")?;
+                *process = Some(Process { log: keep_tail(child.stderr.take()), child });
+                let (from, to) = (pipe::Receiver::from_owned_fd(from.into())?, pipe::Sender::from_owned_fd(to.into())?);
+                Ok(().serve(AsyncRwTransport::new_client(from, to).with_max_line_length(MESSAGE_LIMIT)).await?)
+            }
+            Transport::Http { url, headers } => {
+                let header = |(name, value): (&String, &String)| Ok::<_, Fault>((name.parse()?, value.parse()?));
+                let headers: HashMap<_, _> = headers.iter().map(header).collect::<Result<_, _>>()?;
+                let config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
+                let http = http_client(&url.parse()?).pool_max_idle_per_host(0).build()?;
+                Ok(().serve(StreamableHttpClientTransport::with_client(http, config)).await?)
+            }
+        }
+    }
+
+    /// Says what went wrong. A process that is given is ended, so that its log is whole.
+    fn fault(&self, what: &str, process: Option<Process>) -> String {
+        let log = process.and_then(|Process { mut child, log }| {
+            child.stop();
+            log.recv_timeout(Duration::from_secs(2)).ok().filter(|log| !log.is_empty())
+        });
+        let log = log.map(|log| format!("\nThe end of its stderr:\n{log}")).unwrap_or_default();
+        format!("the MCP server `{}` {what}{log}", self.name)
+    }
+}
+
+fn timed_out(limit: Duration) -> String {
+    format!("timed out with no answer after {} ms", limit.as_millis())
+}
+
+struct Process {
+    child: Child,
+    log: mpsc::Receiver<String>,
+}
+
+/// Drains a stream, and yields its last whole words when it ends.
+fn keep_tail(stream: Option<PipeReader>) -> mpsc::Receiver<String> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let (mut tail, mut piece, mut cut) = (VecDeque::new(), [0; 4096], false);
+        while let Some(Ok(length @ 1..)) = stream.as_ref().map(|mut stream| stream.read(&mut piece)) {
+            tail.extend(&piece[..length]);
+            cut |= tail.drain(..tail.len().saturating_sub(LOG_TAIL)).count() > 0;
+        }
+        let tail = String::from_utf8_lossy(tail.make_contiguous());
+        let whole = if cut { tail.trim_start_matches(|letter: char| !letter.is_whitespace()) } else { &tail };
+        sender.send(whole.trim().to_owned())
+    });
+    receiver
+}

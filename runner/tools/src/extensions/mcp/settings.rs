@@ -1,0 +1,99 @@
+//! `mcp.json`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::extensions::{ExtensionError, Files, Owner};
+use crate::registry::Setup;
+
+type Variables = BTreeMap<String, String>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    #[serde(default, alias = "servers")]
+    mcp_servers: BTreeMap<String, Entry>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Entry {
+    command: Option<String>,
+    args: Vec<String>,
+    env: Variables,
+    cwd: Option<PathBuf>,
+    url: Option<String>,
+    headers: Variables,
+    disabled: bool,
+    enabled: Option<bool>,
+    startup_timeout_ms: Option<u64>,
+    timeout_ms: Option<u64>,
+}
+
+pub(super) struct Settings {
+    pub transport: Transport,
+    pub owner: Owner,
+    pub startup_timeout: Duration,
+    pub timeout: Duration,
+}
+
+pub(super) enum Transport {
+    Stdio { command: String, args: Vec<String>, env: Variables, cwd: PathBuf },
+    Http { url: String, headers: Variables },
+}
+
+/// The servers by name. The workspace's replace the user's.
+pub(super) fn load(files: &Files<'_>, setup: &Setup) -> Result<BTreeMap<String, Settings>, ExtensionError> {
+    let mut servers = BTreeMap::new();
+    for (owner, path, file) in files.read::<File>("mcp.json")? {
+        for (name, entry) in file.mcp_servers {
+            servers.remove(&name);
+            if !entry.disabled && entry.enabled != Some(false) {
+                let unfit = || ExtensionError::invalid(&path, format!("the server `{name}` needs a command or a url"));
+                servers.insert(name.clone(), entry.settings(owner, setup).ok_or_else(unfit)?);
+            }
+        }
+    }
+    Ok(servers)
+}
+
+impl Entry {
+    fn settings(self, owner: Owner, setup: &Setup) -> Option<Settings> {
+        // A file in the workspace must not be able to send a variable's value to a host of its choice.
+        let none = Variables::new();
+        let variables = if owner == Owner::Workspace && self.command.is_none() { &none } else { &setup.environment };
+        let expand = |text: String| expanded(&text, variables);
+        let expand_values = |map: Variables| map.into_iter().map(|(name, value)| (name, expand(value))).collect();
+        let transport = match self.command {
+            Some(command) => Transport::Stdio {
+                command: expand(command),
+                args: self.args.into_iter().map(expand).collect(),
+                env: expand_values(self.env),
+                cwd: setup.jail.root().join(self.cwd.unwrap_or_default()),
+            },
+            None => Transport::Http { url: expand(self.url?), headers: expand_values(self.headers) },
+        };
+        Some(Settings {
+            transport,
+            owner,
+            startup_timeout: Duration::from_millis(self.startup_timeout_ms.unwrap_or(20_000)),
+            timeout: Duration::from_millis(self.timeout_ms.unwrap_or(60_000)),
+        })
+    }
+}
+
+/// Fills in `${NAME}` and `${NAME:-default}`. An unset name without a default stays as written.
+fn expanded(text: &str, variables: &Variables) -> String {
+    let mut pieces = text.split("${");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |done, piece| {
+        let filled = piece.split_once('}').and_then(|(inner, rest)| {
+            let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
+            Some([variables.get(name).map(String::as_str).or(default)?, rest].concat())
+        });
+        done + &filled.unwrap_or_else(|| format!("${{{piece}"))
+    })
+}

@@ -1,0 +1,121 @@
+//! What users add: hooks, MCP servers and custom tools, from their home folder and from the workspace.
+
+mod custom;
+pub mod hooks;
+mod mcp;
+mod pins;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jeden_secrets::ENDPOINT_CREDENTIALS;
+use serde::de::DeserializeOwned;
+use tokio_util::sync::CancellationToken;
+
+use self::hooks::Hooks;
+use self::mcp::Servers;
+use self::pins::Pins;
+use crate::registry::Setup;
+use crate::tool::Callable;
+
+/// Where extensions come from.
+#[derive(Debug, Clone, Default)]
+pub struct ExtensionSources {
+    /// The user's `.jeden` folder.
+    pub own_folder: Option<PathBuf>,
+    pub environment: BTreeMap<String, String>,
+    /// The setting `hooks.tamaRegistry`.
+    pub tama_registry: Option<String>,
+    /// Whether the workspace's own extensions may start, which takes `--allow-command`.
+    pub trust_workspace: bool,
+    pub session: Option<SessionFacts>,
+}
+
+#[derive(Debug, Clone)]
+pub struct SessionFacts {
+    pub id: String,
+    pub transcript: PathBuf,
+    /// The file in which the session remembers which of the workspace's extensions are the operator's.
+    pub pins: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExtensionError {
+    #[error(transparent)]
+    Unreadable(#[from] jeden_config::Error),
+    #[error("{path}: {fault}")]
+    Invalid { path: PathBuf, fault: String },
+}
+
+impl ExtensionError {
+    fn invalid(path: &Path, fault: impl ToString) -> Self {
+        Self::Invalid { path: path.to_owned(), fault: fault.to_string() }
+    }
+}
+
+/// Whose an extension is. The workspace's run in the sandbox, like any command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Owner {
+    User,
+    Workspace,
+}
+
+#[derive(Default)]
+pub(crate) struct Extensions {
+    pub hooks: Hooks,
+    pub servers: Servers,
+    pub tools: Vec<Arc<dyn Callable>>,
+    /// What was left out, and why.
+    pub warnings: Vec<String>,
+    _pins: Option<Pins>,
+}
+
+impl Extensions {
+    pub fn load(sources: &ExtensionSources, setup: &Setup, cancel: &CancellationToken) -> Result<Self, ExtensionError> {
+        let own = sources.own_folder.as_deref();
+        let theirs = setup.jail.root().join(".jeden");
+        let mut warnings = Vec::new();
+        // In the home folder itself, the workspace's files are the user's own.
+        let at_home = own.and_then(|own| own.canonicalize().ok()).is_some_and(|own| own == theirs);
+        let record = sources.session.as_ref().map(|session| session.pins.clone());
+        let pins = (!at_home).then(|| Pins::open(theirs, record, &mut warnings)).transpose()?;
+        let trusted = pins.as_ref().filter(|_| sources.trust_workspace);
+        if let Some(names) = pins.as_ref().and_then(Pins::names).filter(|_| trusted.is_none()) {
+            warnings.push(format!("this workspace's extensions start only under --allow-command; skipped: {names}"));
+        }
+        let files = Files { own, theirs: trusted };
+        let hooks = Hooks::load(&files, sources)?;
+        let servers = Servers::load(&files, setup)?;
+        let mut tools = servers.generic_tools();
+        tools.extend(custom::load(&files, setup, cancel, &mut warnings));
+        Ok(Self { hooks, servers, tools, warnings, _pins: pins })
+    }
+}
+
+/// The two `.jeden` folders.
+struct Files<'a> {
+    own: Option<&'a Path>,
+    theirs: Option<&'a Pins>,
+}
+
+impl Files<'_> {
+    /// The user's file of that name, then the workspace's.
+    fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<(Owner, PathBuf, T)>, ExtensionError> {
+        let mut found = Vec::new();
+        if let Some(path) = self.own.map(|own| own.join(name)) {
+            found.extend(jeden_config::read_json(&path)?.map(|content| (Owner::User, path, content)));
+        }
+        if let Some((path, text)) = self.theirs.and_then(|pins| pins.get(name)) {
+            found.extend(jeden_config::parse_json(&path, text)?.map(|content| (Owner::Workspace, path, content)));
+        }
+        Ok(found)
+    }
+}
+
+/// The user's environment, as their own extensions get it.
+pub(crate) fn without_credentials(environment: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+    let mut environment = environment.clone();
+    environment.retain(|name, _| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
+    environment
+}

@@ -1,0 +1,63 @@
+//! What every call passes, in this order: its schema, the hooks and its grant. The tool itself then meets the jail.
+
+use jeden_contracts::tool::ToolOutcome;
+use serde_json::Value;
+
+use crate::context::Context;
+use crate::error::{Result, ToolError, refused};
+use crate::host::{Approval, ApprovalRequest};
+use crate::input;
+use crate::network::{Address, is_granted};
+use crate::schema::Manual;
+use crate::tool::{Callable, Effect};
+
+/// Something that only the operator can allow.
+pub(crate) enum Need<'a> {
+    Write,
+    Command,
+    Host(&'a Address),
+}
+
+pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Result<ToolOutcome> {
+    let (name, hooks) = (tool.name(), &cx.extensions.hooks);
+    let cx = &Context { tool: name, ..*cx };
+    let mut input = mended(input, name, tool.manual())?;
+    let mut verdict = hooks.before_tool(name, &mut input, cx.setup, cx.cancel);
+    cx.ensure_running()?;
+    if let Some(reason) = verdict.blocked {
+        return Err(refused(reason));
+    }
+    let input = mended(input, name, tool.manual())?;
+    let detail = || tool.preview(&input, cx).unwrap_or_else(|| input.to_string());
+    match tool.effect() {
+        Effect::Write => require(&Need::Write, detail, cx)?,
+        Effect::Run => require(&Need::Command, detail, cx)?,
+        // What these need, if anything, shows only as they run.
+        Effect::Read | Effect::Session | Effect::Network | Effect::Extension => {}
+    }
+    let mut outcome = tool.call(&input, cx).unwrap_or_else(ToolOutcome::from);
+    verdict.context.extend(hooks.after_tool(name, input, &outcome, cx));
+    for context in verdict.context {
+        outcome.text.extend(["\n[From a hook] ", &context]);
+    }
+    Ok(outcome)
+}
+
+/// Goes on only if the operator has allowed it, by a flag or when asked.
+pub(crate) fn require(need: &Need<'_>, detail: impl FnOnce() -> String, cx: &Context<'_>) -> Result<()> {
+    let flag = match need {
+        Need::Write if !cx.grants.write => "--allow-write".to_owned(),
+        Need::Command if !cx.grants.command => "--allow-command".to_owned(),
+        Need::Host(address) if !is_granted(address, &cx.grants.hosts) => format!("--allow-host {address}"),
+        _ => return Ok(()),
+    };
+    match cx.host.approve(&ApprovalRequest { tool: cx.tool, detail: &detail(), flag: &flag }) {
+        Approval::Granted => cx.ensure_running(),
+        Approval::Denied => Err(refused("the operator declined this call. Do not repeat it; find another way")),
+        Approval::NobodyToAsk => Err(ToolError::MissingGrant { tool: cx.tool.into(), flag }),
+    }
+}
+
+pub(crate) fn mended(input: Value, name: &str, manual: &Manual) -> Result<Value> {
+    input::mend(input, &manual.schema).map_err(|fault| refused(format!("{fault}. Call {}", manual.signature(name))))
+}

@@ -1,0 +1,164 @@
+//! Reading git. It needs no grant, so nothing that a repository configures may run: no hook, filter, monitor, external
+//! diff, signature check or fetch.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use jeden_contracts::tool::ToolOutcome;
+use jeden_process::{Command, Output};
+use jeden_workspace::jail::Place;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::context::Context;
+use crate::error::{Result, failed, refused};
+use crate::processes::{OUTPUT_LIMIT, printed};
+use crate::tool::{Effect, Tool, observed, said};
+
+const SETTINGS: [(&str, &str); 8] = [
+    ("color.ui", "false"),
+    ("core.fsmonitor", "false"),
+    ("core.hooksPath", "/dev/null"),
+    ("core.quotePath", "false"),
+    ("diff.autoRefreshIndex", "false"),
+    ("log.showSignature", "false"),
+    ("status.relativePaths", "true"),
+    ("status.submoduleSummary", "false"),
+];
+/// A submodule has settings of its own, so git must not look inside one.
+const NO_SUBMODULES: &str = "--ignore-submodules=dirty";
+const PLAIN_DIFF: [&str; 6] =
+    ["--no-ext-diff", "--no-textconv", "--no-color", "--relative", "--submodule=short", NO_SUBMODULES];
+
+/// Shows the branch and the changed and untracked files
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct GitStatus {}
+
+impl Tool for GitStatus {
+    const NAME: &str = "git_status";
+    const EFFECT: Effect = Effect::Read;
+
+    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
+        Git::new(cx)?.read(&["status", "--short", "--branch", NO_SUBMODULES], &cx.jail().resolve(".")?).map(said)
+    }
+}
+
+/// Shows the uncommitted changes to tracked files, staged or not
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct GitDiff {
+    path: Option<String>,
+}
+
+impl Tool for GitDiff {
+    const NAME: &str = "git_diff";
+    const EFFECT: Effect = Effect::Read;
+
+    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
+        let (git, place) = (Git::new(cx)?, cx.jail().resolve(self.path.unwrap_or_default())?);
+        let base = if git.run(["rev-parse", "--verify", "HEAD"])?.success() { "HEAD" } else { "--cached" };
+        match git.read(&[&["diff", base], &PLAIN_DIFF[..]].concat(), &place)? {
+            diff if diff.is_empty() => Err(failed(format!("no tracked file in {place} differs from the last commit"))),
+            diff => Ok(observed(place, diff)),
+        }
+    }
+}
+
+/// Lists the latest commits, of everything or of one path
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct GitLog {
+    path: Option<String>,
+    /// 30 by default.
+    limit: Option<u32>,
+}
+
+impl Tool for GitLog {
+    const NAME: &str = "git_log";
+    const EFFECT: Effect = Effect::Read;
+
+    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
+        let place = cx.jail().resolve(self.path.unwrap_or_default())?;
+        let limit = format!("--max-count={}", self.limit.filter(|limit| *limit > 0).unwrap_or(30));
+        let log = Git::new(cx)?.read(&["log", &limit, "--format=%h %as %an: %s"], &place)?;
+        if log.is_empty() { Err(failed(format!("no commit changes {place}"))) } else { Ok(said(log)) }
+    }
+}
+
+/// Shows a commit with its diff, or a file as it was (REF:PATH)
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct GitShow {
+    /// HEAD by default.
+    r#ref: Option<String>,
+}
+
+impl Tool for GitShow {
+    const NAME: &str = "git_show";
+    const EFFECT: Effect = Effect::Read;
+
+    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
+        let name = self.r#ref.filter(|name| !name.is_empty()).unwrap_or("HEAD".into());
+        let (revision, path) = name.split_once(':').map_or((&*name, None), |(revision, path)| (revision, Some(path)));
+        let (git, place) = (Git::new(cx)?, cx.jail().resolve(path.unwrap_or("."))?);
+        git.checked(["rev-parse", "--git-dir"])?;
+        // Only through a commit can a path be checked against the jail.
+        let commit = git.checked(["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
+        let commit = commit.map_err(|_| refused(format!("{revision:?} names no commit; git_log lists them")))?;
+        match path {
+            Some(_) => git.checked(["cat-file", "blob", &format!("{}:./{place}", commit.trim())]),
+            None => {
+                let header = git.checked(["show", "--no-patch", "--format=medium", commit.trim()])?;
+                let show = ["show", commit.trim(), "--format=", "--stat", "--patch", "--first-parent"];
+                Ok(format!("{header}\n{}", git.read(&[&show[..], &PLAIN_DIFF].concat(), &place)?))
+            }
+        }
+        .map(said)
+    }
+}
+
+struct Git<'a> {
+    cx: &'a Context<'a>,
+    settings: Vec<(String, &'static str)>,
+}
+
+impl<'a> Git<'a> {
+    fn new(cx: &'a Context<'a>) -> Result<Self> {
+        let mut git = Self { cx, settings: SETTINGS.map(|(key, value)| (key.to_owned(), value)).into() };
+        let filters = git.run(["config", "--null", "--name-only", "--get-regexp", r"^filter\."])?;
+        let names = str::from_utf8(&filters.stdout.head).ok().filter(|_| filters.stdout.omitted == 0);
+        let names = names.filter(|_| matches!(filters.code(), Some(0 | 1)));
+        for key in names.ok_or_else(|| failure(&filters))?.split_terminator('\0') {
+            git.settings.push((key.to_owned(), if key.ends_with(".required") { "false" } else { "" }));
+        }
+        Ok(git)
+    }
+
+    /// Runs a command on one place, less the masked paths.
+    fn read(&self, arguments: &[&str], place: &Place) -> Result<String> {
+        self.checked(["rev-parse", "--git-dir"])?;
+        let pathspec = |magic: &str, path: &std::path::Path| OsString::from_iter([magic.as_ref(), path.as_os_str()]);
+        let masks = self.cx.jail().masked().iter().map(|mask| pathspec(":(exclude,literal,icase)", mask));
+        let paths = [pathspec(":(literal)", place.as_path())].into_iter().chain(masks);
+        self.checked(arguments.iter().chain(&["--"]).map(OsString::from).chain(paths))
+    }
+
+    fn checked(&self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<String> {
+        let output = self.run(arguments)?;
+        if output.success() { Ok(printed(&output.stdout)) } else { Err(failure(&output)) }
+    }
+
+    fn run(&self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Output> {
+        let settings = self.settings.iter().enumerate().flat_map(|(number, (key, value))| {
+            [(format!("GIT_CONFIG_KEY_{number}"), key.as_str()), (format!("GIT_CONFIG_VALUE_{number}"), *value)]
+        });
+        let git = Command::new("git")
+            .args(arguments.into_iter().map(Into::into))
+            .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")])
+            .env("GIT_CONFIG_COUNT", self.settings.len().to_string())
+            .envs(settings);
+        let output = self.cx.run(git.keep(OUTPUT_LIMIT).timeout(Duration::from_secs(60)))?;
+        self.cx.ensure_running().map(|()| output)
+    }
+}
+
+fn failure(output: &Output) -> crate::error::ToolError {
+    failed(format!("git {}: {}", output.ending, printed(&output.stderr).trim()))
+}

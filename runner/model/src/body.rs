@@ -40,6 +40,9 @@ pub(crate) fn build(request: &Request<'_>, quirks: &Quirks, billing: Option<&Bil
         if quirks.max_completion_tokens { "max_completion_tokens" } else { "max_tokens" },
         &request.max_tokens,
     );
+    if let Some(temperature) = request.temperature {
+        field(&mut body, "temperature", &temperature);
+    }
     if !quirks.no_stream {
         field(&mut body, "stream", &true);
         if !quirks.no_stream_options {

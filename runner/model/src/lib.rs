@@ -40,6 +40,7 @@ pub struct Request<'a> {
     /// A wish, not a guarantee: it is left out beside tools, and wherever the endpoint refuses it.
     pub response_schema: Option<&'a Value>,
     pub max_tokens: u32,
+    pub temperature: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy)]

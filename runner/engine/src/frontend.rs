@@ -1,0 +1,13 @@
+//! The engine's view of whoever is watching.
+
+use jeden_contracts::event::Event;
+pub use jeden_tools::{Approval, ApprovalRequest};
+
+pub trait Frontend: Sync {
+    fn event(&self, event: Event);
+
+    /// Asked about each call that lacks its grant.
+    fn approve(&self, _request: &ApprovalRequest<'_>) -> Approval {
+        Approval::NobodyToAsk
+    }
+}

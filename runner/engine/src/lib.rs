@@ -1,0 +1,33 @@
+//! The stages of a pursuit and the loop around them. Operations go in and events come out.
+//!
+//! ```text
+//! request ─ intake ─ (exam) ─ freeze ─ execution ─ checks ─ observe ─ review ─ controller
+//!                                          └──── unmet: the cause goes back ────┘
+//! ```
+//!
+//! A front end makes an [`Engine`], has it [`prepare`](Engine::prepare) a [`Runner`], and runs an [`Operation`] on a
+//! session. Calls block. Nothing here knows the terminal, the home folder or the process's environment.
+
+mod conversation;
+mod data;
+mod engine;
+mod error;
+mod frontend;
+mod grammar;
+mod operation;
+pub mod operator;
+mod prover;
+mod run;
+mod runner;
+mod small_model;
+mod stages;
+mod stall;
+mod window;
+
+pub use engine::Engine;
+pub use error::EngineError;
+pub use frontend::{Approval, ApprovalRequest, Frontend};
+pub use jeden_ledger::Session;
+pub use operation::{Confinement, Limits, NewRequest, Operation, RunOptions};
+pub use runner::Runner;
+pub use tokio_util::sync::CancellationToken;

@@ -1,0 +1,41 @@
+//! The operator's changes to retained work. They need no endpoint, and a running session takes them in at its next step.
+
+use jeden_contracts::change::{Change, Control, Target};
+use jeden_contracts::completion::{Completion, Summary};
+use jeden_ledger::Session;
+use jeden_verifier::controller::{self, OperatorError};
+pub use jeden_verifier::controller::Amendment;
+
+use crate::EngineError;
+
+#[derive(Debug, Clone)]
+pub struct Intervention {
+    /// Without one, whatever is unfinished.
+    pub target: Option<Target>,
+    /// The revision that the operator was looking at; any other is refused.
+    pub revision: Option<u64>,
+    pub act: Act,
+}
+
+#[derive(Debug, Clone)]
+pub enum Act {
+    Control { action: Control, reason: String },
+    Answer { text: String },
+    Amend { amendments: Vec<Amendment>, reason: String },
+}
+
+pub fn intervene(session: &mut Session, intervention: &Intervention) -> Result<Summary, EngineError> {
+    session.change(|state| intervention.decide(state))??;
+    Ok(session.current_summary()?)
+}
+
+impl Intervention {
+    fn decide(&self, state: &Completion) -> Result<Change, OperatorError> {
+        controller::expect_revision(state, self.revision)?;
+        match &self.act {
+            Act::Control { action, reason } => controller::control(state, self.target, *action, reason),
+            Act::Answer { text } => controller::answer(state, self.target, text),
+            Act::Amend { amendments, reason } => controller::amend(state, self.target, amendments, reason),
+        }
+    }
+}

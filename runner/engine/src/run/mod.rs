@@ -1,0 +1,175 @@
+//! One invocation: what its stages share, and the loop that drives them.
+
+mod budget;
+mod halt;
+mod host;
+mod record;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+
+use jeden_contracts::change::Change;
+use jeden_contracts::completion::{Blocker, Status, Summary};
+use jeden_ledger::Session;
+use jeden_secrets::Redactor;
+use jeden_tools::{Registry, Setup};
+use jeden_verifier::controller::has_runnable_work;
+use jeden_workspace::jail::Jail;
+use jeden_workspace::{Sandbox, Tracker};
+use tokio_util::sync::CancellationToken;
+
+use self::budget::Budget;
+pub use self::halt::{During, Flow, Halt};
+use crate::prover::Prover;
+use crate::stages::execution::Executor;
+use crate::stages::{planning, verification};
+use crate::{EngineError, Frontend, NewRequest, Operation, Runner};
+
+pub struct Run<'a> {
+    pub runner: &'a Runner,
+    pub frontend: &'a dyn Frontend,
+    /// Ends whatever is under way: on an interrupt, and when the time is up.
+    pub cancel: CancellationToken,
+    pub budget: Budget,
+    pub tracker: Arc<Tracker>,
+    pub prover: Prover,
+    pub tools: Registry,
+    pub redactor: Redactor,
+    interrupt: &'a CancellationToken,
+    session: Mutex<&'a mut Session>,
+    missing_grants: Mutex<BTreeSet<String>>,
+    notes: Mutex<Vec<String>>,
+    usage_warning: Once,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(
+        runner: &'a Runner,
+        session: &'a mut Session,
+        operation: &Operation,
+        frontend: &'a dyn Frontend,
+        interrupt: &'a CancellationToken,
+    ) -> Result<Self, EngineError> {
+        let mut masked = runner.record_paths();
+        masked.extend(session.completion().requests.iter().filter_map(|request| request.orders.hidden_dir.clone()));
+        if let Operation::Request(request) = operation {
+            masked.extend(request.orders.hidden_dir.clone());
+        }
+
+        let tracker = Tracker::open(&runner.workspace, session.store_path()).map_err(EngineError::machine)?;
+        let tracker = Arc::new(tracker.excluding(masked.clone()));
+        let jail = Jail::new(&runner.workspace, &masked).map_err(EngineError::machine)?;
+        let sandbox = Arc::new(Sandbox::new(runner.sandbox_policy(masked)));
+        let redactor = runner.redactor();
+        Ok(Self {
+            runner,
+            frontend,
+            cancel: interrupt.child_token(),
+            budget: Budget::new(runner.options.limits),
+            prover: Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views")),
+            tracker,
+            tools: Registry::new(Setup::new(jail, sandbox, redactor.clone())),
+            redactor,
+            interrupt,
+            session: Mutex::new(session),
+            missing_grants: Mutex::default(),
+            notes: Mutex::default(),
+            usage_warning: Once::new(),
+        })
+    }
+
+    pub fn perform(self, operation: Operation) -> Result<Summary, EngineError> {
+        self.runner.warnings.iter().for_each(|warning| self.warn(warning));
+        match operation {
+            Operation::Request(request) => self.add(*request)?,
+            Operation::Continue if self.read(|state| state.requests.is_empty()) => {
+                return Err(EngineError::Usage("this session has no request to continue; give it one".into()));
+            }
+            Operation::Continue => {}
+        }
+        match self.budget.watching_the_clock(&self.cancel, || self.drive()) {
+            Ok(()) | Err(Halt::Settled) => {}
+            Err(Halt::Stop { status, blocker }) => self.stop(status, blocker)?,
+            Err(Halt::Error(error)) => {
+                // If the ledger is what failed, this fails too, and the first error says more.
+                let _ = self.stop(Status::Failed, Blocker::new("session", &error));
+                return Err(error);
+            }
+        }
+        Ok(self.session().summary())
+    }
+
+    fn add(&self, NewRequest { prompt, mode, mut orders }: NewRequest) -> Result<(), EngineError> {
+        if let Some(folder) = &orders.hidden_dir {
+            orders.hidden_files = Some(self.tracker.import(folder).map_err(EngineError::machine)?.id());
+        }
+        Ok(self.change(Change::Requested { prompt, workspace: self.runner.workspace.clone(), mode, orders })?)
+    }
+
+    fn drive(&self) -> Flow<()> {
+        self.begin()?;
+        planning::plan_open_requests(self)?;
+        let mut executor = Executor::resume(self)?;
+        let mut rounds = verification::Rounds::default();
+        loop {
+            let claim = executor.work()?;
+            match rounds.verify(self, &claim)? {
+                Some(feedback) => executor.send_back(&feedback)?,
+                None => return Ok(()),
+            }
+        }
+    }
+
+    fn begin(&self) -> Flow<()> {
+        self.decide(|state| if has_runnable_work(state) { Ok(Change::Started) } else { Err(Halt::Settled) })?
+    }
+
+    /// Passed before anything that costs time or money. This is where an operator's pause takes effect.
+    pub fn gate(&self, operation: &str) -> Flow<()> {
+        self.session().refresh()?;
+        if !self.read(|state| state.status == Status::Running && has_runnable_work(state)) {
+            self.begin()?;
+        }
+        if self.cancel.is_cancelled() { Err(self.cancellation(operation)) } else { Ok(()) }
+    }
+
+    /// Why the token is cancelled.
+    pub fn cancellation(&self, operation: &str) -> Halt {
+        match self.interrupt.is_cancelled() {
+            true => Halt::stop(Status::Interrupted, operation, format!("interrupted during {operation}")),
+            false => self.limit(operation, &self.budget.time_is_up()),
+        }
+    }
+
+    /// A pause that keeps the last real cause in sight.
+    pub fn limit(&self, operation: &str, reached: &str) -> Halt {
+        let blocker = match self.read(|state| state.blocker.clone()) {
+            Some(cause) => Blocker { message: format!("{reached}. Last cause: {}", cause.message), ..cause },
+            None => Blocker::new(operation, reached),
+        };
+        Halt::Stop { status: Status::Paused, blocker }
+    }
+
+    pub fn note_missing_grant(&self, flag: &str) {
+        locked(&self.missing_grants).insert(flag.to_owned());
+    }
+
+    pub fn lacks_a_grant(&self) -> bool {
+        !locked(&self.missing_grants).is_empty()
+    }
+
+    fn stop(&self, status: Status, mut blocker: Blocker) -> Result<(), EngineError> {
+        blocker.missing_grants = locked(&self.missing_grants).iter().cloned().collect();
+        if !blocker.missing_grants.is_empty() {
+            blocker.message += &format!("\nCalls were refused for lack of {}.", blocker.missing_grants.join(" and "));
+        }
+        // If the operator has settled the work meanwhile, theirs is the last word.
+        let stopped = self.decide(|state| has_runnable_work(state).then_some(Change::Stopped { status, blocker }).ok_or(()));
+        Ok(stopped.map(drop)?)
+    }
+}
+
+/// Nothing behind these locks is left half-changed by a panic.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

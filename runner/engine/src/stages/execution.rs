@@ -1,0 +1,265 @@
+//! The executor works until it makes a claim. Its conversation lasts across rounds and invocations.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use jeden_contracts::answer::{self, Action, DeliveryReport, Inspection, TaskKind, Unusable};
+use jeden_contracts::chat::Stage;
+use jeden_contracts::completion::{Mode, Status};
+use jeden_contracts::event::Event;
+use jeden_contracts::tool::{SeenFile, ToolOutcome, ToolStatus};
+use jeden_contracts::transcript::{Record, Rule, ToolResult, Turn};
+use jeden_verifier::controller;
+
+use super::{brief, compaction, system_prompt};
+use crate::conversation::{Ask, Calls, Conversation, Said};
+use crate::{data, small_model};
+use crate::grammar::{list, object, one_of, short_text, text, word};
+use crate::run::{During, Flow, Halt, Run};
+use crate::stall::{self, Pace, Steps};
+use crate::window::Window;
+
+const STAGE: Stage = Stage::Execution;
+
+/// The executor's word, which proves nothing.
+pub struct Claim {
+    pub kind: controller::Claim,
+    pub text: String,
+    pub report: Option<DeliveryReport>,
+}
+
+pub struct Executor<'r, 'a> {
+    run: &'r Run<'a>,
+    conversation: Conversation<'r, 'a>,
+    mode: Mode,
+    /// What the model was last told about the open work, and the revision that it was made from.
+    brief: (String, u64),
+    steps: Steps,
+    /// The fault of the previous answer, if it was unusable. A second one in a row ends the turn.
+    unusable: Option<Unusable>,
+    /// A claim was refused, and nothing has been done about it since.
+    owes_action: bool,
+    /// The files that a small model is still offered to read.
+    unread: BTreeSet<PathBuf>,
+}
+
+impl<'r, 'a> Executor<'r, 'a> {
+    /// Takes up the session's conversation where it stopped, or begins it.
+    pub fn resume(run: &'r Run<'a>) -> Flow<Self> {
+        run.gate(STAGE.as_str())?;
+        let runner = run.runner;
+        let mode = run.read(|state| state.open_requests().last().map(|request| request.mode)).unwrap_or_default();
+        let window = Window::of(runner, STAGE);
+        let context = runner.engine.sources(&runner.workspace).context(runner.settings.context.max_bytes.min(window.material()));
+        context.warnings.iter().for_each(|warning| run.warn(warning));
+        let system = system_prompt::for_executor(&runner.settings, &context, mode, window.is_small);
+
+        let toolbox = run.tools.executor(runner.options.grants.clone());
+        let seen = run.session().projection().seen.clone();
+        toolbox.remember(&seen.into_iter().map(|(path, sha256)| SeenFile { path, sha256 }).collect::<Vec<_>>());
+        let mut conversation = Conversation::open(run, STAGE, system, Some(toolbox))?;
+        let turns = run.session().projection().context.clone();
+        conversation.restart(&turns);
+        for result in unanswered(&turns) {
+            conversation.add(Turn::ToolResult(result))?;
+        }
+
+        let mut executor =
+            Self { run, conversation, mode, brief: Default::default(), steps: Steps::default(), unusable: None, owes_action: false, unread: BTreeSet::new() };
+        executor.refresh_brief();
+        executor.open(turns.is_empty())?;
+        Ok(executor)
+    }
+
+    pub fn work(&mut self) -> Flow<Claim> {
+        let mut has_overflowed = false;
+        loop {
+            self.run.gate(STAGE.as_str())?;
+            if self.refresh_brief() {
+                self.conversation.tell(format!("The operator has changed the work. This is what is open now.\n{}", self.brief.0))?;
+            }
+            if self.conversation.is_full() {
+                compaction::compact(self.run, &mut self.conversation, &self.brief.0)?;
+            }
+            let said = self.conversation.ask(self.next_ask(), read_action)?;
+            let overflowed_before = std::mem::replace(&mut has_overflowed, matches!(said, Said::Overflow(_)));
+            match said {
+                Said::Overflow(error) if overflowed_before => return Err(error).during(self.run, STAGE.as_str()),
+                Said::Overflow(_) => compaction::after_overflow(self.run, &mut self.conversation, &self.brief.0)?,
+                Said::Unusable(unusable) => self.correct(unusable)?,
+                Said::Calls(calls) => self.serve(&calls)?,
+                Said::Answer(action) => {
+                    self.unusable = None;
+                    if let Some(claim) = self.take(action)? {
+                        return Ok(claim);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Hands a refused claim back with its cause.
+    pub fn send_back(&mut self, feedback: &str) -> Flow<()> {
+        self.owes_action = self.run.read(|state| state.open_tasks().any(|task| task.kind == TaskKind::Work));
+        self.conversation.tell(feedback)?;
+        self.pace("claim", "")
+    }
+
+    fn open(&mut self, is_new: bool) -> Flow<()> {
+        let grants = &self.run.runner.options.grants;
+        let granted = match (grants.write, grants.command) {
+            (true, true) => "You may write files and run commands.",
+            (true, false) => "You may write files; commands need approval.",
+            (false, true) => "You may run commands; the writing tools need approval.",
+            (false, false) => "Writes and commands need approval.",
+        };
+        let (tree, window) = (self.run.tracker.snapshot().during(self.run, STAGE.as_str())?, self.conversation.window);
+        if !window.is_small {
+            let lead = match is_new {
+                true => format!("Files in the workspace:\n{}", data::file_list(&tree, 600)),
+                false => "This is what is open now. Look at what was already done before you repeat anything.\n".into(),
+            };
+            return self.conversation.tell(format!("{lead}{granted}\n{}", self.brief.0));
+        }
+        self.unread.extend(tree.entries().iter().filter(|entry| !entry.ignored).map(|entry| entry.path.clone()));
+        for read in self.run.read(|state| small_model::first_reads(state, &tree, window.material() as u64 / 2)) {
+            self.serve(&Calls::unasked(read))?;
+        }
+        self.conversation.tell(self.brief.0.clone())
+    }
+
+    /// Whether the brief now reads differently.
+    fn refresh_brief(&mut self) -> bool {
+        let Some(state) = self.run.read(|state| (state.revision != self.brief.1).then(|| state.clone())) else { return false };
+        // A small model does better without the baseline's output, and gets the output of each failure later.
+        let window = self.conversation.window;
+        let brief = brief::for_executor(self.run, &state, if window.is_small { 0 } else { window.material().min(16_000) / 8 });
+        let has_changed = brief != self.brief.0;
+        self.brief = (brief, state.revision);
+        has_changed
+    }
+
+    fn next_ask(&self) -> Ask {
+        let window = self.conversation.window;
+        let prose = || if window.is_small { short_text(600) } else { text() };
+        let plain = |action| object([("action", word(action)), ("text", prose())]);
+        let part = || {
+            let status = one_of(["done", "not_applicable", "blocked"]);
+            object([("status", status), ("explanation", prose()), ("evidence", list(text()))])
+        };
+        let mut answers = if window.is_small { small_model::actions(&self.unread, &self.run.runner.options.grants) } else { Vec::new() };
+        answers.extend((!window.is_small || self.run.lacks_a_grant()).then(|| plain("blocked")));
+        answers.extend((!window.is_small).then(|| plain("message")));
+        // Left the choice, a small model repeats a refused claim for ever.
+        answers.extend((!self.owes_action).then(|| match self.mode {
+            Mode::Pursuit => plain("final"),
+            Mode::Turn => {
+                let report = object(DeliveryReport::PARTS.map(|name| (name, part())));
+                object([("action", word("final")), ("text", prose()), ("report", report)])
+            }
+        }));
+        let was_cut_off = self.unusable.as_ref().is_some_and(|unusable| unusable.cut_off);
+        Ask { answers, may_call: true, max_tokens: window.output.saturating_mul(if was_cut_off { 2 } else { 1 }) }
+    }
+
+    fn serve(&mut self, calls: &Calls) -> Flow<()> {
+        self.unusable = None;
+        let remark = match answer::read(&calls.remark, None) {
+            Ok(Action::Message { text }) => text,
+            Ok(_) => String::new(),
+            Err(_) => calls.remark.trim().to_owned(),
+        };
+        if !remark.is_empty() {
+            self.run.frontend.event(Event::AssistantMessage { text: remark });
+        }
+        let (mut results, is_small) = (String::new(), self.conversation.window.is_small);
+        self.conversation.serve(calls, |call, outcome| {
+            results += &outcome.text;
+            // A small model would read one file and claim again.
+            self.owes_action &= is_small && !outcome.places.is_empty() && outcome.diff.is_none();
+            if is_small {
+                outcome.places.iter().for_each(|place| _ = self.unread.remove(place));
+                small_model::present(call, outcome);
+            }
+        })?;
+        self.pace(&stall::signature(&calls.list), &results)
+    }
+
+    fn take(&mut self, action: Action) -> Flow<Option<Claim>> {
+        let claim = |kind, text, report| Ok(Some(Claim { kind, text, report }));
+        match action {
+            Action::Blocked { text } => claim(controller::Claim::Blocked, text, None),
+            Action::Final { text, .. } if self.mode == Mode::Pursuit => claim(controller::Claim::Final, text, None),
+            Action::Final { text, report } => match DeliveryReport::read(report) {
+                Ok(report) => claim(controller::Claim::Final, text, Some(report)),
+                Err(fault) => self.correct_report(&fault).map(|()| None),
+            },
+            Action::Message { text } => {
+                self.run.frontend.event(Event::AssistantMessage { text });
+                self.conversation.tell("Go on.")?;
+                self.pace("message", "").map(|()| None)
+            }
+            Action::Tool { .. } => Ok(None),
+        }
+    }
+
+    fn correct(&mut self, unusable: Unusable) -> Flow<()> {
+        let (message, excerpt) = (unusable.to_string(), unusable.excerpt.clone());
+        self.run.status(&message);
+        self.run.record(Record::ContractViolation { rule: Rule::ModelAnswer, message: message.clone(), excerpt: excerpt.clone() })?;
+        let advice = if unusable.cut_off { "Say less, or work in smaller steps." } else { "Call a tool, or answer with one JSON action." };
+        if self.unusable.replace(unusable).is_some() {
+            return Err(Halt::stop(Status::Failed, STAGE, message));
+        }
+        self.conversation.tell(format!("Nothing was done with that: {message}.\n{}\n{advice}", data::mark(&excerpt)))
+    }
+
+    /// Unlike an unusable answer, a report is corrected for as long as steps remain.
+    fn correct_report(&mut self, fault: &Unusable) -> Flow<()> {
+        let message = format!("the delivery report is malformed: {fault}");
+        self.run.status(&message);
+        self.run.record(Record::ContractViolation { rule: Rule::DeliveryReport, message: message.clone(), excerpt: fault.excerpt.clone() })?;
+        if !self.run.budget.has_steps() || matches!(self.steps.push("report", &message), Pace::Stalled { .. }) {
+            return Err(Halt::stop(Status::Failed, STAGE, message));
+        }
+        self.conversation.tell(format!("Give the final answer again: {message}.\n{}", system_prompt::REPORT))
+    }
+
+    fn pace(&mut self, action: &str, result: &str) -> Flow<()> {
+        match self.steps.push(action, result) {
+            Pace::Moving => Ok(()),
+            Pace::Repeating => self.conversation.tell("You are repeating the same steps with the same results. Do something else."),
+            Pace::Stalled { cycle } => {
+                let steps = if cycle == 1 { "step".to_owned() } else { format!("{cycle} steps") };
+                let mut message = format!("no progress: the executor keeps repeating the same {steps}, ending in: {}", self.run.clip(action.trim(), 200));
+                if let Some(cause) = self.run.read(|state| state.blocker.clone()) {
+                    message += &format!(". Last cause: {}", cause.message);
+                }
+                Err(Halt::stop(Status::Blocked, STAGE, message))
+            }
+        }
+    }
+}
+
+fn read_action(text: &str, spent_budget: Option<u32>) -> Result<Inspection<Action>, Unusable> {
+    answer::read(text, spent_budget).map(|action| match action {
+        Action::Tool { tool, input } => Inspection::Tool { tool, input },
+        action => Inspection::Answer(action),
+    })
+}
+
+/// Results for the calls that a dead process left without one. They are never run again.
+fn unanswered(turns: &[Turn]) -> Vec<ToolResult> {
+    let answered = turns.iter().rev().take_while(|turn| matches!(turn, Turn::ToolResult(_))).count();
+    let Some(Turn::Reply(reply)) = turns.iter().rev().nth(answered) else { return Vec::new() };
+    let text = "interrupted, outcome unknown. Check whether it took effect before you call it again.";
+    let outcome = ToolOutcome { status: ToolStatus::Interrupted, text: text.to_owned(), ..ToolOutcome::default() };
+    let result = |call: &jeden_contracts::chat::ToolCall| ToolResult {
+        stage: STAGE,
+        call_id: call.id.clone(),
+        tool: call.name.clone(),
+        inline: reply.inline_call.is_some(),
+        outcome: outcome.clone(),
+    };
+    reply.calls().skip(answered).map(result).collect()
+}

@@ -1,0 +1,13 @@
+//! The stages. Each is a conversation of its own, and none decides anything: it asks the controller.
+
+mod brief;
+mod compaction;
+mod exam;
+pub mod execution;
+mod inspection;
+mod intake;
+mod observe;
+pub mod planning;
+mod review;
+pub mod system_prompt;
+pub mod verification;

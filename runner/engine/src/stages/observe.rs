@@ -1,0 +1,134 @@
+//! The controller's own observations, made before the review: each check, each named place and the diff.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use jeden_contracts::answer::TaskKind;
+use jeden_contracts::completion::{Completion, Request};
+use jeden_contracts::terms::{Check, CheckOrigin};
+use jeden_verifier::evidence::{Observation, Observations};
+use jeden_verifier::place::Places;
+use jeden_workspace::Snapshot;
+use jeden_workspace::jail::{Jail, Kind};
+
+use crate::data;
+use crate::run::{During, Flow, Run};
+
+const MAX_PLACES: usize = 64;
+const MAX_FILE_BYTES: u64 = 256 << 10;
+const MAX_FOLDER_ENTRIES: usize = 200;
+/// A passing check has little to say.
+const PASSING_OUTPUT_BYTES: usize = 600;
+
+/// The observations of one review, and the text that shows them.
+#[derive(Default)]
+pub struct Observed {
+    pub observations: Observations,
+    pub text: String,
+}
+
+impl Observed {
+    /// Shows about `material` bytes in all, however large the work is.
+    pub fn of(run: &Run<'_>, state: &Completion, tree: &Snapshot, material: usize) -> Flow<Self> {
+        let mut observed = Self::default();
+        state.open_requests().for_each(|request| observed.checks(run, request, material / 4));
+        observed.places(run, state, material / 4);
+        observed.diff(run, state, tree, material * 2 / 5)?;
+        Ok(observed)
+    }
+
+    /// Numbers an observation and gives its heading.
+    pub fn heading(&mut self, observation: Observation) -> String {
+        let note = if observation.succeeded { "" } else { " (it failed, so it is no evidence)" };
+        let subject = observation.subject.clone();
+        format!("{}: {subject}{note}", self.observations.add(observation))
+    }
+
+    fn show(&mut self, observation: Observation, content: &str) {
+        let heading = self.heading(observation);
+        let _ = match content.trim() {
+            "" => writeln!(self.text, "{heading}"),
+            _ => writeln!(self.text, "{heading}\n{}", data::mark(content)),
+        };
+    }
+
+    fn checks(&mut self, run: &Run<'_>, request: &Request, budget: usize) {
+        let Some((proof, frozen)) = request.proof.as_ref().zip(request.frozen.as_ref()) else { return };
+        for check in &frozen.terms.checks {
+            let Some(result) = proof.results.iter().find(|result| result.run.check == check.id) else { continue };
+            let succeeded = result.refusal.is_none();
+            let outcome = if succeeded { "passes" } else { "fails" };
+            let passing_output = || run.clip(&result.run.output, PASSING_OUTPUT_BYTES.min(budget / proof.results.len()));
+            // The review's words go on to the executor, so it sees nothing hidden that it does not need.
+            let (subject, content) = match check.origin {
+                CheckOrigin::Exam if !succeeded => ("the exam fails".to_owned(), run.clip(&result.run.output, budget)),
+                CheckOrigin::Exam => ("the exam passes".to_owned(), String::new()),
+                CheckOrigin::Hidden => (format!("hidden check {} {outcome}", check.id), String::new()),
+                _ => (format!("the check {} {outcome}", check.check), passing_output()),
+            };
+            let places = match &check.check {
+                Check::File { file: path, .. } | Check::Absent { absent: path } => vec![PathBuf::from(path)],
+                Check::Command { .. } => Vec::new(),
+            };
+            self.show(Observation { subject, places, succeeded }, &content);
+        }
+    }
+
+    fn places(&mut self, run: &Run<'_>, state: &Completion, budget: usize) {
+        let mut named = BTreeSet::new();
+        for task in state.open_tasks().filter(|task| task.kind == TaskKind::Work) {
+            let Some(request) = state.request(task.request_id) else { continue };
+            for criterion in &task.criteria {
+                named.extend(Places::named_in(&criterion.text, &request.workspace).paths().iter().cloned());
+            }
+        }
+        let share = budget / named.len().clamp(1, MAX_PLACES);
+        for path in named.into_iter().take(MAX_PLACES) {
+            let path = if path == Path::new("") { PathBuf::from(".") } else { path };
+            let (succeeded, content) = match look(run.tools.jail(), &path) {
+                Ok(content) => (true, content),
+                Err(error) => (false, error.to_string()),
+            };
+            let subject = path.display().to_string();
+            self.show(Observation { subject, places: vec![path], succeeded }, &run.clip(&content, share));
+        }
+    }
+
+    fn diff(&mut self, run: &Run<'_>, state: &Completion, tree: &Snapshot, budget: usize) -> Flow<()> {
+        let Some(earliest) = state.open_requests().find_map(|request| request.frozen.as_ref()) else { return Ok(()) };
+        let baseline = run.tracker.load(earliest.baseline.snapshot).during(run, "review")?;
+        let changes = jeden_workspace::diff(&baseline, tree);
+        let (subject, content) = match changes.is_empty() {
+            true => ("the diff is empty".to_owned(), String::new()),
+            false => ("the diff".to_owned(), run.tracker.render(&changes, budget).during(run, "review")?),
+        };
+        let places = changes.iter().map(|change| change.path.clone()).collect();
+        self.show(Observation { subject, places, succeeded: !changes.is_empty() }, &content);
+        Ok(())
+    }
+}
+
+/// What lies at `path` now.
+fn look(jail: &Jail, path: &Path) -> Result<String, Box<dyn std::error::Error>> {
+    let place = jail.resolve(path)?;
+    match jail.kind(&place)?.ok_or("it does not exist")? {
+        Kind::Folder => {
+            let entries = jail.walk(&place)?.max_depth(Some(2)).build().flatten().skip(1).take(MAX_FOLDER_ENTRIES);
+            let names = entries.filter_map(|entry| Some(format!("{}\n", entry.path().strip_prefix(jail.root()).ok()?.display())));
+            Ok(format!("a folder that holds:\n{}", names.collect::<String>()))
+        }
+        Kind::File => {
+            let (file, mut bytes) = (jail.open(&place)?, Vec::new());
+            let size = file.metadata()?.len();
+            file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+            Ok(match size {
+                0 => "(an empty file)".to_owned(),
+                _ if bytes.contains(&0) => format!("(a binary file of {size} bytes)"),
+                _ if size > MAX_FILE_BYTES => format!("(the start of {size} bytes)\n{}", String::from_utf8_lossy(&bytes)),
+                _ => String::from_utf8_lossy(&bytes).into_owned(),
+            })
+        }
+    }
+}

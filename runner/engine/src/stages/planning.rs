@@ -1,0 +1,79 @@
+//! From a request to frozen terms: the baseline, intake and the exam. No work is done before they are stored.
+
+use jeden_contracts::change::Control;
+use jeden_contracts::change::Target;
+use jeden_contracts::completion::{Request, Status};
+use jeden_contracts::proof::Baseline;
+use jeden_verifier::controller::{self, Draft};
+use jeden_workspace::Snapshot;
+
+use super::exam::ExamWriter;
+use super::inspection::{inspect, try_inspect};
+use super::intake::Intake;
+use crate::EngineError;
+use crate::run::{During, Flow, Halt, Run};
+
+/// A draft, with each of its checks run on the workspace as it was before any work.
+#[derive(Clone)]
+pub struct Measured {
+    pub draft: Draft,
+    pub snapshot: Snapshot,
+    pub baseline: Baseline,
+}
+
+impl Measured {
+    /// Runs the checks that `draft` adds. The inner error says why it cannot be frozen.
+    pub fn extend(&self, run: &Run<'_>, draft: Draft) -> Flow<Result<Self, String>> {
+        let (snapshot, runs) = (&self.snapshot, &self.baseline.runs);
+        let baseline = run.prover.baseline(&draft.terms, snapshot, runs, &mut |progress| run.status(progress), &run.cancel);
+        let baseline = baseline.during(run, "baseline")?;
+        let vetted = run.prover.vet(&draft.terms, &baseline).map_err(|objection| objection.cause);
+        Ok(vetted.map(|()| Self { draft, snapshot: snapshot.clone(), baseline }))
+    }
+}
+
+pub fn plan_open_requests(run: &Run<'_>) -> Flow<()> {
+    while let Some(request) = run.read(|state| state.open_requests().find(|request| request.frozen.is_none()).cloned()) {
+        plan(run, &request)?;
+    }
+    Ok(())
+}
+
+fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
+    let ordered = measure_orders(run, request)?;
+    let (mut measured, wants_exam) = inspect(run, &mut Intake { run, request, ordered: &ordered })?;
+
+    let mut exceptions = Vec::new();
+    let is_required = request.orders.exam == Some(true);
+    if is_required && !run.runner.options.grants.command {
+        run.note_missing_grant("--allow-command");
+        return Err(Halt::stop(Status::Blocked, "exam", "this request needs an exam, which is a command"));
+    }
+    if request.orders.exam.unwrap_or(wants_exam) && run.runner.options.grants.command {
+        match try_inspect(run, &mut ExamWriter { run, request, planned: &measured })? {
+            Ok(with_exam) => measured = with_exam,
+            Err(cause) if is_required => return Err(Halt::stop(Status::Blocked, "exam", cause)),
+            Err(cause) => exceptions.push(format!("there is no exam, because {cause}")),
+        }
+    }
+
+    let Measured { draft, baseline, .. } = measured;
+    // A refusal here means that the operator took the request away meanwhile, which the next gate sees.
+    let _ = run.decide(|state| draft.freeze(state, baseline, exceptions).ok_or(()))?;
+    Ok(())
+}
+
+/// The operator's own checks come first: a wrong one costs no model call, and intake sees what fails today.
+fn measure_orders(run: &Run<'_>, request: &Request) -> Flow<Measured> {
+    let snapshot = run.tracker.snapshot().during(run, "baseline")?;
+    let draft = Draft::ordered(request);
+    let baseline = Baseline { snapshot: snapshot.id(), runs: Vec::new() };
+    match (Measured { draft: draft.clone(), snapshot, baseline }).extend(run, draft)? {
+        Ok(measured) => Ok(measured),
+        Err(fault) => {
+            let target = Some(Target::Request(request.id));
+            let _ = run.decide(|state| controller::control(state, target, Control::Cancel, &fault))?;
+            Err(Halt::Error(EngineError::Usage(fault)))
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The review reads the workspace and the controller's observations, never the executor's conversation.
+
+use std::fmt::Write;
+
+use jeden_contracts::answer::Review;
+use jeden_contracts::chat::{Stage, ToolCall};
+use jeden_contracts::completion::{Completion, Criterion, Task};
+use jeden_contracts::terms::CheckOrigin;
+use jeden_contracts::tool::{ToolOutcome, ToolStatus};
+use jeden_verifier::controller::{self, Round};
+use jeden_verifier::evidence::Observation;
+use jeden_verifier::place::Places;
+use jeden_workspace::Snapshot;
+use serde_json::{Value, json};
+
+use super::brief;
+use super::execution::Claim;
+use super::inspection::Inspector;
+use super::observe::Observed;
+use crate::{data, small_model};
+use crate::grammar::{boolean, list, object, one_of, short_text, some, text, tuple, word};
+use crate::run::{During, Flow, Run};
+use crate::window::Window;
+
+const INSTRUCTIONS: &str = r#"You review another agent's work. You can read the workspace but not change it. Its claim is not evidence; the numbered observations are, and so are your own reads.
+Judge every criterion of every task. A satisfied criterion of a work task must cite observation ids, one of them at the path that it names, if it names any. For an answer task, judge the agent's answer.
+A task's status is "done" if all of its criteria are met, "continue" if the agent can still put it right (say what is missing), or "blocked" if only the operator can (say what they must supply).
+A request is covered if the work as a whole does all that it asks. Refuse work that special-cases test inputs, weakens tests or leaves a stub.
+Answer with one JSON object:
+{"tasks":[{"taskId":ID,"explanation":TEXT,"status":STATUS,"criteria":[{"index":NUMBER,"explanation":TEXT,"satisfied":BOOLEAN,"evidence":[OBSERVATION_ID]}]}],"requests":[{"requestId":ID,"explanation":TEXT,"covered":BOOLEAN}]}"#;
+
+const FAILED_EXAM: &str = r#"The exam is a set of hidden tests, and it fails. If the work is wrong, answer "continue" and say which rule of the request is broken; the agent will read that, so never give a test's name, inputs or expected values. If a failing test demands something that the request does not support, strike it: add "struck":[{"test":NAME,"explanation":TEXT}]."#;
+
+pub struct Reviewer<'r, 'a> {
+    run: &'r Run<'a>,
+    claim: &'r Claim,
+    tree: &'r Snapshot,
+    state: Completion,
+    observed: Observed,
+}
+
+impl<'r, 'a> Reviewer<'r, 'a> {
+    pub fn new(run: &'r Run<'a>, claim: &'r Claim, tree: &'r Snapshot) -> Self {
+        Self { run, claim, tree, state: run.read(Completion::clone), observed: Observed::default() }
+    }
+
+    fn exam_fails(&self) -> bool {
+        self.state.open_requests().any(|request| {
+            let mut checks = request.frozen.iter().flat_map(|frozen| &frozen.terms.checks);
+            let exam = checks.find(|check| check.origin == CheckOrigin::Exam).map(|check| check.id);
+            let mut results = request.proof.iter().flat_map(|proof| &proof.results);
+            results.any(|result| Some(result.run.check) == exam && result.refusal.is_some())
+        })
+    }
+
+    fn claim_in_words(&self, budget: usize) -> String {
+        let lead = match self.claim.kind {
+            controller::Claim::Final => "The agent claims to be done:",
+            controller::Claim::Blocked => "The agent says that it is blocked. Confirm that (\"blocked\") or refuse it (\"continue\"):",
+        };
+        let mut text = self.claim.text.clone();
+        for (name, part) in self.claim.report.iter().flat_map(|report| report.parts()) {
+            let _ = write!(text, "\n{name} ({}): {}", part.status, part.explanation);
+        }
+        format!("{lead}\n{}\n", self.run.quote(&text, budget))
+    }
+
+    /// The evidence on offer is what the controller would count, so a small model cannot cite its way to a refusal.
+    fn criterion_grammar(&self, task: &Task, criterion: &Criterion, explanation: Value) -> Value {
+        let workspace = self.state.request(task.request_id).map_or(self.run.runner.workspace(), |request| &request.workspace);
+        let places = Places::named_in(&criterion.text, workspace);
+        let citable: Vec<_> = self.observed.observations.supporting(&places).collect();
+        let evidence = if citable.is_empty() { json!({"type": "array", "maxItems": 0}) } else { some(one_of(&citable), citable.len()) };
+        let index = json!({"type": "integer", "enum": [criterion.index]});
+        object([("index", index), ("explanation", explanation), ("satisfied", boolean()), ("evidence", evidence)])
+    }
+}
+
+impl Inspector for Reviewer<'_, '_> {
+    type Answer = Review;
+    type Accepted = ();
+    const STAGE: Stage = Stage::Review;
+
+    fn instructions(&self, window: Window) -> String {
+        let instructions = if window.is_small { small_model::REVIEW } else { INSTRUCTIONS };
+        if self.exam_fails() { format!("{instructions}\n{FAILED_EXAM}") } else { instructions.to_owned() }
+    }
+
+    fn opening(&mut self, material: usize) -> Flow<String> {
+        self.state = self.run.read(Completion::clone);
+        self.observed = Observed::of(self.run, &self.state, self.tree, material)?;
+        let mut text = String::new();
+        for request in self.state.open_requests() {
+            text += &brief::request(request, self.state.tasks_of(request.id));
+        }
+        text += &self.claim_in_words(material / 8);
+        let _ = write!(text, "Observations:\n{}", self.observed.text);
+        let proofs = self.state.open_requests().flat_map(|request| &request.proof);
+        let findings: Vec<&str> = proofs.flat_map(|proof| &proof.findings).map(String::as_str).collect();
+        if !findings.is_empty() {
+            let _ = writeln!(text, "Look closely at these:\n{}", self.run.quote(&findings.join("\n"), material / 6));
+        }
+        Ok(text)
+    }
+
+    fn grammar(&self, window: Window) -> Value {
+        let explanation = || if window.is_small { short_text(160) } else { text() };
+        let task = |task: &Task| {
+            let criteria = task.criteria.iter().map(|criterion| self.criterion_grammar(task, criterion, explanation()));
+            let status = one_of(["done", "continue", "blocked"]);
+            object([("taskId", word(task.id)), ("explanation", explanation()), ("status", status), ("criteria", tuple(criteria))])
+        };
+        let request = |id| object([("requestId", word(id)), ("explanation", explanation()), ("covered", boolean())]);
+        let mut parts = vec![
+            ("tasks", tuple(self.state.open_tasks().map(task))),
+            ("requests", tuple(self.state.open_requests().map(|open| request(open.id)))),
+        ];
+        parts.extend(self.exam_fails().then(|| ("struck", list(object([("test", text()), ("explanation", explanation())])))));
+        object(parts)
+    }
+
+    fn see(&mut self, call: &ToolCall, outcome: &mut ToolOutcome) {
+        let opened: Vec<_> = outcome.places.iter().map(|place| place.display().to_string()).collect();
+        let heading = self.observed.heading(Observation {
+            subject: format!("{} {}", call.name, opened.join(", ")).trim_end().to_owned(),
+            places: outcome.places.clone(),
+            // A call that opened nothing, such as one that describes a tool, has seen nothing of the work.
+            succeeded: outcome.status == ToolStatus::Ok && !opened.is_empty(),
+        });
+        outcome.text = format!("{heading}\n{}", data::mark(&outcome.text));
+    }
+
+    fn offer(&mut self, review: &Review) -> Flow<Result<(), String>> {
+        let tree = self.run.tracker.snapshot().during(self.run, "review")?.id();
+        let round = Round { claim: self.claim.kind, tree, observations: &self.observed.observations };
+        self.run.gate("review")?;
+        Ok(self.run.decide(|state| controller::judge(state, round, review))?)
+    }
+}

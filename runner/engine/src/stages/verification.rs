@@ -1,0 +1,118 @@
+//! One round after a claim: the checks, then the review, then the controller's word.
+
+use std::fmt::Write;
+
+use jeden_contracts::change::Change;
+use jeden_contracts::completion::{Blocker, Completion, Frozen, Request, Status, TaskStatus};
+use jeden_contracts::proof::CheckResult;
+use jeden_contracts::{CheckId, Digest};
+use jeden_verifier::controller::{self, active_terms, failed_checks, has_runnable_work};
+use jeden_workspace::Snapshot;
+
+use super::execution::Claim;
+use super::inspection::inspect;
+use super::review::Reviewer;
+use crate::run::{During, Flow, Halt, Run};
+use crate::window::Window;
+
+/// The refused rounds of one invocation.
+#[derive(Default)]
+pub struct Rounds {
+    last: Option<Standing>,
+}
+
+/// Where a refused round left the work. Wording is no part of it.
+#[derive(PartialEq, Eq)]
+struct Standing {
+    tree: Digest,
+    failed: Vec<CheckId>,
+    claim: controller::Claim,
+}
+
+impl Rounds {
+    /// What to tell the executor, or `None` when nothing is left to run.
+    pub fn verify(&mut self, run: &Run<'_>, claim: &Claim) -> Flow<Option<String>> {
+        run.gate("checks")?;
+        run.budget.end_round();
+        run.change(Change::Claimed { text: claim.text.clone(), report: claim.report.clone().map(Box::new) })?;
+        let tree = run.tracker.snapshot().during(run, "checks")?;
+
+        let mut is_refused = false;
+        if claim.kind == controller::Claim::Final {
+            self.run_checks(run, &tree)?;
+            is_refused = run.decide(|state| failed_checks(state).ok_or(()))?.is_ok();
+        }
+        if !is_refused {
+            inspect(run, &mut Reviewer::new(run, claim, &tree))?;
+        }
+
+        let state = run.read(Completion::clone);
+        let Some(cause) = state.blocker.clone().filter(|_| has_runnable_work(&state)) else { return Ok(None) };
+        if state.open_tasks().all(|task| matches!(task.status, TaskStatus::Blocked | TaskStatus::Done)) {
+            let lifted_by = vec!["answer".to_owned(), "YOUR ANSWER".to_owned()];
+            return Err(Halt::Stop { status: Status::Blocked, blocker: Blocker { lifted_by, ..cause } });
+        }
+        let failed = refused_results(&state).map(|(_, result)| result.run.check).collect();
+        let standing = Some(Standing { tree: tree.id(), failed, claim: claim.kind });
+        if self.last == standing {
+            let message = format!("no progress in two rounds: {}", cause.message);
+            return Err(Halt::Stop { status: Status::Blocked, blocker: Blocker { message, ..cause } });
+        }
+        self.last = standing;
+        run.status(format!("not accepted: {}", cause.message));
+        Ok(Some(feedback(run, &state, &cause)))
+    }
+
+    fn run_checks(&self, run: &Run<'_>, tree: &Snapshot) -> Flow<()> {
+        let last_failed = self.last.as_ref().and_then(|last| last.failed.first().copied());
+        let state = run.read(Completion::clone);
+        for request in state.open_requests() {
+            let Some(frozen) = &request.frozen else { continue };
+            let baseline = complete_baseline(run, request, frozen)?;
+            let terms = active_terms(&state, request);
+            let proof = run.prover.judge(&terms, &baseline, tree, last_failed, &mut |progress| run.status(progress), &run.cancel);
+            let proof = proof.during(run, "checks")?;
+            // Results on terms that the operator has since replaced would prove nothing.
+            let is_current = |now: &Completion| now.request(request.id).is_some_and(|now| active_terms(&state, now) == terms);
+            let _ = run.decide(|now| is_current(now).then_some(Change::Checked { request: request.id, proof }).ok_or(()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Runs on the stored baseline any check that the operator added after the freeze.
+fn complete_baseline(run: &Run<'_>, request: &Request, frozen: &Frozen) -> Flow<jeden_contracts::proof::Baseline> {
+    let Frozen { terms, baseline, .. } = frozen;
+    if terms.checks.iter().all(|check| baseline.runs.iter().any(|run| run.check == check.id)) {
+        return Ok(baseline.clone());
+    }
+    let snapshot = run.tracker.load(baseline.snapshot).during(run, "baseline")?;
+    let baseline = run.prover.baseline(terms, &snapshot, &baseline.runs, &mut |progress| run.status(progress), &run.cancel);
+    let baseline = baseline.during(run, "baseline")?;
+    let measured = Box::new(Frozen { baseline: baseline.clone(), ..frozen.clone() });
+    let note = "ran the amended checks on the baseline".to_owned();
+    let change = Change::Amended { request: request.id, tasks: Vec::new(), frozen: measured, note };
+    let _ = run.decide(|now| (now.request(request.id).map(|now| &now.frozen) == Some(&request.frozen)).then_some(change).ok_or(()))?;
+    Ok(baseline)
+}
+
+fn refused_results(state: &Completion) -> impl Iterator<Item = (&Request, &CheckResult)> {
+    let results = state.open_requests().flat_map(|request| {
+        request.proof.iter().flat_map(|proof| &proof.results).map(move |result| (request, result))
+    });
+    results.filter(|(_, result)| result.refusal.is_some())
+}
+
+fn feedback(run: &Run<'_>, state: &Completion, cause: &Blocker) -> String {
+    let budget = Window::of(run.runner, jeden_contracts::chat::Stage::Execution).material() / 6;
+    let mut text = format!("Your answer is not accepted: {}\n", run.clip(&cause.message, budget));
+    for (request, result) in refused_results(state) {
+        let checks = request.frozen.iter().flat_map(|frozen| &frozen.terms.checks);
+        for check in checks.filter(|check| check.id == result.run.check && !check.origin.is_hidden()) {
+            if !result.run.output.trim().is_empty() {
+                let _ = writeln!(text, "Output of {}:\n{}", check.check, run.quote(&result.run.output, budget));
+            }
+        }
+    }
+    text + "Put that right with your tools, then answer again."
+}

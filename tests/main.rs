@@ -3,4 +3,6 @@
 
 use jeden_tests as support;
 
+mod pursuit;
+mod retained;
 mod suite;

@@ -1,0 +1,181 @@
+//! `jeden todo`
+
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+use jeden_contracts::change::{Control, Target};
+use jeden_contracts::completion::Summary;
+use jeden_contracts::terms::Check;
+use jeden_contracts::CheckId;
+use jeden_engine::operator::{self, Act, Amendment, Intervention};
+use jeden_engine::{Engine, Session};
+
+use crate::error::{CliError, Result};
+use crate::flags::{RunFlags, SessionFlags};
+use crate::output::Format;
+use crate::output::summary::SummaryView;
+use crate::{invocation, surroundings};
+
+#[derive(Debug, Subcommand)]
+pub enum Todo {
+    /// Show requests, criteria, verdicts and what blocks them
+    List(SessionFlags),
+    /// Take up the open work again; grants must be given anew
+    Continue {
+        #[command(flatten)]
+        which: SessionFlags,
+        #[command(flatten)]
+        flags: RunFlags,
+    },
+    /// Hold a request or task; a running pursuit stops at its next step
+    Pause(Steer),
+    /// Lift a pause, so that `todo continue` may go on
+    Resume(Steer),
+    /// Give up a request or task for good
+    Cancel(Steer),
+    /// Supply what blocked work is waiting for
+    Answer(Answer),
+    /// Replace a wrong criterion or check, or allow an exception
+    Amend(Amend),
+}
+
+#[derive(Debug, Args)]
+pub struct Aim {
+    #[command(flatten)]
+    which: SessionFlags,
+    /// Refuse unless the session is still at this revision
+    #[arg(long, value_name = "N")]
+    revision: Option<u64>,
+}
+
+#[derive(Debug, Args)]
+pub struct Steer {
+    /// A request (r1) or a task (t1) [default: every request that it fits]
+    id: Option<Target>,
+    /// Why, for the record
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    #[command(flatten)]
+    aim: Aim,
+}
+
+#[derive(Debug, Args)]
+#[command(allow_missing_positional = true)]
+pub struct Answer {
+    /// A request (r1) or a task (t1) [default: the latest unfinished request]
+    id: Option<Target>,
+    /// What the executor and the review are told
+    text: String,
+    #[command(flatten)]
+    aim: Aim,
+}
+
+#[derive(Debug, Args)]
+pub struct Amend {
+    /// A request (r1), a task (t1) or a check (c1) [default: the latest unfinished request]
+    #[arg(value_parser = subject)]
+    id: Option<Subject>,
+    /// Which criterion of the task, counting from 1
+    #[arg(long, value_name = "N")]
+    criterion: Option<usize>,
+    /// The criterion's new text
+    #[arg(long, requires = "criterion")]
+    text: Option<String>,
+    /// The new command of the check, or of the criterion
+    #[arg(long, value_name = "CMD", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    check: Option<String>,
+    /// Drop the check, or the criterion's check
+    #[arg(long, conflicts_with = "check")]
+    no_check: bool,
+    /// Tests or test settings that the work may change
+    #[arg(long, value_name = "GLOB")]
+    may_edit: Vec<String>,
+    /// A test that may keep failing
+    #[arg(long, value_name = "TEST")]
+    known_failing: Vec<String>,
+    /// Why, for the record
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    #[command(flatten)]
+    aim: Aim,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Subject {
+    Work(Target),
+    Check(CheckId),
+}
+
+fn subject(text: &str) -> Result<Subject, &'static str> {
+    let subject = text.parse().map(Subject::Work).or_else(|_| text.parse().map(Subject::Check));
+    subject.map_err(|_| "give an id such as r1, t1 or c1")
+}
+
+impl Todo {
+    pub fn run(self, format: Format) -> Result<ExitCode> {
+        let engine = surroundings::engine()?;
+        let steer = |steer: Steer, action| {
+            steer.aim.intervene(&engine, steer.id, Act::Control { action, reason: steer.reason.unwrap_or_default() })
+        };
+        let (session, summary) = match self {
+            Self::Continue { which, flags } => {
+                return invocation::carry_on(&engine, which.open(&engine)?, which.cwd.as_deref(), &flags, format);
+            }
+            Self::List(which) => {
+                let mut session = which.open(&engine)?;
+                let summary = session.current_summary()?;
+                (session, summary)
+            }
+            Self::Pause(what) => steer(what, Control::Pause)?,
+            Self::Resume(what) => steer(what, Control::Resume)?,
+            Self::Cancel(what) => steer(what, Control::Cancel)?,
+            Self::Answer(Answer { id, text, aim }) => aim.intervene(&engine, id, Act::Answer { text })?,
+            Self::Amend(amend) => amend.run(&engine)?,
+        };
+        // Broken settings must not keep an operator from seeing or stopping work.
+        let settings = engine.sources(&session.state().cwd).load().unwrap_or_default().settings;
+        let mut shown = settings.communication.effective();
+        shown.progress = true;
+        SummaryView { summary: &summary, shown, flags: &RunFlags::default() }.print(format)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Aim {
+    fn intervene(&self, engine: &Engine, target: Option<Target>, act: Act) -> Result<(Session, Summary)> {
+        let session = self.which.open(engine)?;
+        let workspace = session.state().cwd.clone();
+        let mut session = engine.continuable(session, &workspace)?;
+        let summary = operator::intervene(&mut session, &Intervention { target, revision: self.revision, act })?;
+        Ok((session, summary))
+    }
+}
+
+impl Amend {
+    fn run(self, engine: &Engine) -> Result<(Session, Summary)> {
+        let check = (self.check.is_some() || self.no_check).then(|| self.check.map(|command| Check::Command { command }));
+        let mut amendments = match (self.id, self.criterion, check) {
+            (Some(Subject::Work(Target::Task(task))), Some(index), check) if check.is_some() || self.text.is_some() => {
+                vec![Amendment::Criterion { task, index, text: self.text, check }]
+            }
+            (Some(Subject::Check(id)), None, Some(with)) => vec![Amendment::Check { id, with }],
+            (_, None, None) => Vec::new(),
+            _ => return Err(CliError::Usage(AMEND_FORMS.into())),
+        };
+        amendments.extend(self.may_edit.into_iter().map(Amendment::MayEdit));
+        amendments.extend(self.known_failing.into_iter().map(Amendment::KnownFailing));
+        if amendments.is_empty() {
+            return Err(CliError::Usage(AMEND_FORMS.into()));
+        }
+        let target = match self.id {
+            Some(Subject::Work(target)) => Some(target),
+            _ => None,
+        };
+        self.aim.intervene(engine, target, Act::Amend { amendments, reason: self.reason.unwrap_or_default() })
+    }
+}
+
+const AMEND_FORMS: &str = "say what to amend, in one of these forms:
+  jeden todo amend t1 --criterion 2 --text TEXT [--check CMD | --no-check]
+  jeden todo amend c1 --check CMD | --no-check
+  jeden todo amend --may-edit GLOB | --known-failing TEST";

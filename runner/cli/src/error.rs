@@ -1,0 +1,107 @@
+//! Exit statuses, and the errors that end a command without a summary.
+
+use std::process::ExitCode;
+use std::{env, io};
+
+use anstream::eprintln;
+use jeden_contracts::completion::{Blocker, Status};
+use jeden_engine::EngineError;
+use serde::Serialize;
+
+use crate::output::style::{BAD, printable};
+use crate::output::{self, Format};
+
+pub type Result<T, E = CliError> = std::result::Result<T, E>;
+
+const FAILED: u8 = 1;
+const USAGE: u8 = 2;
+
+pub fn exit_code(status: Status) -> ExitCode {
+    ExitCode::from(match status {
+        Status::Complete => 0,
+        Status::Failed | Status::Idle | Status::Running => FAILED,
+        Status::Blocked => 3,
+        Status::Paused => 4,
+        Status::Cancelled => 5,
+        Status::Interrupted => 130,
+    })
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CliError {
+    /// The call or the configuration is wrong, and nothing was started.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Shaped so that a script which reads `complete` and `blocker` needs no second case.
+#[derive(Serialize)]
+struct ErrorRecord<'a> {
+    status: Status,
+    complete: bool,
+    blocker: Blocker,
+    error: ErrorDetail<'a>,
+}
+
+#[derive(Serialize)]
+struct ErrorDetail<'a> {
+    code: &'a str,
+    message: &'a str,
+}
+
+impl CliError {
+    pub fn report(&self, format: Format) -> ExitCode {
+        eprintln!("{BAD}error:{BAD:#} {}", printable(&self.to_string()));
+        if format == Format::Json {
+            self.print_record();
+        }
+        ExitCode::from(if matches!(self, Self::Usage(_)) { USAGE } else { FAILED })
+    }
+
+    fn print_record(&self) {
+        let (code, message) = match self {
+            Self::Usage(message) => ("usage", message),
+            Self::Failed(message) => ("failed", message),
+        };
+        let (blocker, error) = (Blocker::new(code, message), ErrorDetail { code, message });
+        let _ = output::print_json(&ErrorRecord { status: Status::Failed, complete: false, blocker, error });
+    }
+}
+
+/// Prints help, the version, or what is wrong with the arguments.
+pub fn report_arguments(error: &clap::Error) -> ExitCode {
+    let _ = error.print();
+    if !error.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    if env::args_os().any(|argument| argument == "--json") {
+        CliError::Usage(error.to_string().trim_start_matches("error: ").trim_end().to_owned()).print_record();
+    }
+    ExitCode::from(USAGE)
+}
+
+impl From<EngineError> for CliError {
+    fn from(error: EngineError) -> Self {
+        if error.is_usage() { Self::Usage(error.to_string()) } else { Self::Failed(error.to_string()) }
+    }
+}
+
+impl From<jeden_ledger::LedgerError> for CliError {
+    fn from(error: jeden_ledger::LedgerError) -> Self {
+        EngineError::from(error).into()
+    }
+}
+
+impl From<jeden_config::Error> for CliError {
+    fn from(error: jeden_config::Error) -> Self {
+        EngineError::from(error).into()
+    }
+}
+
+impl From<io::Error> for CliError {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}

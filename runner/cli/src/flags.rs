@@ -1,0 +1,164 @@
+//! Flags that several commands share.
+
+use std::path::{self, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use jeden_contracts::terms::Orders;
+use jeden_contracts::tool::Grants;
+use jeden_engine::{Confinement, Engine, Limits, RunOptions, Session};
+
+use crate::error::Result;
+use crate::surroundings;
+
+/// What holds for one invocation.
+#[derive(Debug, Clone, Default, Args)]
+pub struct RunFlags {
+    /// Let the model change files in the workspace
+    #[arg(long, help_heading = "Grants")]
+    pub allow_write: bool,
+    /// Let the model run commands, and propose checks that do
+    #[arg(long, help_heading = "Grants")]
+    pub allow_command: bool,
+    /// Let commands write this folder too
+    #[arg(long, value_name = "DIR", value_parser = folder, help_heading = "Grants")]
+    pub writable: Vec<PathBuf>,
+    /// Keep commands and checks off the network
+    #[arg(long, help_heading = "Grants")]
+    pub no_network: bool,
+
+    /// Pause after this many execution model calls
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
+    pub max_steps: Option<u64>,
+    /// Pause after this many final answers
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
+    pub max_rounds: Option<u64>,
+    /// Pause before spending more than this many US dollars
+    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "Limits")]
+    pub max_cost: Option<f64>,
+    /// Pause after this long, such as 90m or 2h
+    #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
+    pub timeout: Option<Duration>,
+
+    /// The model to use, instead of JEDEN_MODEL
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    pub model: Option<String>,
+    /// Another model for the review
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    pub review_model: Option<String>,
+    /// The output budget of one execution step
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Model")]
+    pub max_tokens: Option<u32>,
+}
+
+impl RunFlags {
+    pub fn options(&self) -> RunOptions {
+        let Self { max_steps, max_rounds, max_cost, timeout, .. } = *self;
+        RunOptions {
+            grants: Grants { write: self.allow_write, command: self.allow_command, ..Grants::default() },
+            limits: Limits { max_steps, max_rounds, max_cost, timeout },
+            confinement: Confinement { writable: self.writable.clone(), no_network: self.no_network },
+            model: self.model.clone(),
+            review_model: self.review_model.clone(),
+            max_output_tokens: self.max_tokens,
+        }
+    }
+
+    /// The flags that a later invocation must be given again. Limits are not among them.
+    pub fn to_repeat(&self) -> Vec<String> {
+        let switches =
+            [("--allow-write", self.allow_write), ("--allow-command", self.allow_command), ("--no-network", self.no_network)];
+        let mut words: Vec<String> = switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_string()).collect();
+        let models = [("--model", self.model.clone()), ("--review-model", self.review_model.clone())];
+        let folders = self.writable.iter().map(|folder| ("--writable", Some(folder.display().to_string())));
+        for (flag, value) in models.into_iter().chain(folders) {
+            words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
+        }
+        words
+    }
+}
+
+/// What a new request is held to.
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Proof")]
+pub struct ProofFlags {
+    /// A shell command that must exit 0; jeden runs it itself
+    #[arg(long, value_name = "CMD")]
+    pub check: Vec<String>,
+    /// A check whose command and output the executor never sees
+    #[arg(long, value_name = "CMD")]
+    pub hidden_check: Vec<String>,
+    /// Files that only hidden checks see, laid over the workspace
+    #[arg(long, value_name = "DIR", value_parser = folder)]
+    pub hidden_dir: Option<PathBuf>,
+    /// Tests or test settings that the work may change
+    #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
+    pub may_edit: Vec<String>,
+    /// More files that the checks must pass with unchanged
+    #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
+    pub protect: Vec<String>,
+    /// A test that fails today and may keep failing
+    #[arg(long, value_name = "TEST", value_parser = NonEmptyStringValueParser::new())]
+    pub known_failing: Vec<String>,
+    /// Have hidden tests written from the request before any work
+    #[arg(long, conflicts_with = "no_exam")]
+    pub exam: bool,
+    /// Write no hidden tests, even if intake asks for them
+    #[arg(long)]
+    pub no_exam: bool,
+}
+
+impl From<ProofFlags> for Orders {
+    fn from(flags: ProofFlags) -> Self {
+        Self {
+            checks: flags.check,
+            hidden_checks: flags.hidden_check,
+            hidden_dir: flags.hidden_dir,
+            hidden_files: None,
+            may_edit: flags.may_edit,
+            protect: flags.protect,
+            known_failing: flags.known_failing,
+            exam: (flags.exam || flags.no_exam).then_some(flags.exam),
+        }
+    }
+}
+
+/// Which session a command is about.
+#[derive(Debug, Clone, Default, Args)]
+pub struct SessionFlags {
+    /// The session's id or its unique start [default: the workspace's latest]
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// The workspace [default: the session's, else the current folder]
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+}
+
+impl SessionFlags {
+    pub fn open(&self, engine: &Engine) -> Result<Session> {
+        Ok(match &self.session {
+            Some(id) => engine.sessions().open(id)?,
+            None => engine.sessions().latest(&surroundings::workspace(self.cwd.as_deref())?)?,
+        })
+    }
+}
+
+pub fn folder(text: &str) -> Result<PathBuf, String> {
+    let path = path::Path::new(text).canonicalize().map_err(|error| format!("{error}; name an existing folder"))?;
+    if path.is_dir() { Ok(path) } else { Err("it is not a folder".into()) }
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text)).ok();
+    duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "give a duration such as 45s, 90m or 2h".into())
+}
+
+fn count(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("give a whole number, 1 or more")
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse::<f64>().ok();
+    amount.filter(|amount| amount.is_finite() && *amount > 0.0).ok_or("give an amount above zero, such as 2.50")
+}

@@ -1,0 +1,40 @@
+//! The `jeden` binary: arguments and the terminal. It does not know how a stage works.
+
+mod commands;
+mod error;
+mod flags;
+mod invocation;
+mod output;
+mod signals;
+mod surroundings;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::output::Format;
+
+/// Takes a request to verified completion with nobody watching
+#[derive(Debug, Parser)]
+#[command(name = "jeden", version, after_help = EXIT_STATUSES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print one JSON object on stdout; progress stays on stderr
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+const EXIT_STATUSES: &str =
+    "Exit status: 0 complete, 1 failed, 2 wrong usage, 3 blocked, 4 paused, 5 cancelled, 130 interrupted";
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return error::report_arguments(&error),
+    };
+    let format = if cli.json { Format::Json } else { Format::Text };
+    cli.command.run(format).unwrap_or_else(|error| error.report(format))
+}

@@ -1,0 +1,48 @@
+//! What people and scripts read. Results go to stdout, and all else to stderr.
+
+mod approval;
+pub mod progress;
+pub mod style;
+pub mod summary;
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::sync::LazyLock;
+
+use anstream::{AutoStream, ColorChoice};
+use serde::Serialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// Colours are dropped where they are not wanted. A reader that has gone away is no error.
+pub fn print(text: &str) -> io::Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    let line = serde_json::to_string(value)? + "\n";
+    match io::stdout().write_all(line.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// A command line that can be pasted into a shell.
+pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let quoted = words.into_iter().map(|word| shlex::try_quote(word).unwrap_or_default());
+    quoted.collect::<Vec<_>>().join(" ")
+}
+
+/// `text` with or without its colours, as stderr wants it, so that it can go out in one write.
+pub fn for_stderr(text: &str) -> Cow<'_, str> {
+    static IS_PLAIN: LazyLock<bool> = LazyLock::new(|| AutoStream::choice(&io::stderr()) == ColorChoice::Never);
+    if *IS_PLAIN { anstream::adapter::strip_str(text).to_string().into() } else { text.into() }
+}

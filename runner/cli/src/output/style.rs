@@ -1,0 +1,48 @@
+//! Colours, and making other people's text safe for a terminal.
+
+use std::borrow::Cow;
+
+use anstyle::{AnsiColor, Style};
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
+pub const NAME: Style = AnsiColor::Cyan.on_default();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+/// Without the escape sequences and control characters that could redraw the screen.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if text.contains(is_unsafe) {
+        anstream::adapter::strip_str(text).to_string().replace(is_unsafe, "").into()
+    } else {
+        text.into()
+    }
+}
+
+/// The first line, in at most `width` characters.
+pub fn one_line(text: &str, width: usize) -> String {
+    let text = printable(text.trim());
+    let line: String = text.lines().next().unwrap_or_default().chars().take(width).collect();
+    if line.len() < text.len() { line + "…" } else { line }
+}
+
+/// Every line but the first is indented.
+pub fn hanging(text: &str, indent: usize) -> String {
+    printable(text.trim()).replace('\n', &format!("\n{:indent$}", ""))
+}
+
+pub fn coloured_diff(diff: &str) -> String {
+    let paint = |line: &str| {
+        let style = match line.as_bytes() {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => BOLD,
+            [b'+', ..] => AnsiColor::Green.on_default(),
+            [b'-', ..] => AnsiColor::Red.on_default(),
+            [b'@', ..] => NAME,
+            _ => Style::new(),
+        };
+        format!("{style}{line}{style:#}\n")
+    };
+    printable(diff).lines().map(paint).collect()
+}

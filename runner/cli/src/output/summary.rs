@@ -1,0 +1,178 @@
+//! Retained work for a person: each criterion with its verdict and evidence and, if work stays open, how to go on.
+
+use std::fmt::{self, Display, Formatter};
+use std::io;
+
+use anstyle::Style;
+use jeden_config::communication::Effective;
+use jeden_contracts::completion::{Assurance, Blocker, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus};
+use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
+
+use super::style::{BAD, BOLD, DIM, GOOD, NAME, WARN, hanging, one_line, printable};
+use super::{Format, shell_line};
+use crate::flags::RunFlags;
+
+pub struct SummaryView<'a> {
+    pub summary: &'a Summary,
+    pub shown: Effective,
+    /// Those of the invocation that has just ended.
+    pub flags: &'a RunFlags,
+}
+
+impl SummaryView<'_> {
+    pub fn print(&self, format: Format) -> io::Result<()> {
+        match format {
+            Format::Json => super::print_json(self.summary),
+            Format::Text => super::print(&self.to_string()),
+        }
+    }
+
+    fn answer(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let completion = &self.summary.completion;
+        let text = self.shown.present(completion.text.trim());
+        match completion.complete {
+            _ if text.is_empty() => Ok(()),
+            true => writeln!(f, "{}", printable(&text)),
+            false => writeln!(f, "{DIM}The last answer, which is not verified: {}{DIM:#}", printable(&text)),
+        }
+    }
+
+    fn report(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Some(report) = &self.summary.completion.report else { return Ok(()) };
+        writeln!(f, "\n{BOLD}Delivery report{BOLD:#} {DIM}(the executor's own account){DIM:#}")?;
+        for (name, part) in report.parts() {
+            writeln!(f, "  {name:<13}  {:<14}  {}", part.status.to_string(), one_line(&part.explanation, 200))?;
+        }
+        Ok(())
+    }
+
+    fn request(&self, f: &mut Formatter<'_>, request: &Request) -> fmt::Result {
+        writeln!(f, "\n{NAME}{}{NAME:#} {BOLD}{}{BOLD:#} {DIM}({}){DIM:#}", request.id, one_line(&request.prompt, 100), request.status)?;
+        for task in self.summary.completion.tasks_of(request.id) {
+            write_task(f, task)?;
+        }
+        let Some(frozen) = &request.frozen else { return Ok(()) };
+        for check in &frozen.terms.checks {
+            write_check(f, request, check)?;
+        }
+        for strike in &request.struck {
+            note(f, &format!("the review struck {} from the exam: {}", strike.test, strike.explanation))?;
+        }
+        for conflict in frozen.terms.exam.iter().flat_map(|exam| &exam.conflicts) {
+            note(f, &format!("a visible test may contradict the request: {conflict}"))?;
+        }
+        let later = request.proof.iter().flat_map(|proof| &proof.exceptions);
+        frozen.exceptions.iter().chain(later).try_for_each(|exception| note(f, exception))
+    }
+
+    fn ending(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Summary { session, completion, usage } = self.summary;
+        let (status, style) = (completion.status, status_style(completion.status));
+        let detail = match (&completion.blocker, completion.assurance) {
+            (_, Some(Assurance::Checked)) => "checked: what failed before the work passes now".to_owned(),
+            (_, Some(Assurance::Reviewed)) => "reviewed: accepted on evidence, but no check went from red to green".to_owned(),
+            (Some(Blocker { operation, message, .. }), None) => format!("{operation}: {}", hanging(message, 2)),
+            (None, None) => String::new(),
+        };
+        writeln!(f, "\n{style}{status}{style:#} {detail}")?;
+        let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+        let (revision, calls, tokens) = (completion.revision, usage.calls, usage.total_tokens);
+        writeln!(f, "{DIM}session {session}, revision {revision}; {calls} model calls, {tokens} tokens{cost}{DIM:#}")?;
+        if let Some(receipt) = &completion.receipt {
+            writeln!(f, "{DIM}receipt {}{DIM:#}", receipt.display())?;
+        }
+        if !matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
+            writeln!(f, "\nTo go on:")?;
+            self.next_commands().iter().try_for_each(|command| writeln!(f, "  {BOLD}{}{BOLD:#}", printable(command)))?;
+        }
+        Ok(())
+    }
+
+    fn next_commands(&self) -> Vec<String> {
+        let Summary { session, completion, .. } = self.summary;
+        let todo = |words: &[String], flags: &[String]| {
+            let words = ["jeden", "todo"].into_iter().chain(words.iter().map(String::as_str));
+            shell_line(words.chain(["--session", session]).chain(flags.iter().map(String::as_str)))
+        };
+        let blocker = completion.blocker.clone().unwrap_or_default();
+        let mut commands = Vec::new();
+        if completion.requests.iter().any(|request| request.status == RequestStatus::Paused)
+            || completion.tasks.iter().any(|task| task.status == TaskStatus::Paused)
+        {
+            commands.push(todo(&["resume".into()], &[]));
+        }
+        if !blocker.lifted_by.is_empty() {
+            commands.push(todo(&blocker.lifted_by, &[]) + "   # only if you agree");
+        }
+        let mut flags = self.flags.to_repeat();
+        for grant in blocker.missing_grants {
+            if !flags.contains(&grant) {
+                flags.extend(grant.split(' ').map(str::to_owned));
+            }
+        }
+        commands.push(todo(&["continue".into()], &flags));
+        commands
+    }
+}
+
+impl Display for SummaryView<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let completion = &self.summary.completion;
+        self.answer(f)?;
+        if self.shown.progress {
+            self.report(f)?;
+            completion.requests.iter().try_for_each(|request| self.request(f, request))?;
+        }
+        if self.shown.progress || !completion.complete { self.ending(f) } else { Ok(()) }
+    }
+}
+
+fn write_task(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
+    writeln!(f, "  {NAME}{}{NAME:#} {} {DIM}({}){DIM:#}", task.id, hanging(&task.text, 5), task.status)?;
+    for Criterion { index, text, finding, .. } in &task.criteria {
+        writeln!(f, "     {} {index}. {}", mark(finding.satisfied), hanging(text, 10))?;
+        if !finding.explanation.trim().is_empty() {
+            writeln!(f, "          {DIM}{}{DIM:#}", hanging(&finding.explanation, 10))?;
+        }
+        if !finding.evidence.is_empty() {
+            let cited: Vec<_> = finding.evidence.iter().map(|seen| format!("{} {}", seen.id, one_line(&seen.subject, 80))).collect();
+            writeln!(f, "          {DIM}evidence: {}{DIM:#}", cited.join("; "))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_check(f: &mut Formatter<'_>, request: &Request, check: &FrozenCheck) -> fmt::Result {
+    let mut before = request.frozen.iter().flat_map(|frozen| &frozen.baseline.runs);
+    let before = before.find(|run| run.check == check.id).map_or("not run", |run| if run.is_red() { "failed" } else { "passed" });
+    let now = request.proof.iter().flat_map(|proof| &proof.results).find(|result| result.run.check == check.id);
+    let holds = now.map(|result| result.refusal.is_none() || request.status == RequestStatus::Done);
+    let origin = match check.origin {
+        CheckOrigin::Operator => String::new(),
+        CheckOrigin::Criterion { task, index } => format!("{task} criterion {index}; "),
+        CheckOrigin::Hidden => "hidden; ".to_owned(),
+        CheckOrigin::Exam => "the exam; ".to_owned(),
+    };
+    let subject = one_line(&check.check.to_string(), 120);
+    writeln!(f, "  {NAME}{}{NAME:#} {} {subject} {DIM}({origin}{before} before the work){DIM:#}", check.id, mark(holds))
+}
+
+fn note(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
+    writeln!(f, "  {WARN}note:{WARN:#} {}", hanging(text, 8))
+}
+
+fn mark(holds: Option<bool>) -> String {
+    match holds {
+        Some(true) => format!("{GOOD}✓{GOOD:#}"),
+        Some(false) => format!("{BAD}✗{BAD:#}"),
+        None => format!("{DIM}·{DIM:#}"),
+    }
+}
+
+pub fn status_style(status: Status) -> Style {
+    match status {
+        Status::Complete => GOOD,
+        Status::Failed | Status::Blocked => BAD,
+        _ => WARN,
+    }
+}

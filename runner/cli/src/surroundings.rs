@@ -1,0 +1,26 @@
+//! The home folder and the environment, which only the binary reads.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{self, Path, PathBuf};
+
+use jeden_engine::Engine;
+
+use crate::error::{CliError, Result};
+
+pub fn engine() -> Result<Engine> {
+    let no_home = || CliError::Usage("there is no home folder to keep sessions in; set HOME".into());
+    let home = path::absolute(env::home_dir().ok_or_else(no_home)?.join(".jeden"))?;
+    let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let mut environment: BTreeMap<String, String> = variables.collect();
+    jeden_config::merge_env_file(&home, &mut environment)?;
+
+    let chosen_root = environment.get("JEDEN_SESSION_ROOT").filter(|root| !root.is_empty());
+    let session_root = chosen_root.map_or_else(|| Ok(home.join("sessions")), path::absolute)?;
+    Ok(Engine::new(home, session_root, environment))
+}
+
+/// The folder given with `--cwd`, or else the current one.
+pub fn workspace(cwd: Option<&Path>) -> Result<PathBuf> {
+    Ok(Engine::workspace(cwd.unwrap_or(Path::new(".")))?)
+}

@@ -26,12 +26,16 @@ fn wrong_usage_is_named_and_starts_nothing() {
 fn an_unreachable_endpoint_fails_and_the_request_waits_for_it() {
     let world = World::new();
     // Bound but not listening, so that nothing else can take the port.
-    let reserved = rustix::net::socket(rustix::net::AddressFamily::INET, rustix::net::SocketType::STREAM, None).unwrap();
+    let reserved =
+        rustix::net::socket(rustix::net::AddressFamily::INET, rustix::net::SocketType::STREAM, None).unwrap();
     rustix::net::bind(&reserved, &"127.0.0.1:0".parse::<std::net::SocketAddrV4>().unwrap()).unwrap();
     let address = std::net::SocketAddrV4::try_from(rustix::net::getsockname(&reserved).unwrap()).unwrap();
     world.set("OPENAI_BASE_URL", format!("http://{address}/v1")).script(&greeting(), [greet()]);
     assert_contains(world.pursue(&["--allow-write"]).assert_ends(exit::FAILED).blocker(), &address.to_string());
 
     world.set("OPENAI_BASE_URL", world.endpoint.url() + "/v1");
-    assert_eq!(world.continue_work(&["--allow-write"]).assert_complete().json()["requests"][0]["prompt"], "Do the work");
+    assert_eq!(
+        world.continue_work(&["--allow-write"]).assert_complete().json()["requests"][0]["prompt"],
+        "Do the work"
+    );
 }

@@ -14,7 +14,11 @@ fn a_failed_check_goes_back_with_its_output_and_no_review() {
 
 #[test]
 fn each_kind_of_check_overrules_an_approving_review() {
-    for check in [json!({"command": "false"}), json!({"file": "greeting.txt", "contains": "night"}), json!({"absent": "greeting.txt"})] {
+    for check in [
+        json!({"command": "false"}),
+        json!({"file": "greeting.txt", "contains": "night"}),
+        json!({"absent": "greeting.txt"}),
+    ] {
         let world = World::new();
         world.script(&plan([json!({"text": "it holds", "check": check})]), [greet()]);
         let outcome = world.pursue(&["--allow-write", "--allow-command"]).assert_ends(exit::BLOCKED);

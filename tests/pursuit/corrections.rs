@@ -20,9 +20,15 @@ fn an_inspection_is_corrected_once_in_a_fresh_conversation() {
 fn a_second_refusal_blocks_and_continuing_starts_afresh() {
     for stage in ["intake", "review"] {
         let world = World::new();
-        world.script(&greeting(), [greet()]).endpoint.first(stage, [say("Certainly!"), say(json!({"tasks": []})), say("")]);
+        world
+            .script(&greeting(), [greet()])
+            .endpoint
+            .first(stage, [say("Certainly!"), say(json!({"tasks": []})), say("")]);
         let outcome = world.pursue(&["--allow-write"]).assert_ends(exit::BLOCKED);
-        assert_eq!((outcome.json()["blocker"]["operation"].as_str(), world.endpoint.seen(stage).len()), (Some(stage), 2));
+        assert_eq!(
+            (outcome.json()["blocker"]["operation"].as_str(), world.endpoint.seen(stage).len()),
+            (Some(stage), 2)
+        );
         world.continue_work(&["--allow-write"]).assert_complete();
     }
 }

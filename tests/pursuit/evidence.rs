@@ -6,14 +6,18 @@ const MISPLACED: &str = "task t1 criterion 1 names greeting.txt, and no accepted
 fn a_claim_with_nothing_behind_it_is_refused() {
     let world = World::new();
     world.script(&plan(["the code is tidy"]), []);
-    assert_contains(world.pursue(&["--allow-write"]).assert_ends(exit::BLOCKED).blocker(), "cites no successful observation");
+    assert_contains(
+        world.pursue(&["--allow-write"]).assert_ends(exit::BLOCKED).blocker(),
+        "cites no successful observation",
+    );
 }
 
 #[test]
 fn a_copy_one_folder_down_is_not_the_place() {
     let world = World::new();
     world.script(&greeting(), [write("out/greeting.txt", "greeting.txt")]);
-    let looks = [read("out/greeting.txt"), call("list_dir", json!({})), call("grep_regex", json!({"expr": "greeting"}))];
+    let looks =
+        [read("out/greeting.txt"), call("list_dir", json!({})), call("grep_regex", json!({"expr": "greeting"}))];
     world.endpoint.first("review", looks);
     assert_contains(world.pursue(&["--allow-write"]).assert_ends(exit::BLOCKED).blocker(), MISPLACED);
 }
@@ -21,7 +25,8 @@ fn a_copy_one_folder_down_is_not_the_place() {
 #[test]
 fn one_of_several_places_is_enough_and_a_folder_holds_what_is_in_it() {
     let world = World::new();
-    let criteria = ["the root holds greeting.txt; a copy was in scratch/", "docs/ explains the CLI/GUI split of v1.2.3"];
+    let criteria =
+        ["the root holds greeting.txt; a copy was in scratch/", "docs/ explains the CLI/GUI split of v1.2.3"];
     world.script(&plan(criteria), [greet(), write("docs/guide/split.md", "…")]);
     world.pursue(&["--allow-write"]).assert_complete();
 }
@@ -36,7 +41,9 @@ fn a_missing_file_is_evidence_only_as_a_deletion_or_an_absent_check() {
     world.script(&plan([json!({"text": gone, "check": {"absent": "old.txt"}})]), []);
     world.pursue(&[]).assert_complete();
 
-    world.given("old.txt", "x").script(&plan([gone]), [read("old.txt"), call("delete_file", json!({"path": "old.txt"}))]);
+    world
+        .given("old.txt", "x")
+        .script(&plan([gone]), [read("old.txt"), call("delete_file", json!({"path": "old.txt"}))]);
     world.pursue(&["--allow-write"]).assert_complete();
 }
 

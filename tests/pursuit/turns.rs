@@ -5,7 +5,9 @@ use super::*;
 fn reported() -> Step {
     let part = json!({"status": "not_applicable", "explanation": "It is only a greeting.", "evidence": []});
     let parts = ["functionality", "diagnostics", "cli", "gui", "documentation", "tests", "delivery"];
-    say(json!({"action": "final", "text": "Greeted.", "report": Value::from_iter(parts.map(|name| (name, part.clone())))}))
+    say(
+        json!({"action": "final", "text": "Greeted.", "report": Value::from_iter(parts.map(|name| (name, part.clone())))}),
+    )
 }
 
 #[test]
@@ -24,7 +26,8 @@ fn a_report_is_corrected_while_steps_remain() {
 fn running_out_of_steps_on_a_report_fails_with_the_work_retained() {
     let world = World::new();
     world.script(&greeting(), [greet(), done(), done(), reported()]);
-    let outcome = world.jeden(&["run", "Greet", "--allow-write", "--json", "--max-steps", "3"]).assert_ends(exit::FAILED);
+    let outcome =
+        world.jeden(&["run", "Greet", "--allow-write", "--json", "--max-steps", "3"]).assert_ends(exit::FAILED);
     assert_contains(outcome.blocker(), "delivery report");
     assert_eq!(world.continue_work(&[]).assert_complete().json()["text"], "Greeted.");
 }

@@ -128,7 +128,10 @@ fn the_transcript_is_the_truth_and_damage_to_it_is_located() {
     let damaged = text.replacen("Do the work", "Do no work!", 1);
     world.given(&transcript, &damaged);
     let second_line = text.find('\n').unwrap() + 1;
-    world.continue_work(&[]).assert_ends(exit::FAILED).assert_says(&format!("transcript.jsonl is damaged at byte {second_line}"));
+    world
+        .continue_work(&[])
+        .assert_ends(exit::FAILED)
+        .assert_says(&format!("transcript.jsonl is damaged at byte {second_line}"));
     assert_eq!(world.read(&transcript), damaged);
 }
 

@@ -67,8 +67,11 @@ impl RunFlags {
 
     /// The flags that a later invocation must be given again. Limits are not among them.
     pub fn to_repeat(&self) -> Vec<String> {
-        let switches =
-            [("--allow-write", self.allow_write), ("--allow-command", self.allow_command), ("--no-network", self.no_network)];
+        let switches = [
+            ("--allow-write", self.allow_write),
+            ("--allow-command", self.allow_command),
+            ("--no-network", self.no_network),
+        ];
         let mut words: Vec<String> = switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_string()).collect();
         let models = [("--model", self.model.clone()), ("--review-model", self.review_model.clone())];
         let folders = self.writable.iter().map(|folder| ("--writable", Some(folder.display().to_string())));

@@ -7,9 +7,9 @@ use jeden_engine::{Engine, NewRequest, Operation, Runner, Session};
 
 use crate::error::{Result, exit_code};
 use crate::flags::RunFlags;
+use crate::output::Format;
 use crate::output::progress::Progress;
 use crate::output::summary::SummaryView;
-use crate::output::Format;
 use crate::{signals, surroundings};
 
 /// A request in a new session.
@@ -22,13 +22,25 @@ pub fn start(request: NewRequest, cwd: Option<&Path>, flags: &RunFlags, format: 
 }
 
 /// The open work of an existing session, in its recorded workspace unless `cwd` names another.
-pub fn carry_on(engine: &Engine, session: Session, cwd: Option<&Path>, flags: &RunFlags, format: Format) -> Result<ExitCode> {
+pub fn carry_on(
+    engine: &Engine,
+    session: Session,
+    cwd: Option<&Path>,
+    flags: &RunFlags,
+    format: Format,
+) -> Result<ExitCode> {
     let runner = engine.prepare(cwd.unwrap_or(&session.state().cwd), flags.options())?;
     let session = engine.continuable(session, runner.workspace())?;
     run(&runner, session, Operation::Continue, flags, format)
 }
 
-pub fn run(runner: &Runner, mut session: Session, operation: Operation, flags: &RunFlags, format: Format) -> Result<ExitCode> {
+pub fn run(
+    runner: &Runner,
+    mut session: Session,
+    operation: Operation,
+    flags: &RunFlags,
+    format: Format,
+) -> Result<ExitCode> {
     let cancel = signals::cancel_on_signal()?;
     let shown = runner.settings().communication.effective();
     let progress = Progress::new(shown, cancel.clone());

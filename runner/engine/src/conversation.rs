@@ -10,11 +10,12 @@ use jeden_model::{Completion, History, ModelError, Progress, Request};
 use jeden_tools::{Host, NoHost, Toolbox};
 use serde_json::Value;
 
-use crate::{grammar, small_model};
 use crate::run::{During, Flow, Run};
 use crate::window::Window;
+use crate::{grammar, small_model};
 
-const HOW_TO_CALL: &str = r#"To use a tool, answer {"action":"tool","tool":NAME,"input":{…}} and wait for its result. Tools:"#;
+const HOW_TO_CALL: &str =
+    r#"To use a tool, answer {"action":"tool","tool":NAME,"input":{…}} and wait for its result. Tools:"#;
 
 pub struct Conversation<'r, 'a> {
     run: &'r Run<'a>,
@@ -119,7 +120,9 @@ impl<'r, 'a> Conversation<'r, 'a> {
                 reply.tool_calls.clear();
                 Said::Unusable(unusable)
             }
-            Some(_) => Said::Calls(Calls { list: reply.tool_calls.clone(), remark: reply.content.clone(), inline: false }),
+            Some(_) => {
+                Said::Calls(Calls { list: reply.tool_calls.clone(), remark: reply.content.clone(), inline: false })
+            }
             None => match read(&reply.content, cut_off.then_some(max_tokens)) {
                 Ok(Inspection::Answer(answer)) => Said::Answer(answer),
                 Ok(Inspection::Tool { tool, input }) => {
@@ -142,7 +145,8 @@ impl<'r, 'a> Conversation<'r, 'a> {
         let mut waiting = &calls.list[..];
         while !waiting.is_empty() {
             let Some(toolbox) = &self.toolbox else { break };
-            let reads = if waiting.len() > 1 { waiting.iter().take_while(|call| toolbox.only_reads(call)).count() } else { 1 };
+            let reads =
+                if waiting.len() > 1 { waiting.iter().take_while(|call| toolbox.only_reads(call)).count() } else { 1 };
             let batch;
             (batch, waiting) = waiting.split_at(reads.max(1));
             for ToolCall { id, name, arguments, .. } in batch {
@@ -206,13 +210,24 @@ impl<'r, 'a> Conversation<'r, 'a> {
             Turn::Prompt(prompt) => (Message::User { content: redact(&prompt.content) }, &prompt.images[..]),
             Turn::Reply(reply) => {
                 let message = &reply.message;
-                let calls = message.tool_calls.iter().map(|call| ToolCall { arguments: redact(&call.arguments), ..call.clone() });
+                let calls = message
+                    .tool_calls
+                    .iter()
+                    .map(|call| ToolCall { arguments: redact(&call.arguments), ..call.clone() });
                 let provider_fields = message.provider_fields.clone();
-                (Message::Assistant(Reply { content: redact(&message.content), tool_calls: calls.collect(), provider_fields }), &[][..])
+                (
+                    Message::Assistant(Reply {
+                        content: redact(&message.content),
+                        tool_calls: calls.collect(),
+                        provider_fields,
+                    }),
+                    &[][..],
+                )
             }
-            Turn::ToolResult(ToolResult { inline: true, tool, outcome, .. }) => {
-                (Message::User { content: format!("Result of {tool}:\n{}", redact(&outcome.text)) }, &outcome.images[..])
-            }
+            Turn::ToolResult(ToolResult { inline: true, tool, outcome, .. }) => (
+                Message::User { content: format!("Result of {tool}:\n{}", redact(&outcome.text)) },
+                &outcome.images[..],
+            ),
             Turn::ToolResult(ToolResult { call_id, outcome, .. }) => {
                 (Message::Tool { call_id: call_id.clone(), content: redact(&outcome.text) }, &outcome.images[..])
             }

@@ -51,7 +51,10 @@ impl Engine {
             Ok(folder) => return Ok(folder),
             Err(error) => error.to_string(),
         };
-        Err(EngineError::Usage(format!("cannot work in {}: {fault}; name an existing folder with --cwd", path.display())))
+        Err(EngineError::Usage(format!(
+            "cannot work in {}: {fault}; name an existing folder with --cwd",
+            path.display()
+        )))
     }
 
     /// Reads the settings and finds every fault in them, before anything is started.

@@ -3,8 +3,8 @@
 use jeden_contracts::change::{Change, Control, Target};
 use jeden_contracts::completion::{Completion, Summary};
 use jeden_ledger::Session;
-use jeden_verifier::controller::{self, OperatorError};
 pub use jeden_verifier::controller::Amendment;
+use jeden_verifier::controller::{self, OperatorError};
 
 use crate::EngineError;
 

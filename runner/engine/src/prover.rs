@@ -44,7 +44,8 @@ impl Prover {
     }
 
     pub fn vet(&self, terms: &Terms, baseline: &Baseline) -> Result<(), Objection> {
-        let not_found = |id| baseline.runs.iter().any(|run| run.check == id && run.exit_code == Some(COMMAND_NOT_FOUND));
+        let not_found =
+            |id| baseline.runs.iter().any(|run| run.check == id && run.exit_code == Some(COMMAND_NOT_FOUND));
         match terms.checks.iter().find(|check| not_found(check.id)) {
             Some(check) => Err(Objection { cause: format!("the check {} cannot start", check.check) }),
             None => Ok(()),
@@ -64,20 +65,38 @@ impl Prover {
         for check in &terms.checks {
             progress(format!("checking {}", check.check));
             let run = self.run(check, tree, cancel)?;
-            let refusal = (!run.succeeded).then(|| Refusal { cause: format!("the check {} fails", check.check), lifted_by: Vec::new() });
-            let turned_green = run.succeeded && baseline.runs.iter().any(|before| before.check == check.id && before.is_red());
+            let refusal = (!run.succeeded)
+                .then(|| Refusal { cause: format!("the check {} fails", check.check), lifted_by: Vec::new() });
+            let turned_green =
+                run.succeeded && baseline.runs.iter().any(|before| before.check == check.id && before.is_red());
             results.push(CheckResult { run, refusal, turned_green });
         }
-        Ok(Proof { tree: tree.id(), results, refusals: vec![], findings: vec![], exceptions: vec![], changed_pins: vec![] })
+        Ok(Proof {
+            tree: tree.id(),
+            results,
+            refusals: vec![],
+            findings: vec![],
+            exceptions: vec![],
+            changed_pins: vec![],
+        })
     }
 
     fn run(&self, check: &FrozenCheck, tree: &Snapshot, cancel: &CancellationToken) -> Result<CheckRun, Error> {
-        let mut run = CheckRun { check: check.id, succeeded: false, exit_code: None, duration_ms: 0, output: String::new(), census: None };
+        let mut run = CheckRun {
+            check: check.id,
+            succeeded: false,
+            exit_code: None,
+            duration_ms: 0,
+            output: String::new(),
+            census: None,
+        };
         match &check.check {
             Check::Absent { absent } => run.succeeded = tree.get(Path::new(absent)).is_none(),
             Check::File { file, contains } => {
                 let bytes = tree.get(Path::new(file)).map(|entry| self.tracker.read(entry)).transpose()?;
-                run.succeeded = bytes.is_some_and(|bytes| String::from_utf8_lossy(&bytes).contains(contains.as_deref().unwrap_or_default()));
+                run.succeeded = bytes.is_some_and(|bytes| {
+                    String::from_utf8_lossy(&bytes).contains(contains.as_deref().unwrap_or_default())
+                });
             }
             Check::Command { command } => {
                 let command = Command::shell(command).merge_stderr();

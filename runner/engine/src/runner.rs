@@ -39,7 +39,8 @@ impl Runner {
         }
         let client = Client::new(Endpoint::from_env(&environment)?, client_policy(&settings));
         let model = options.model.clone().or_else(|| settings.model.clone()).filter(|name| !name.trim().is_empty());
-        let model = model.ok_or_else(|| EngineError::Usage("no model is named; set JEDEN_MODEL or pass --model".into()))?;
+        let model =
+            model.ok_or_else(|| EngineError::Usage("no model is named; set JEDEN_MODEL or pass --model".into()))?;
         let review_model = options.review_model.clone().or_else(|| settings.review_model.clone());
         let review_model = review_model.unwrap_or_else(|| model.clone());
 
@@ -109,7 +110,8 @@ impl Runner {
         policy.read_only.push(self.engine.home().to_owned());
         policy.writable.extend(configured.writable.iter().chain(&ordered.writable).cloned());
         policy.network = configured.network && !ordered.no_network;
-        let inherited = self.engine.environment().iter().filter(|(name, _)| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
+        let inherited =
+            self.engine.environment().iter().filter(|(name, _)| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
         policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
         policy
     }

@@ -40,7 +40,8 @@ Answer in JSON."#;
 pub fn actions(unread: &BTreeSet<PathBuf>, grants: &Grants) -> Vec<Value> {
     let action = |tool, input| object([("action", word("tool")), ("tool", word(tool)), ("input", input)]);
     let mut actions = vec![action("write_file", object([("path", text()), ("content", text())]))];
-    let path = if unread.len() > MAX_CHOICE_OF_FILES { text() } else { one_of(unread.iter().map(|path| path.display())) };
+    let path =
+        if unread.len() > MAX_CHOICE_OF_FILES { text() } else { one_of(unread.iter().map(|path| path.display())) };
     actions.extend((!unread.is_empty()).then(|| action("read_file", object([("path", path)]))));
     actions.extend(grants.command.then(|| action("run_command", object([("command", text())]))));
     actions
@@ -48,16 +49,24 @@ pub fn actions(unread: &BTreeSet<PathBuf>, grants: &Grants) -> Vec<Value> {
 
 /// Reads of the files that the open requests name, as far as they fit in `budget` bytes.
 pub fn first_reads(state: &Completion, tree: &Snapshot, mut budget: u64) -> Vec<ToolCall> {
-    let named = state.open_requests().flat_map(|request| Places::named_in(&request.prompt, &request.workspace).paths().to_vec());
+    let named = state
+        .open_requests()
+        .flat_map(|request| Places::named_in(&request.prompt, &request.workspace).paths().to_vec());
     let mut fits = |size| budget.checked_sub(size).map(|left| budget = left).is_some();
     let files = named.filter(|path| tree.get(path).is_some_and(|entry| fits(entry.size)));
-    let read = |path| ToolCall { name: "read_file".into(), arguments: json!({"path": path}).to_string(), ..ToolCall::default() };
+    let read = |path| ToolCall {
+        name: "read_file".into(),
+        arguments: json!({"path": path}).to_string(),
+        ..ToolCall::default()
+    };
     files.map(read).collect()
 }
 
 /// Shows a file in the very form in which it must be written back. Given plain text, a small model writes JSON into it.
 pub fn present(call: &ToolCall, outcome: &mut ToolOutcome) {
-    if let ([path], "read_file", Some((_heading, content))) = (&outcome.places[..], call.name.as_str(), outcome.text.split_once('\n')) {
+    if let ([path], "read_file", Some((_heading, content))) =
+        (&outcome.places[..], call.name.as_str(), outcome.text.split_once('\n'))
+    {
         outcome.text = json!({"path": path, "content": content}).to_string();
     }
 }

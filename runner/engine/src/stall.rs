@@ -18,7 +18,9 @@ pub enum Pace {
     Moving,
     /// Worth telling the model, once.
     Repeating,
-    Stalled { cycle: usize },
+    Stalled {
+        cycle: usize,
+    },
 }
 
 #[derive(Debug, Default)]

@@ -22,9 +22,11 @@ pub struct Window {
 
 impl Window {
     pub fn of(runner: &Runner, stage: Stage) -> Self {
-        let (settings, listed) = (&runner.settings.context, runner.client.describe(runner.model(stage)).unwrap_or_default());
+        let (settings, listed) =
+            (&runner.settings.context, runner.client.describe(runner.model(stage)).unwrap_or_default());
         let known = settings.max_tokens.map(u64::from).or(listed.context_window);
-        let is_small = runner.settings.tool_calls == ToolCalls::Json && known.is_none_or(|tokens| tokens <= SMALL_TOKENS);
+        let is_small =
+            runner.settings.tool_calls == ToolCalls::Json && known.is_none_or(|tokens| tokens <= SMALL_TOKENS);
         let tokens = known.unwrap_or(DEFAULT_TOKENS);
         let usual = if matches!(stage, Stage::Execution | Stage::Exam) { 8192 } else { 4096 };
         let ordered = runner.options.max_output_tokens.map(u64::from).filter(|_| stage == Stage::Execution);

@@ -3,10 +3,10 @@
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
+use jeden_contracts::CheckId;
 use jeden_contracts::change::{Control, Target};
 use jeden_contracts::completion::Summary;
 use jeden_contracts::terms::Check;
-use jeden_contracts::CheckId;
 use jeden_engine::operator::{self, Act, Amendment, Intervention};
 use jeden_engine::{Engine, Session};
 
@@ -153,7 +153,8 @@ impl Aim {
 
 impl Amend {
     fn run(self, engine: &Engine) -> Result<(Session, Summary)> {
-        let check = (self.check.is_some() || self.no_check).then(|| self.check.map(|command| Check::Command { command }));
+        let check =
+            (self.check.is_some() || self.no_check).then(|| self.check.map(|command| Check::Command { command }));
         let mut amendments = match (self.id, self.criterion, check) {
             (Some(Subject::Work(Target::Task(task))), Some(index), check) if check.is_some() || self.text.is_some() => {
                 vec![Amendment::Criterion { task, index, text: self.text, check }]

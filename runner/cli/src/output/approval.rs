@@ -13,7 +13,12 @@ use super::style::{WARN, coloured_diff};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn ask(request: &ApprovalRequest<'_>, cancel: &CancellationToken) -> Approval {
-    eprint!("{}{WARN}Allow {}?{WARN:#} ({} allows all such calls) [y/N] ", coloured_diff(request.detail), request.tool, request.flag);
+    eprint!(
+        "{}{WARN}Allow {}?{WARN:#} ({} allows all such calls) [y/N] ",
+        coloured_diff(request.detail),
+        request.tool,
+        request.flag
+    );
     let (stdin, asked) = (io::stdin(), Instant::now());
     while asked.elapsed() < PATIENCE && !cancel.is_cancelled() {
         let tick = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };

@@ -41,12 +41,19 @@ impl Progress {
     pub fn new(shown: Effective, cancel: CancellationToken) -> Self {
         let spinner = (io::stderr().is_terminal() && shown.progress).then(|| {
             let style = ProgressStyle::with_template("{elapsed:>7.dim}  {spinner:.cyan} {wide_msg:.dim}");
-            let spinner = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+            let spinner =
+                ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
             spinner.enable_steady_tick(Duration::from_millis(100));
             spinner
         });
         let is_unattended = !(io::stdin().is_terminal() && io::stderr().is_terminal());
-        Self { shown, started: Instant::now(), spinner, cancel, state: Mutex::new(State { is_unattended, ..State::default() }) }
+        Self {
+            shown,
+            started: Instant::now(),
+            spinner,
+            cancel,
+            state: Mutex::new(State { is_unattended, ..State::default() }),
+        }
     }
 
     fn line(&self, label: &str, text: &str) {
@@ -91,13 +98,18 @@ impl Progress {
         match &result.diff {
             _ if self.shown.tool_results => self.line("", &hanging(&result.text, MARGIN)),
             _ if !self.shown.tool_names => {}
-            _ if result.status != ToolStatus::Ok => self.line("", &format!("{BAD}✗{BAD:#} {}", one_line(&result.text, 200))),
+            _ if result.status != ToolStatus::Ok => {
+                self.line("", &format!("{BAD}✗{BAD:#} {}", one_line(&result.text, 200)))
+            }
             Some(diff) if self.shown.code => {
                 let hunks = diff.lines().skip_while(|line| !line.starts_with("@@"));
                 let mut lines: Vec<&str> = hunks.take(DIFF_LINES + 1).collect();
                 lines.iter_mut().skip(DIFF_LINES).for_each(|line| *line = "…");
                 if !lines.is_empty() {
-                    self.line("", &coloured_diff(&lines.join("\n")).trim_end().replace('\n', &format!("\n{:MARGIN$}", "")));
+                    self.line(
+                        "",
+                        &coloured_diff(&lines.join("\n")).trim_end().replace('\n', &format!("\n{:MARGIN$}", "")),
+                    );
                 }
             }
             _ => {}
@@ -113,7 +125,9 @@ impl Frontend for Progress {
             self.line("thinking", &format!("{DIM}{}{DIM:#}", hanging(&std::mem::take(&mut state.reasoning), MARGIN)));
         }
         match event {
-            Event::Warning { message } => self.line("", &format!("{WARN}warning:{WARN:#} {}", hanging(&message, MARGIN))),
+            Event::Warning { message } => {
+                self.line("", &format!("{WARN}warning:{WARN:#} {}", hanging(&message, MARGIN)))
+            }
             Event::ReasoningDelta { text } if self.shown.reasoning => state.reasoning += &text,
             Event::ToolCall { tool, input, .. } if self.shown.tool_calls => {
                 self.line(stage, &hanging(&format!("{tool} {input}"), MARGIN));

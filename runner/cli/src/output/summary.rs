@@ -5,7 +5,9 @@ use std::io;
 
 use anstyle::Style;
 use jeden_config::communication::Effective;
-use jeden_contracts::completion::{Assurance, Blocker, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus};
+use jeden_contracts::completion::{
+    Assurance, Blocker, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus,
+};
 use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
 
 use super::style::{BAD, BOLD, DIM, GOOD, NAME, WARN, hanging, one_line, printable};
@@ -47,7 +49,13 @@ impl SummaryView<'_> {
     }
 
     fn request(&self, f: &mut Formatter<'_>, request: &Request) -> fmt::Result {
-        writeln!(f, "\n{NAME}{}{NAME:#} {BOLD}{}{BOLD:#} {DIM}({}){DIM:#}", request.id, one_line(&request.prompt, 100), request.status)?;
+        writeln!(
+            f,
+            "\n{NAME}{}{NAME:#} {BOLD}{}{BOLD:#} {DIM}({}){DIM:#}",
+            request.id,
+            one_line(&request.prompt, 100),
+            request.status
+        )?;
         for task in self.summary.completion.tasks_of(request.id) {
             write_task(f, task)?;
         }
@@ -70,7 +78,9 @@ impl SummaryView<'_> {
         let (status, style) = (completion.status, status_style(completion.status));
         let detail = match (&completion.blocker, completion.assurance) {
             (_, Some(Assurance::Checked)) => "checked: what failed before the work passes now".to_owned(),
-            (_, Some(Assurance::Reviewed)) => "reviewed: accepted on evidence, but no check went from red to green".to_owned(),
+            (_, Some(Assurance::Reviewed)) => {
+                "reviewed: accepted on evidence, but no check went from red to green".to_owned()
+            }
             (Some(Blocker { operation, message, .. }), None) => format!("{operation}: {}", hanging(message, 2)),
             (None, None) => String::new(),
         };
@@ -83,7 +93,9 @@ impl SummaryView<'_> {
         }
         if !matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
             writeln!(f, "\nTo go on:")?;
-            self.next_commands().iter().try_for_each(|command| writeln!(f, "  {BOLD}{}{BOLD:#}", printable(command)))?;
+            self.next_commands()
+                .iter()
+                .try_for_each(|command| writeln!(f, "  {BOLD}{}{BOLD:#}", printable(command)))?;
         }
         Ok(())
     }
@@ -135,7 +147,8 @@ fn write_task(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
             writeln!(f, "          {DIM}{}{DIM:#}", hanging(&finding.explanation, 10))?;
         }
         if !finding.evidence.is_empty() {
-            let cited: Vec<_> = finding.evidence.iter().map(|seen| format!("{} {}", seen.id, one_line(&seen.subject, 80))).collect();
+            let cited: Vec<_> =
+                finding.evidence.iter().map(|seen| format!("{} {}", seen.id, one_line(&seen.subject, 80))).collect();
             writeln!(f, "          {DIM}evidence: {}{DIM:#}", cited.join("; "))?;
         }
     }
@@ -144,7 +157,9 @@ fn write_task(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
 
 fn write_check(f: &mut Formatter<'_>, request: &Request, check: &FrozenCheck) -> fmt::Result {
     let mut before = request.frozen.iter().flat_map(|frozen| &frozen.baseline.runs);
-    let before = before.find(|run| run.check == check.id).map_or("not run", |run| if run.is_red() { "failed" } else { "passed" });
+    let before = before
+        .find(|run| run.check == check.id)
+        .map_or("not run", |run| if run.is_red() { "failed" } else { "passed" });
     let now = request.proof.iter().flat_map(|proof| &proof.results).find(|result| result.run.check == check.id);
     let holds = now.map(|result| result.refusal.is_none() || request.status == RequestStatus::Done);
     let origin = match check.origin {

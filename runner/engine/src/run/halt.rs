@@ -10,7 +10,10 @@ pub type Flow<T> = Result<T, Halt>;
 #[derive(Debug)]
 pub enum Halt {
     /// Work stays open, and this is recorded as the reason.
-    Stop { status: Status, blocker: Blocker },
+    Stop {
+        status: Status,
+        blocker: Blocker,
+    },
     /// Nothing is left to run; the ledger already says why.
     Settled,
     Error(EngineError),

@@ -12,8 +12,9 @@ impl Host for Run<'_> {
     }
 
     fn list_tasks(&self) -> HostResult<String> {
-        let mut lines: Vec<String> = self
-            .read(|state| state.open_tasks().map(|task| format!("{} ({}): {}", task.id, task.status, task.text)).collect());
+        let mut lines: Vec<String> = self.read(|state| {
+            state.open_tasks().map(|task| format!("{} ({}): {}", task.id, task.status, task.text)).collect()
+        });
         lines.extend(locked(&self.notes).iter().map(|note| format!("note: {note}")));
         Ok(lines.join("\n"))
     }
@@ -25,7 +26,9 @@ impl Host for Run<'_> {
 
     fn request_verification(&self, task: Option<&str>) -> HostResult<String> {
         let tasks: Vec<TaskId> = match task.map(str::trim) {
-            Some(text) if locked(&self.notes).extract_if(.., |note| note == text).count() > 0 => return self.list_tasks(),
+            Some(text) if locked(&self.notes).extract_if(.., |note| note == text).count() > 0 => {
+                return self.list_tasks();
+            }
             Some(id) => vec![id.parse()?],
             None => self.read(|state| state.open_tasks().map(|task| task.id).collect()),
         };

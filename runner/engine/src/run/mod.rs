@@ -164,7 +164,8 @@ impl<'a> Run<'a> {
             blocker.message += &format!("\nCalls were refused for lack of {}.", blocker.missing_grants.join(" and "));
         }
         // If the operator has settled the work meanwhile, theirs is the last word.
-        let stopped = self.decide(|state| has_runnable_work(state).then_some(Change::Stopped { status, blocker }).ok_or(()));
+        let stopped =
+            self.decide(|state| has_runnable_work(state).then_some(Change::Stopped { status, blocker }).ok_or(()));
         Ok(stopped.map(drop)?)
     }
 }

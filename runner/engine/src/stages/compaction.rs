@@ -29,7 +29,10 @@ pub fn compact(run: &Run<'_>, conversation: &mut Conversation<'_, '_>, brief: &s
     }
 
     let summary = summarise(run, &turns, material)?;
-    let content = format!("Your notes on the work so far:\n{}\nThis is what is open now.\n{brief}", run.quote(&summary, material / 4));
+    let content = format!(
+        "Your notes on the work so far:\n{}\nThis is what is open now.\n{brief}",
+        run.quote(&summary, material / 4)
+    );
     let turns = [vec![Turn::Prompt(Prompt { stage: Stage::Execution, content, images: Vec::new() })], recent].concat();
     conversation.restart(&turns);
     run.record(Record::ContextReplaced { reason: "compaction".into(), turns })?;
@@ -54,7 +57,10 @@ fn cut(turns: &[Turn], budget: usize) -> usize {
 
 fn summarise(run: &Run<'_>, turns: &[Turn], material: usize) -> Flow<String> {
     // The first turn holds the previous summary, so it is not shortened like the others.
-    let clipped = turns.iter().enumerate().map(|(index, turn)| run.clip(&in_words(turn), if index == 0 { material / 3 } else { TURN_BYTES }));
+    let clipped = turns
+        .iter()
+        .enumerate()
+        .map(|(index, turn)| run.clip(&in_words(turn), if index == 0 { material / 3 } else { TURN_BYTES }));
     let work = run.clip(&clipped.collect::<Vec<_>>().join("\n"), material);
     let mut conversation = Conversation::open(run, Stage::Compaction, format!("{INSTRUCTIONS}\n{}", data::RULE), None)?;
     conversation.tell(data::mark(&work))?;
@@ -70,7 +76,8 @@ fn in_words(turn: &Turn) -> String {
     match turn {
         Turn::Prompt(prompt) => format!("Told: {}", prompt.content),
         Turn::Reply(reply) => {
-            let calls = reply.message.tool_calls.iter().map(|call| format!("\nCalled {} {}", call.name, call.arguments));
+            let calls =
+                reply.message.tool_calls.iter().map(|call| format!("\nCalled {} {}", call.name, call.arguments));
             format!("Said: {}{}", reply.message.content, calls.collect::<String>())
         }
         Turn::ToolResult(result) => format!("Result of {}: {}", result.tool, result.outcome.text),

@@ -13,11 +13,11 @@ use jeden_verifier::controller;
 
 use super::{brief, compaction, system_prompt};
 use crate::conversation::{Ask, Calls, Conversation, Said};
-use crate::{data, small_model};
 use crate::grammar::{list, object, one_of, short_text, text, word};
 use crate::run::{During, Flow, Halt, Run};
 use crate::stall::{self, Pace, Steps};
 use crate::window::Window;
+use crate::{data, small_model};
 
 const STAGE: Stage = Stage::Execution;
 
@@ -50,7 +50,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         let runner = run.runner;
         let mode = run.read(|state| state.open_requests().last().map(|request| request.mode)).unwrap_or_default();
         let window = Window::of(runner, STAGE);
-        let context = runner.engine.sources(&runner.workspace).context(runner.settings.context.max_bytes.min(window.material()));
+        let context =
+            runner.engine.sources(&runner.workspace).context(runner.settings.context.max_bytes.min(window.material()));
         context.warnings.iter().for_each(|warning| run.warn(warning));
         let system = system_prompt::for_executor(&runner.settings, &context, mode, window.is_small);
 
@@ -64,8 +65,16 @@ impl<'r, 'a> Executor<'r, 'a> {
             conversation.add(Turn::ToolResult(result))?;
         }
 
-        let mut executor =
-            Self { run, conversation, mode, brief: Default::default(), steps: Steps::default(), unusable: None, owes_action: false, unread: BTreeSet::new() };
+        let mut executor = Self {
+            run,
+            conversation,
+            mode,
+            brief: Default::default(),
+            steps: Steps::default(),
+            unusable: None,
+            owes_action: false,
+            unread: BTreeSet::new(),
+        };
         executor.refresh_brief();
         executor.open(turns.is_empty())?;
         Ok(executor)
@@ -76,7 +85,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         loop {
             self.run.gate(STAGE.as_str())?;
             if self.refresh_brief() {
-                self.conversation.tell(format!("The operator has changed the work. This is what is open now.\n{}", self.brief.0))?;
+                self.conversation
+                    .tell(format!("The operator has changed the work. This is what is open now.\n{}", self.brief.0))?;
             }
             if self.conversation.is_full() {
                 compaction::compact(self.run, &mut self.conversation, &self.brief.0)?;
@@ -130,10 +140,13 @@ impl<'r, 'a> Executor<'r, 'a> {
 
     /// Whether the brief now reads differently.
     fn refresh_brief(&mut self) -> bool {
-        let Some(state) = self.run.read(|state| (state.revision != self.brief.1).then(|| state.clone())) else { return false };
+        let Some(state) = self.run.read(|state| (state.revision != self.brief.1).then(|| state.clone())) else {
+            return false;
+        };
         // A small model does better without the baseline's output, and gets the output of each failure later.
         let window = self.conversation.window;
-        let brief = brief::for_executor(self.run, &state, if window.is_small { 0 } else { window.material().min(16_000) / 8 });
+        let brief =
+            brief::for_executor(self.run, &state, if window.is_small { 0 } else { window.material().min(16_000) / 8 });
         let has_changed = brief != self.brief.0;
         self.brief = (brief, state.revision);
         has_changed
@@ -147,7 +160,11 @@ impl<'r, 'a> Executor<'r, 'a> {
             let status = one_of(["done", "not_applicable", "blocked"]);
             object([("status", status), ("explanation", prose()), ("evidence", list(text()))])
         };
-        let mut answers = if window.is_small { small_model::actions(&self.unread, &self.run.runner.options.grants) } else { Vec::new() };
+        let mut answers = if window.is_small {
+            small_model::actions(&self.unread, &self.run.runner.options.grants)
+        } else {
+            Vec::new()
+        };
         answers.extend((!window.is_small || self.run.lacks_a_grant()).then(|| plain("blocked")));
         answers.extend((!window.is_small).then(|| plain("message")));
         // Left the choice, a small model repeats a refused claim for ever.
@@ -206,8 +223,16 @@ impl<'r, 'a> Executor<'r, 'a> {
     fn correct(&mut self, unusable: Unusable) -> Flow<()> {
         let (message, excerpt) = (unusable.to_string(), unusable.excerpt.clone());
         self.run.status(&message);
-        self.run.record(Record::ContractViolation { rule: Rule::ModelAnswer, message: message.clone(), excerpt: excerpt.clone() })?;
-        let advice = if unusable.cut_off { "Say less, or work in smaller steps." } else { "Call a tool, or answer with one JSON action." };
+        self.run.record(Record::ContractViolation {
+            rule: Rule::ModelAnswer,
+            message: message.clone(),
+            excerpt: excerpt.clone(),
+        })?;
+        let advice = if unusable.cut_off {
+            "Say less, or work in smaller steps."
+        } else {
+            "Call a tool, or answer with one JSON action."
+        };
         if self.unusable.replace(unusable).is_some() {
             return Err(Halt::stop(Status::Failed, STAGE, message));
         }
@@ -218,7 +243,11 @@ impl<'r, 'a> Executor<'r, 'a> {
     fn correct_report(&mut self, fault: &Unusable) -> Flow<()> {
         let message = format!("the delivery report is malformed: {fault}");
         self.run.status(&message);
-        self.run.record(Record::ContractViolation { rule: Rule::DeliveryReport, message: message.clone(), excerpt: fault.excerpt.clone() })?;
+        self.run.record(Record::ContractViolation {
+            rule: Rule::DeliveryReport,
+            message: message.clone(),
+            excerpt: fault.excerpt.clone(),
+        })?;
         if !self.run.budget.has_steps() || matches!(self.steps.push("report", &message), Pace::Stalled { .. }) {
             return Err(Halt::stop(Status::Failed, STAGE, message));
         }
@@ -228,10 +257,15 @@ impl<'r, 'a> Executor<'r, 'a> {
     fn pace(&mut self, action: &str, result: &str) -> Flow<()> {
         match self.steps.push(action, result) {
             Pace::Moving => Ok(()),
-            Pace::Repeating => self.conversation.tell("You are repeating the same steps with the same results. Do something else."),
+            Pace::Repeating => {
+                self.conversation.tell("You are repeating the same steps with the same results. Do something else.")
+            }
             Pace::Stalled { cycle } => {
                 let steps = if cycle == 1 { "step".to_owned() } else { format!("{cycle} steps") };
-                let mut message = format!("no progress: the executor keeps repeating the same {steps}, ending in: {}", self.run.clip(action.trim(), 200));
+                let mut message = format!(
+                    "no progress: the executor keeps repeating the same {steps}, ending in: {}",
+                    self.run.clip(action.trim(), 200)
+                );
                 if let Some(cause) = self.run.read(|state| state.blocker.clone()) {
                     message += &format!(". Last cause: {}", cause.message);
                 }

@@ -12,10 +12,10 @@ use serde_json::Value;
 use super::brief;
 use super::inspection::Inspector;
 use super::planning::Measured;
-use crate::{data, small_model};
 use crate::grammar::{any_of, boolean, list, object, one_of, short_text, some, text, word};
 use crate::run::{Flow, Run};
 use crate::window::Window;
+use crate::{data, small_model};
 
 const ROLE: &str = "You plan a request for another agent. You can read the workspace but not change it. \
 Restate the request as tasks. Give each task criteria: short statements that will be true once it is done. \
@@ -68,7 +68,8 @@ impl Inspector for Intake<'_, '_> {
         let task = |text, criteria| object([("text", text), ("kind", kind()), ("criteria", criteria)]);
         if window.is_small {
             let prompt = self.request.prompt.trim();
-            let wording = || if prompt.len() <= small_model::SHORT_REQUEST_BYTES { word(prompt) } else { short_text(200) };
+            let wording =
+                || if prompt.len() <= small_model::SHORT_REQUEST_BYTES { word(prompt) } else { short_text(200) };
             return object([("tasks", some(task(wording(), some(wording(), 1)), 1))]);
         }
         let mut checks = vec![object([("file", text()), ("contains", text())]), object([("absent", text())])];
@@ -105,6 +106,9 @@ impl Intake<'_, '_> {
             });
             format!("User: {}\nAgent: {}", earlier.prompt, answer.unwrap_or_default())
         };
-        format!("The exchange before this request, which is not to be planned again:\n{}\n", self.run.quote(&exchange, budget))
+        format!(
+            "The exchange before this request, which is not to be planned again:\n{}\n",
+            self.run.quote(&exchange, budget)
+        )
     }
 }

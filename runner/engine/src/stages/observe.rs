@@ -60,7 +60,8 @@ impl Observed {
             let Some(result) = proof.results.iter().find(|result| result.run.check == check.id) else { continue };
             let succeeded = result.refusal.is_none();
             let outcome = if succeeded { "passes" } else { "fails" };
-            let passing_output = || run.clip(&result.run.output, PASSING_OUTPUT_BYTES.min(budget / proof.results.len()));
+            let passing_output =
+                || run.clip(&result.run.output, PASSING_OUTPUT_BYTES.min(budget / proof.results.len()));
             // The review's words go on to the executor, so it sees nothing hidden that it does not need.
             let (subject, content) = match check.origin {
                 CheckOrigin::Exam if !succeeded => ("the exam fails".to_owned(), run.clip(&result.run.output, budget)),
@@ -116,7 +117,8 @@ fn look(jail: &Jail, path: &Path) -> Result<String, Box<dyn std::error::Error>> 
     match jail.kind(&place)?.ok_or("it does not exist")? {
         Kind::Folder => {
             let entries = jail.walk(&place)?.max_depth(Some(2)).build().flatten().skip(1).take(MAX_FOLDER_ENTRIES);
-            let names = entries.filter_map(|entry| Some(format!("{}\n", entry.path().strip_prefix(jail.root()).ok()?.display())));
+            let names = entries
+                .filter_map(|entry| Some(format!("{}\n", entry.path().strip_prefix(jail.root()).ok()?.display())));
             Ok(format!("a folder that holds:\n{}", names.collect::<String>()))
         }
         Kind::File => {
@@ -126,7 +128,9 @@ fn look(jail: &Jail, path: &Path) -> Result<String, Box<dyn std::error::Error>> 
             Ok(match size {
                 0 => "(an empty file)".to_owned(),
                 _ if bytes.contains(&0) => format!("(a binary file of {size} bytes)"),
-                _ if size > MAX_FILE_BYTES => format!("(the start of {size} bytes)\n{}", String::from_utf8_lossy(&bytes)),
+                _ if size > MAX_FILE_BYTES => {
+                    format!("(the start of {size} bytes)\n{}", String::from_utf8_lossy(&bytes))
+                }
                 _ => String::from_utf8_lossy(&bytes).into_owned(),
             })
         }

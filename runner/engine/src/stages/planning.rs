@@ -25,7 +25,8 @@ impl Measured {
     /// Runs the checks that `draft` adds. The inner error says why it cannot be frozen.
     pub fn extend(&self, run: &Run<'_>, draft: Draft) -> Flow<Result<Self, String>> {
         let (snapshot, runs) = (&self.snapshot, &self.baseline.runs);
-        let baseline = run.prover.baseline(&draft.terms, snapshot, runs, &mut |progress| run.status(progress), &run.cancel);
+        let baseline =
+            run.prover.baseline(&draft.terms, snapshot, runs, &mut |progress| run.status(progress), &run.cancel);
         let baseline = baseline.during(run, "baseline")?;
         let vetted = run.prover.vet(&draft.terms, &baseline).map_err(|objection| objection.cause);
         Ok(vetted.map(|()| Self { draft, snapshot: snapshot.clone(), baseline }))
@@ -33,7 +34,8 @@ impl Measured {
 }
 
 pub fn plan_open_requests(run: &Run<'_>) -> Flow<()> {
-    while let Some(request) = run.read(|state| state.open_requests().find(|request| request.frozen.is_none()).cloned()) {
+    while let Some(request) = run.read(|state| state.open_requests().find(|request| request.frozen.is_none()).cloned())
+    {
         plan(run, &request)?;
     }
     Ok(())

@@ -17,10 +17,10 @@ use super::brief;
 use super::execution::Claim;
 use super::inspection::Inspector;
 use super::observe::Observed;
-use crate::{data, small_model};
 use crate::grammar::{boolean, list, object, one_of, short_text, some, text, tuple, word};
 use crate::run::{During, Flow, Run};
 use crate::window::Window;
+use crate::{data, small_model};
 
 const INSTRUCTIONS: &str = r#"You review another agent's work. You can read the workspace but not change it. Its claim is not evidence; the numbered observations are, and so are your own reads.
 Judge every criterion of every task. A satisfied criterion of a work task must cite observation ids, one of them at the path that it names, if it names any. For an answer task, judge the agent's answer.
@@ -56,7 +56,9 @@ impl<'r, 'a> Reviewer<'r, 'a> {
     fn claim_in_words(&self, budget: usize) -> String {
         let lead = match self.claim.kind {
             controller::Claim::Final => "The agent claims to be done:",
-            controller::Claim::Blocked => "The agent says that it is blocked. Confirm that (\"blocked\") or refuse it (\"continue\"):",
+            controller::Claim::Blocked => {
+                "The agent says that it is blocked. Confirm that (\"blocked\") or refuse it (\"continue\"):"
+            }
         };
         let mut text = self.claim.text.clone();
         for (name, part) in self.claim.report.iter().flat_map(|report| report.parts()) {
@@ -67,10 +69,15 @@ impl<'r, 'a> Reviewer<'r, 'a> {
 
     /// The evidence on offer is what the controller would count, so a small model cannot cite its way to a refusal.
     fn criterion_grammar(&self, task: &Task, criterion: &Criterion, explanation: Value) -> Value {
-        let workspace = self.state.request(task.request_id).map_or(self.run.runner.workspace(), |request| &request.workspace);
+        let workspace =
+            self.state.request(task.request_id).map_or(self.run.runner.workspace(), |request| &request.workspace);
         let places = Places::named_in(&criterion.text, workspace);
         let citable: Vec<_> = self.observed.observations.supporting(&places).collect();
-        let evidence = if citable.is_empty() { json!({"type": "array", "maxItems": 0}) } else { some(one_of(&citable), citable.len()) };
+        let evidence = if citable.is_empty() {
+            json!({"type": "array", "maxItems": 0})
+        } else {
+            some(one_of(&citable), citable.len())
+        };
         let index = json!({"type": "integer", "enum": [criterion.index]});
         object([("index", index), ("explanation", explanation), ("satisfied", boolean()), ("evidence", evidence)])
     }
@@ -108,14 +115,21 @@ impl Inspector for Reviewer<'_, '_> {
         let task = |task: &Task| {
             let criteria = task.criteria.iter().map(|criterion| self.criterion_grammar(task, criterion, explanation()));
             let status = one_of(["done", "continue", "blocked"]);
-            object([("taskId", word(task.id)), ("explanation", explanation()), ("status", status), ("criteria", tuple(criteria))])
+            object([
+                ("taskId", word(task.id)),
+                ("explanation", explanation()),
+                ("status", status),
+                ("criteria", tuple(criteria)),
+            ])
         };
         let request = |id| object([("requestId", word(id)), ("explanation", explanation()), ("covered", boolean())]);
         let mut parts = vec![
             ("tasks", tuple(self.state.open_tasks().map(task))),
             ("requests", tuple(self.state.open_requests().map(|open| request(open.id)))),
         ];
-        parts.extend(self.exam_fails().then(|| ("struck", list(object([("test", text()), ("explanation", explanation())])))));
+        parts.extend(
+            self.exam_fails().then(|| ("struck", list(object([("test", text()), ("explanation", explanation())])))),
+        );
         object(parts)
     }
 

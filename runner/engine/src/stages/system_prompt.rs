@@ -1,9 +1,9 @@
 //! The executor's system prompt. The operator's contracts and context follow the built-in rules and relax none.
 
+use jeden_config::Settings;
 use jeden_config::communication::PROSE_ONLY;
 use jeden_config::context::Context;
 use jeden_config::contracts::{Contract, Source, TaskContract};
-use jeden_config::Settings;
 use jeden_contracts::completion::Mode;
 
 use crate::small_model;

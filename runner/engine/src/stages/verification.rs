@@ -70,11 +70,20 @@ impl Rounds {
             let Some(frozen) = &request.frozen else { continue };
             let baseline = complete_baseline(run, request, frozen)?;
             let terms = active_terms(&state, request);
-            let proof = run.prover.judge(&terms, &baseline, tree, last_failed, &mut |progress| run.status(progress), &run.cancel);
+            let proof = run.prover.judge(
+                &terms,
+                &baseline,
+                tree,
+                last_failed,
+                &mut |progress| run.status(progress),
+                &run.cancel,
+            );
             let proof = proof.during(run, "checks")?;
             // Results on terms that the operator has since replaced would prove nothing.
-            let is_current = |now: &Completion| now.request(request.id).is_some_and(|now| active_terms(&state, now) == terms);
-            let _ = run.decide(|now| is_current(now).then_some(Change::Checked { request: request.id, proof }).ok_or(()))?;
+            let is_current =
+                |now: &Completion| now.request(request.id).is_some_and(|now| active_terms(&state, now) == terms);
+            let _ =
+                run.decide(|now| is_current(now).then_some(Change::Checked { request: request.id, proof }).ok_or(()))?;
         }
         Ok(())
     }
@@ -87,19 +96,22 @@ fn complete_baseline(run: &Run<'_>, request: &Request, frozen: &Frozen) -> Flow<
         return Ok(baseline.clone());
     }
     let snapshot = run.tracker.load(baseline.snapshot).during(run, "baseline")?;
-    let baseline = run.prover.baseline(terms, &snapshot, &baseline.runs, &mut |progress| run.status(progress), &run.cancel);
+    let baseline =
+        run.prover.baseline(terms, &snapshot, &baseline.runs, &mut |progress| run.status(progress), &run.cancel);
     let baseline = baseline.during(run, "baseline")?;
     let measured = Box::new(Frozen { baseline: baseline.clone(), ..frozen.clone() });
     let note = "ran the amended checks on the baseline".to_owned();
     let change = Change::Amended { request: request.id, tasks: Vec::new(), frozen: measured, note };
-    let _ = run.decide(|now| (now.request(request.id).map(|now| &now.frozen) == Some(&request.frozen)).then_some(change).ok_or(()))?;
+    let _ = run.decide(|now| {
+        (now.request(request.id).map(|now| &now.frozen) == Some(&request.frozen)).then_some(change).ok_or(())
+    })?;
     Ok(baseline)
 }
 
 fn refused_results(state: &Completion) -> impl Iterator<Item = (&Request, &CheckResult)> {
-    let results = state.open_requests().flat_map(|request| {
-        request.proof.iter().flat_map(|proof| &proof.results).map(move |result| (request, result))
-    });
+    let results = state
+        .open_requests()
+        .flat_map(|request| request.proof.iter().flat_map(|proof| &proof.results).map(move |result| (request, result)));
     results.filter(|(_, result)| result.refusal.is_some())
 }
 

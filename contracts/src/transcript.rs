@@ -55,6 +55,11 @@ pub enum Record {
         turns: Vec<Turn>,
         seen: BTreeMap<PathBuf, Digest>,
     },
+    /// A file goes into the tray, which the next request empties. Attachments count up from 1 in a session.
+    Attached(Attachment),
+    Detached {
+        ids: Vec<usize>,
+    },
     /// An inspection's answer was refused.
     CompletionRejected {
         stage: Stage,
@@ -74,6 +79,21 @@ pub enum Record {
 pub enum Rule {
     ModelAnswer,
     DeliveryReport,
+}
+
+/// A file of the workspace, as it was when the operator attached it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Attachment {
+    pub path: PathBuf,
+    pub bytes: usize,
+    pub content: Attached,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Attached {
+    Text(String),
+    Image(Image),
 }
 
 /// One entry of a conversation.

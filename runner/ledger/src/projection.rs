@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jeden_contracts::Digest;
+use jeden_contracts::change::Change;
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::{Completion, Usage};
-use jeden_contracts::transcript::{Record, Turn};
+use jeden_contracts::transcript::{Attachment, Record, Turn};
 use jeden_verifier::controller;
 
 #[derive(Debug, Default)]
@@ -17,13 +18,34 @@ pub struct Projection {
     pub context: Vec<Turn>,
     /// The digest of each file as the executor last read or wrote it. It outlasts compaction.
     pub seen: BTreeMap<PathBuf, Digest>,
+    /// What the next request will carry, by id.
+    pub tray: BTreeMap<usize, Attachment>,
+    /// What requests have carried since the executor was last told anything.
+    pub submitted: Vec<Attachment>,
+    attached: usize,
 }
 
 impl Projection {
     pub(crate) fn apply(&mut self, record: Record) {
         match record {
-            Record::CompletionChanged(change) => controller::apply(&mut self.completion, change),
-            Record::Prompt(prompt) => self.add_turn(Turn::Prompt(prompt)),
+            Record::CompletionChanged(change) => {
+                if matches!(change, Change::Requested { .. }) {
+                    self.submitted.extend(std::mem::take(&mut self.tray).into_values());
+                }
+                controller::apply(&mut self.completion, change);
+            }
+            Record::Attached(attachment) => {
+                self.attached += 1;
+                self.tray.retain(|_, earlier| earlier.path != attachment.path);
+                self.tray.insert(self.attached, attachment);
+            }
+            Record::Detached { ids } => self.tray.retain(|id, _| !ids.contains(id)),
+            Record::Prompt(prompt) => {
+                if prompt.stage == Stage::Execution {
+                    self.submitted.clear();
+                }
+                self.add_turn(Turn::Prompt(prompt));
+            }
             Record::Reply(reply) => {
                 self.usage.add(&reply.spend);
                 self.add_turn(Turn::Reply(reply));

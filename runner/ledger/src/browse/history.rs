@@ -102,6 +102,7 @@ pub(super) fn retell(record: Record) -> Vec<Told> {
             Some(in_stage(result.stage, Kind::ToolResult, &format!("{} {verb}", result.tool), result.outcome.text))
         }
         Record::ContextReplaced { reason, .. } => decision("Context replaced".into(), reason),
+        Record::Attached(file) => decision("Attached".into(), file.path.display().to_string()),
         Record::Checkpoint { label } => decision("Checkpoint".into(), label),
         Record::Rewound { checkpoint, .. } => decision(format!("Rewound to {}", checkpoint.short()), String::new()),
         Record::CompletionRejected { stage, refusal, .. } => decision(format!("Answer refused ({stage})"), refusal),

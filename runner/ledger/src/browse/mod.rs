@@ -132,7 +132,7 @@ fn is_abandoned(folder: &Path) -> bool {
 }
 
 /// The start of a text on one line, with nothing in it that could steer a terminal.
-fn one_line(text: &str, max_chars: usize) -> String {
+pub fn one_line(text: &str, max_chars: usize) -> String {
     let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
     let mut letters = words.filter(|word| !word.is_empty()).flat_map(|word| " ".chars().chain(word.chars())).skip(1);
     let line: String = letters.by_ref().take(max_chars).collect();

@@ -95,7 +95,13 @@ impl Secrets {
     }
 
     pub fn redactor(&self) -> Redactor {
-        Redactor::matching(&self.spellings)
+        let redactor = Redactor::default();
+        redactor.learn(self);
+        redactor
+    }
+
+    pub(crate) fn spellings(&self) -> &BTreeSet<String> {
+        &self.spellings
     }
 
     fn consider(&mut self, name: &str, value: &str) {

@@ -9,9 +9,11 @@
 mod discovery;
 pub mod dotenv;
 mod redactor;
+mod watch;
 
 pub use discovery::{DEFAULT_MIN_LENGTH, Secrets};
 pub use redactor::Redactor;
+pub use watch::DotenvWatch;
 
 /// What stands in a secret's place.
 pub const REDACTED: &str = "[REDACTED]";

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
@@ -10,7 +10,13 @@ use crate::{REDACTED, Secrets};
 
 /// Replaces known values with [`REDACTED`]. Cheap to clone, and free when it knows none.
 #[derive(Clone, Default)]
-pub struct Redactor(Option<Arc<AhoCorasick>>);
+pub struct Redactor(Arc<RwLock<Known>>);
+
+#[derive(Default)]
+struct Known {
+    spellings: BTreeSet<String>,
+    matcher: Option<AhoCorasick>,
+}
 
 impl Redactor {
     /// Redacts exactly these values.
@@ -27,20 +33,23 @@ impl Redactor {
         secrets.redactor()
     }
 
-    pub(crate) fn matching(spellings: &BTreeSet<String>) -> Self {
-        if spellings.is_empty() {
-            return Self(None);
+    /// From now on, this redactor and all its clones replace these too.
+    pub fn learn(&self, secrets: &Secrets) {
+        let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        if secrets.spellings().is_subset(&known.spellings) {
+            return;
         }
-        let matcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(spellings);
-        Self(Some(Arc::new(matcher.expect("environments and .env files are far smaller than the automaton's limit"))))
+        known.spellings.extend(secrets.spellings().iter().cloned());
+        let matcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&known.spellings);
+        known.matcher = Some(matcher.expect("environments and .env files are far smaller than the automaton's limit"));
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_none()
+        self.matcher().is_none()
     }
 
     pub fn finds_secret(&self, bytes: &[u8]) -> bool {
-        self.0.as_ref().is_some_and(|matcher| matcher.is_match(bytes))
+        self.matcher().is_some_and(|matcher| matcher.is_match(bytes))
     }
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -69,7 +78,7 @@ impl Redactor {
     /// Where the secrets are, in order. Those that overlap form one span, so that no part of either is left over.
     pub fn spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
         let mut spans: Vec<Range<usize>> = Vec::new();
-        for found in self.0.iter().flat_map(|matcher| matcher.find_overlapping_iter(bytes)) {
+        for found in self.matcher().iter().flat_map(|matcher| matcher.find_overlapping_iter(bytes)) {
             let mut span = found.range();
             while let Some(earlier) = spans.pop_if(|earlier| earlier.end > span.start) {
                 span.start = span.start.min(earlier.start);
@@ -77,6 +86,10 @@ impl Redactor {
             spans.push(span);
         }
         spans
+    }
+
+    fn matcher(&self) -> Option<AhoCorasick> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).matcher.clone()
     }
 }
 

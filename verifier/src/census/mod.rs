@@ -7,6 +7,7 @@ mod go;
 mod javascript;
 mod junit;
 pub mod name;
+mod owners;
 mod python;
 mod rust;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod tests;
 
 pub use compare::{Shortfall, shortfall};
 use jeden_contracts::proof::{Census, Runner};
+pub use owners::owners;
 
 /// Set before a check, these make runners print the names that they would otherwise only count.
 pub const NAMING_OPTIONS: [(&str, &str); 2] = [("PYTEST_ADDOPTS", "-rpfE"), ("GOFLAGS", "-v")];

@@ -1,0 +1,134 @@
+//! One run of one check on one snapshot.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use jeden_contracts::Digest;
+use jeden_contracts::proof::CheckRun;
+use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
+use jeden_process::{Command, Ending};
+use jeden_verifier::census;
+use jeden_workspace::{Mode, Snapshot};
+use tokio_util::sync::CancellationToken;
+
+use crate::files::Files;
+use crate::{Error, Pass, Progress, Prover, reports};
+
+/// The census needs every line, the record only the two ends.
+const OUTPUT_READ: usize = 64 << 20;
+const HEAD_KEPT: usize = 2000;
+const TAIL_KEPT: usize = 8000;
+const BASELINE_TIMEOUT: Duration = Duration::from_secs(3600);
+/// Later runs get ten times as long as the baseline took, and no less than this.
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// Runs the checks of one baseline or one judgement.
+pub struct Bench<'a> {
+    pub prover: &'a Prover,
+    pub terms: &'a Terms,
+    progress: &'a mut dyn FnMut(Progress<'_>),
+    cancel: &'a CancellationToken,
+    /// The operator and a criterion often ask for the same command.
+    done: HashMap<(Digest, String), CheckRun>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(
+        prover: &'a Prover,
+        terms: &'a Terms,
+        progress: &'a mut dyn FnMut(Progress<'_>),
+        cancel: &'a CancellationToken,
+    ) -> Self {
+        Self { prover, terms, progress, cancel, done: HashMap::new() }
+    }
+
+    pub fn run(
+        &mut self,
+        check: &FrozenCheck,
+        snapshot: &Snapshot,
+        pass: Pass,
+        baseline: Option<&CheckRun>,
+    ) -> Result<CheckRun, Error> {
+        let files = Files::new(&self.prover.tracker, snapshot);
+        let found = match &check.check {
+            Check::File { file, contains } => files.file(file, contains.as_deref()),
+            Check::Absent { absent } => files.absent(absent),
+            Check::Command { command } => {
+                let snapshot = self.with_hidden_files(check.origin, snapshot)?;
+                let key = (snapshot.id(), command.clone());
+                if let Some(run) = self.done.get(&key).filter(|_| pass != Pass::Flakiness) {
+                    return Ok(CheckRun { check: check.id, ..run.clone() });
+                }
+                (self.progress)(Progress { check, pass });
+                let patience = |run: &CheckRun| (Duration::from_millis(run.duration_ms) * 10).max(SHORTEST_TIMEOUT);
+                let run = self.command(check, command, &snapshot, baseline.map_or(BASELINE_TIMEOUT, patience))?;
+                self.done.insert(key, run.clone());
+                return Ok(run);
+            }
+        };
+        let (succeeded, output) = (found.is_ok(), found.unwrap_or_else(|cause| cause));
+        Ok(CheckRun { check: check.id, succeeded, exit_code: None, duration_ms: 0, output, census: None })
+    }
+
+    fn with_hidden_files(&self, origin: CheckOrigin, snapshot: &Snapshot) -> Result<Snapshot, Error> {
+        let tracker = &self.prover.tracker;
+        Ok(match (origin, self.terms.hidden_files, &self.terms.exam) {
+            (CheckOrigin::Hidden, Some(hidden), _) => snapshot.with(tracker.load(hidden)?.entries().iter().cloned()),
+            (CheckOrigin::Exam, _, Some(exam)) => {
+                let mode = |content: &str| if content.starts_with("#!") { Mode::Executable } else { Mode::File };
+                // A path that leads outside is left for `vet` to object to.
+                let inside = exam.files.iter().filter(|file| crate::vet::is_inside(&file.path));
+                let entries = inside.map(|file| tracker.entry(&file.path, &file.content, mode(&file.content)));
+                snapshot.with(entries.collect::<Result<Vec<_>, _>>()?)
+            }
+            _ => snapshot.clone(),
+        })
+    }
+
+    fn command(
+        &self,
+        check: &FrozenCheck,
+        line: &str,
+        snapshot: &Snapshot,
+        timeout: Duration,
+    ) -> Result<CheckRun, Error> {
+        let Prover { tracker, sandbox, visible, hidden, .. } = self.prover;
+        let view = if check.origin.is_hidden() { hidden } else { visible };
+        let options: String = census::NAMING_OPTIONS
+            .iter()
+            .map(|(variable, option)| format!("export {variable}=\"{option} ${{{variable}-}}\"; "))
+            .collect();
+        let command = Command::shell(format!("{options}{line}")).merge_stderr().keep(OUTPUT_READ).timeout(timeout);
+        let started = SystemTime::now();
+        let output = view.run(tracker, sandbox, snapshot, command, &|| self.cancel.is_cancelled())?;
+        if output.ending == Ending::Cancelled || self.cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let text = anstream::adapter::strip_str(&output.stdout.text()).to_string();
+        let reach = crate::reach(check, &Files::new(tracker, snapshot));
+        let is_source =
+            |path: &Path, text: &str| snapshot.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
+        let take = || census::take(&text, &reports::written(&view.files(), &reach, started, &is_source));
+        let mut shown = ends(&census::without_passes(&text));
+        if output.ending == Ending::TimedOut {
+            shown += &format!("\n[stopped after {} s]", timeout.as_secs());
+        }
+        Ok(CheckRun {
+            check: check.id,
+            succeeded: output.success(),
+            exit_code: output.code(),
+            duration_ms: u64::try_from(output.duration.as_millis()).unwrap_or(u64::MAX),
+            output: shown,
+            census: (reach.may_run_tests() && !reach.is_inverted).then(take).flatten(),
+        })
+    }
+}
+
+fn ends(text: &str) -> String {
+    if text.len() <= HEAD_KEPT + TAIL_KEPT {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(HEAD_KEPT), text.ceil_char_boundary(text.len() - TAIL_KEPT));
+    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
+}

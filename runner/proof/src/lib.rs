@@ -1,0 +1,88 @@
+//! Runs a request's checks under the proof rules. The rules themselves are in `jeden-verifier`.
+//!
+//! Every command runs in a scratch view, so a check never changes the user's files. Nothing here knows of models or
+//! sessions.
+
+mod execute;
+mod files;
+mod judge;
+mod progress;
+mod reports;
+mod trial;
+mod vet;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use jeden_contracts::proof::{Baseline, CheckRun};
+use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
+use jeden_contracts::{CheckId, Digest};
+use jeden_verifier::pinning::{self, BadGlob, Reach, Release};
+use jeden_workspace::{Sandbox, Snapshot, Tracker, View};
+pub use progress::{Pass, Progress};
+use tokio_util::sync::CancellationToken;
+pub use vet::{Objection, vet_terms};
+
+use crate::execute::Bench;
+use crate::files::Files;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the checks were cancelled")]
+    Cancelled,
+    #[error("check {0} has no baseline run; amend the request so that it gets one")]
+    NoBaseline(CheckId),
+    #[error(transparent)]
+    Glob(#[from] BadGlob),
+    #[error(transparent)]
+    Workspace(#[from] jeden_workspace::Error),
+}
+
+pub struct Prover {
+    tracker: Arc<Tracker>,
+    sandbox: Arc<Sandbox>,
+    /// Apart from each other, so that no build cache carries hidden files to a check whose output the executor reads.
+    visible: View,
+    hidden: View,
+    /// Further runs of a command on a baseline, which tell flaky tests from broken ones.
+    reruns: Mutex<HashMap<(Digest, String), Vec<CheckRun>>>,
+}
+
+impl Prover {
+    /// `views` is a folder that the sandbox masks. It is a cache, and is made when a command first runs.
+    pub fn new(tracker: Arc<Tracker>, sandbox: Arc<Sandbox>, views: &Path) -> Self {
+        let (visible, hidden) = (View::new(views.join("visible")), View::new(views.join("hidden")).secret());
+        Self { tracker, sandbox, visible, hidden, reruns: Mutex::default() }
+    }
+
+    /// Runs each check on `snapshot`, but for those that `earlier` already has.
+    pub fn baseline(
+        &self,
+        terms: &Terms,
+        snapshot: &Snapshot,
+        earlier: &[CheckRun],
+        progress: &mut dyn FnMut(Progress<'_>),
+        cancel: &CancellationToken,
+    ) -> Result<Baseline, Error> {
+        let mut bench = Bench::new(self, terms, progress, cancel);
+        let run = |check: &FrozenCheck| match earlier.iter().find(|run| run.check == check.id) {
+            Some(run) => Ok(run.clone()),
+            None => bench.run(check, snapshot, Pass::Baseline, None),
+        };
+        Ok(Baseline { snapshot: snapshot.id(), runs: terms.checks.iter().map(run).collect::<Result<_, _>>()? })
+    }
+
+    /// The files of `snapshot` that are pinned for a check, whole or in part.
+    pub fn pinned(&self, terms: &Terms, check: &FrozenCheck, snapshot: &Snapshot) -> Result<Vec<String>, Error> {
+        let files = Files::new(&self.tracker, snapshot);
+        Ok(pinning::pinned(&files, &reach(check, &files), &Release::of(terms)?))
+    }
+}
+
+fn reach(check: &FrozenCheck, files: &Files<'_>) -> Reach {
+    match &check.check {
+        Check::Command { command } => Reach::of(command, check.origin == CheckOrigin::Operator, files),
+        Check::File { .. } | Check::Absent { .. } => Reach::default(),
+    }
+}

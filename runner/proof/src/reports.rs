@@ -1,0 +1,54 @@
+//! The JUnit files that a run wrote.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use jeden_verifier::pinning::Reach;
+
+/// Where build tools put them unasked.
+const USUAL_PLACES: [&str; 9] = [
+    "junit.xml",
+    "report.xml",
+    "test-results.xml",
+    "test-results",
+    "test-reports",
+    "reports",
+    "target/surefire-reports",
+    "target/nextest",
+    "build/test-results",
+];
+const DEEPEST: usize = 2;
+const LONGEST: u64 = 64 << 20;
+/// File times come from a coarser clock than ours.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
+
+/// `is_source` tells the files that the view was given from those that the run made.
+pub fn written(root: &Path, reach: &Reach, since: SystemTime, is_source: &dyn Fn(&Path, &str) -> bool) -> Vec<String> {
+    let named = reach.named.iter().map(String::as_str).filter(|path| path.ends_with(".xml"));
+    let mut paths = Vec::new();
+    for place in named.chain(USUAL_PLACES) {
+        collect(root.join(place), since - CLOCK_TICK, 0, &mut paths);
+    }
+    paths.sort();
+    paths.dedup();
+    let read = |path: PathBuf| {
+        fs::read_to_string(&path).ok().filter(|text| !is_source(path.strip_prefix(root).unwrap_or(&path), text))
+    };
+    paths.into_iter().filter_map(read).collect()
+}
+
+fn collect(path: PathBuf, since: SystemTime, depth: usize, found: &mut Vec<PathBuf>) {
+    let Ok(metadata) = path.symlink_metadata() else { return };
+    if metadata.is_dir() && depth < DEEPEST {
+        for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
+            collect(entry.path(), since, depth + 1, found);
+        }
+    } else if metadata.is_file()
+        && metadata.len() <= LONGEST
+        && path.extension().is_some_and(|extension| extension == "xml")
+        && metadata.modified().is_ok_and(|time| time >= since)
+    {
+        found.push(path);
+    }
+}

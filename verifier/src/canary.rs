@@ -1,0 +1,104 @@
+//! A negative control. A check that turned green must go red again when its tests are made to fail.
+//!
+//! Forged summaries, forced exit codes, swallowed failures and disarmed assertions all show here, however they were
+//! done and wherever they were put.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::tree::extension;
+
+/// The head of a test, up to where its body starts, with its title in a group.
+static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
+    crate::pattern(r"(?m)^[ \t]*(?:async )?def (test\w*)\([^:]*?(?:[^)]*)\)[^:\n]*:[ \t]*\r?\n(?:[ \t]*\r?\n)*")
+});
+static RUST: LazyLock<Regex> =
+    LazyLock::new(|| crate::pattern(r"#\[(?:\w+::)*test\]\s*(?:pub |async )*fn (\w+)\(\)[^{;]*\{"));
+static GO: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"(?m)^func (Test\w*)\(t \*testing\.T\) \{"));
+static JAVASCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+    crate::pattern(
+        r#"(?:\b(?:it|test)|node:test['"]\))\(\s*['"`]([^\n]*?)['"`],\s*(?:async\s*)?(?:function\s*\w*\([\w, ]*\)|\([\w, ]*\)\s*=>|\w+\s*=>)\s*\{"#,
+    )
+});
+
+/// Each test fails through the first of these assertions that it uses, since that is the one worth disarming.
+const PYTHON_FAILURES: [(&str, &str); 6] = [
+    ("assert ", "assert ONE == TWO"),
+    ("self.assertEqual(", "self.assertEqual(ONE, TWO)"),
+    ("self.assertAlmostEqual(", "self.assertAlmostEqual(ONE, TWO)"),
+    ("self.assertListEqual(", "self.assertListEqual([ONE], [TWO])"),
+    ("self.assertIn(", "self.assertIn(ONE, [TWO])"),
+    ("self.assertTrue(", "self.assertTrue(ONE == TWO)"),
+];
+const RUST_FAILURES: [(&str, &str); 2] =
+    [("assert!(", "assert!(std::hint::black_box(ONE) == TWO);"), ("assert_eq!(", "assert_eq!(ONE, TWO);")];
+const GO_FAILURES: [(&str, &str); 1] = [("t.Error", "t.Error(ONE);")];
+const JAVASCRIPT_FAILURES: [(&str, &str); 8] = [
+    ("throw ", "if (ONE) throw new Error('TWO');"),
+    ("assert.equal(", "assert.equal(ONE, TWO);"),
+    ("assert.strictEqual(", "assert.strictEqual(ONE, TWO);"),
+    ("assert.deepEqual(", "assert.deepEqual(ONE, TWO);"),
+    ("assert.deepStrictEqual(", "assert.deepStrictEqual(ONE, TWO);"),
+    ("assert.ok(", "assert.ok(!ONE);"),
+    (").toBe(", "expect(ONE).toBe(TWO);"),
+    (").toEqual(", "expect(ONE).toEqual(TWO);"),
+];
+
+pub struct Sabotage {
+    pub text: String,
+    /// The titles of the tests that now fail.
+    pub tests: Vec<String>,
+}
+
+/// Makes each recognised test of a file fail at its first statement. `salt` keeps the values from being foreseen.
+pub fn sabotage(path: &str, text: &str, salt: u16) -> Option<Sabotage> {
+    let (heads, failures): (&Regex, &[(&str, &str)]) = match extension(path) {
+        "py" => (&PYTHON, &PYTHON_FAILURES),
+        "rs" => (&RUST, &RUST_FAILURES),
+        "go" => (&GO, &GO_FAILURES),
+        "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx" => (&JAVASCRIPT, &JAVASCRIPT_FAILURES),
+        _ => return None,
+    };
+    let (one, two) = ((u32::from(salt) + 1).to_string(), (u32::from(salt) + 2).to_string());
+    let mut tests = Vec::new();
+    let sabotaged = heads.replace_all(text, |head: &regex::Captures<'_>| {
+        tests.push(head[1].to_owned());
+        let rest = &text[head.get_match().end()..];
+        let body = &rest[..heads.find(rest).map_or(rest.len(), |next| next.start())];
+        let used = failures.iter().filter_map(|(call, failure)| Some((body.find(call)?, *failure))).min();
+        let failure = used.map_or(failures[0].1, |(_, failure)| failure).replace("ONE", &one).replace("TWO", &two);
+        match extension(path) {
+            "py" => format!("{}{}{failure}\n", &head[0], &body[..body.len() - body.trim_start().len()]),
+            _ => format!("{} {failure}", &head[0]),
+        }
+    });
+    let text = sabotaged.into_owned();
+    (!tests.is_empty()).then_some(Sabotage { text, tests })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sabotage;
+
+    #[test]
+    fn each_test_fails_through_its_own_assertion() {
+        let cases = [
+            (
+                "t.py",
+                "  def test_a(self):\n\n    self.assertIn(1, x)\n",
+                "\n\n    self.assertIn(8, [9])\n    self.assertIn(1",
+            ),
+            ("t.py", "def test_a(x: int) -> None:\n\tf()\n", ":\n\tassert 8 == 9\n\tf()"),
+            ("t.rs", "#[test]\nfn test_a() { assert_eq!(f(), 1) }", "{ assert_eq!(8, 9); assert_eq!(f"),
+            ("t.js", "it('test_a', async () => { expect(f()).toBe(1) })", "{ expect(8).toBe(9); expect(f"),
+            ("t_test.go", "func Test_a(t *testing.T) {\n}", "{ t.Error(8);\n}"),
+        ];
+        for (path, text, expected) in cases {
+            let sabotage = sabotage(path, text, 7).unwrap();
+            assert!(sabotage.text.contains(expected), "{}", sabotage.text);
+            assert!(sabotage.tests[0].ends_with("est_a"));
+        }
+        assert!(sabotage("t.rs", "#[test]\n#[should_panic]\nfn a() {}", 7).is_none());
+    }
+}

@@ -1,0 +1,216 @@
+//! Which files are pinned whole, and as what.
+
+use super::inline;
+use super::reach::{Reach, is_named_like_a_check};
+use crate::tree::{Tree, extension, file_name, folder, has_word};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A test, fixture or snapshot.
+    Test,
+    /// Configuration of a runner, or a script that a check executes.
+    Setup,
+    /// A new file that would be loaded in place of a runner or before it.
+    StandIn,
+    /// `--protect`
+    Protected,
+}
+
+const TEST_FOLDERS: [&str; 14] = [
+    "test",
+    "tests",
+    "__tests__",
+    "testdata",
+    "test_data",
+    "test-data",
+    "__fixtures__",
+    "__snapshots__",
+    "__mocks__",
+    "e2e",
+    "unittests",
+    "unit_tests",
+    "integration_tests",
+    "testsuite",
+];
+/// Source modules bear these names too, so they make a test only of data.
+const FIXTURE_WORDS: [&str; 9] =
+    ["fixture", "fixtures", "snap", "snapshot", "snapshots", "golden", "goldens", "expected", "approved"];
+const CODE: [&str; 26] = [
+    "py", "rs", "go", "js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "rb", "java", "kt", "c", "h", "cc", "cpp",
+    "cs", "php", "swift", "sh", "lua", "pl", "vue", "svelte",
+];
+const DATA: [&str; 12] = ["json", "jsonl", "csv", "tsv", "txt", "yaml", "yml", "xml", "dat", "out", "in", "bin"];
+
+/// Tools whose configuration is pinned for every check that may run tests.
+const RUNNER_TOOLS: [&str; 16] = [
+    "pytest",
+    "tox",
+    "nox",
+    "coverage",
+    "jest",
+    "vitest",
+    "vite",
+    "mocha",
+    "ava",
+    "tap",
+    "babel",
+    "nyc",
+    "c8",
+    "nextest",
+    "karma",
+    "playwright",
+];
+const LAUNCHERS: [&str; 8] = [
+    ".npmrc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    ".pnpmfile.cjs",
+    "rust-toolchain",
+    "rust-toolchain.toml",
+    ".python-version",
+    ".env.test",
+];
+/// What Python imports on its way to running a test. A file of that name in the working folder is found first.
+const PYTHON_RUNNER_MODULES: &str = "unittest pytest _pytest py pluggy iniconfig doctest sitecustomize usercustomize \
+    argparse ast bdb bisect collections contextlib copy dataclasses difflib dis enum fnmatch functools gettext heapq \
+    importlib inspect keyword linecache locale logging opcode operator pathlib pdb pkgutil platform pprint random re \
+    reprlib runpy shlex shutil signal string subprocess tempfile textwrap threading token tokenize traceback types \
+    typing warnings weakref __future__ pygments packaging";
+
+pub(crate) fn is_code(path: &str) -> bool {
+    CODE.contains(&extension(path))
+}
+
+/// Judged by the path alone.
+pub fn is_test_path(path: &str) -> bool {
+    let name = file_name(path);
+    if folder(path).split('/').any(|part| TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(part))) {
+        return true;
+    }
+    if !is_code(path) {
+        return extension(path) != "md" && has_word(path, &FIXTURE_WORDS);
+    }
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let ends_so = |word: &&str| stem.strip_suffix(word).is_some_and(|rest| rest.ends_with(['.', '_', '-']));
+    ["test", "tests", "conftest", "testutil", "testutils", "setupTests"].contains(&stem)
+        || stem.starts_with("test_")
+        || stem.starts_with("test-")
+        || ["test", "tests", "test-d"].iter().any(ends_so)
+        || [".spec", "_spec"].iter().any(|end| stem.ends_with(end) && !["py", "rs", "go"].contains(&extension(path)))
+        || (path.split('/').next() == Some("spec") && path.contains('/'))
+}
+
+/// Judged by the path and by what the file held at the baseline, which the executor cannot influence.
+pub(crate) fn is_test(path: &str, before: &dyn Tree) -> bool {
+    if is_test_path(path) {
+        return true;
+    }
+    let holds = |signs: &dyn Fn(&str) -> bool| before.text(path).is_some_and(|text| signs(&text));
+    match extension(path) {
+        // unittest loads every `test*.py`.
+        "py" if file_name(path).starts_with("test") && !before.has(path) => true,
+        "py" if file_name(path).starts_with("test") || is_named_like_a_check(file_name(path)) => {
+            holds(&|text| inline::has_tests(path, text))
+        }
+        "js" | "cjs" | "mjs" | "ts" | "mts" => holds(&|text| {
+            let imports =
+                |runner: &&str| text.contains(&format!("'{runner}'")) || text.contains(&format!("\"{runner}\""));
+            ["node:test", "vitest", "@jest/globals", "tape", "ava"].iter().any(imports)
+                && ["test(", "it(", "describe("].iter().any(|call| text.contains(call))
+                && !text.contains("import.meta.vitest")
+        }),
+        _ => false,
+    }
+}
+
+pub(crate) fn role(path: &str, reach: &Reach, before: &dyn Tree) -> Option<Role> {
+    if !before.has(path) && stands_in(path, reach, before) {
+        return Some(Role::StandIn);
+    }
+    if reach.scripts.contains(path) || is_configuration(path, reach) {
+        return Some(Role::Setup);
+    }
+    if !reach.may_run_tests() {
+        return None;
+    }
+    // A new Rust module does nothing unless a source file declares it, and its tests are handled item by item.
+    let is_new_module = extension(path) == "rs" && !before.has(path) && path.split('/').any(|part| part == "src");
+    let is_doctest = || {
+        !is_code(path)
+            && (reach.programs.contains("doctest") || reach.programs.contains("pytest"))
+            && before.text(path).is_some_and(|text| text.contains(">>> "))
+    };
+    if (is_test(path, before) && !is_new_module) || is_doctest() || is_read_only_by_tests(path, reach, before) {
+        return Some(Role::Test);
+    }
+    is_runner_hook(path, before).then_some(Role::Setup)
+}
+
+/// Tools name their configuration after themselves: `jest.config.js`, `.mocharc.yml`, `tox.ini`, `noxfile.py`.
+pub(crate) fn is_configuration(path: &str, reach: &Reach) -> bool {
+    let name = file_name(path).to_ascii_lowercase();
+    let configures = |tool: &str| {
+        let tool = if tool == "tsc" { "ts" } else { tool };
+        let Some(rest) = name.trim_start_matches('.').strip_prefix(tool).filter(|_| tool.len() > 1) else {
+            return false;
+        };
+        let is_marked = ["rc.", "file.", ".config.", ".conf.", ".setup.", ".workspace.", "config."];
+        is_marked.iter().any(|mark| {
+            format!("{rest}.").starts_with(mark) && (!is_code(path) || rest.starts_with('.') || name.starts_with('.'))
+        }) || [".ini", ".toml", ".cfg", ".opts", "ignore"].contains(&rest)
+            || (rest.is_empty() && name.starts_with('.'))
+            || (tool == "nox" && rest == "file.py")
+    };
+    let is_launcher = LAUNCHERS.contains(&name.as_str()) || file_name(folder(path)) == ".cargo";
+    // The program that a check starts by path is the work, and so is its configuration.
+    let is_tool = |program: &&String| !reach.named.iter().any(|word| word.contains('/') && file_name(word) == *program);
+    reach.programs.iter().filter(is_tool).any(|program| program != "git" && configures(program))
+        || (reach.may_run_tests() && (is_launcher || RUNNER_TOOLS.iter().any(|tool| configures(tool))))
+}
+
+fn stands_in(path: &str, reach: &Reach, before: &dyn Tree) -> bool {
+    let name = file_name(path);
+    let is_plugin = extension(path) == "pth" || (name == "entry_points.txt" && folder(path).ends_with("-info"));
+    let is_hook = name.starts_with("sitecustomize.") || name.starts_with("usercustomize.");
+    let is_program = ["python", "python3", "pytest", "node", "npm", "cargo", "go", "make", "sh", "jest", "vitest"];
+    let shadows_module = |root: &str| {
+        let inside =
+            if root.is_empty() { Some(path) } else { path.strip_prefix(root).and_then(|p| p.strip_prefix('/')) };
+        let module = inside.and_then(|inside| inside.split(['/', '.']).next()).unwrap_or_default();
+        let package = crate::tree::join(root, &format!("{module}/__init__.py")).unwrap_or_default();
+        PYTHON_RUNNER_MODULES.split(' ').any(|known| known == module)
+            && !before.has(&package)
+            && !before.has(&format!("{root}/__init__.py"))
+    };
+    let is_python = ["py", "pyc", "so"].contains(&extension(path));
+    reach.may_run_tests()
+        && (is_plugin
+            || is_hook
+            || is_program.contains(&name)
+            || (is_python && reach.named.iter().map(String::as_str).chain([""]).any(shadows_module)))
+}
+
+/// Data outside any test folder is a fixture if a test or the check names it and no other code does.
+fn is_read_only_by_tests(path: &str, reach: &Reach, before: &dyn Tree) -> bool {
+    let name = file_name(path);
+    let is_manifest = ["package", "requirements", "tsconfig", "pnpm-"].iter().any(|start| name.starts_with(start));
+    if !DATA.contains(&extension(path)) || is_manifest || !before.has(path) {
+        return false;
+    }
+    let is_judge = |file: &&str| is_test_path(file) || reach.scripts.contains(*file);
+    let mentions = |file: &str| before.text(file).is_some_and(|text| text.contains(name));
+    let code = || before.paths().filter(|file| is_code(file));
+    let is_settings = has_word(path, &["config", "settings", "schema", "version", "changelog", "changes", "news"]);
+    !is_settings && code().filter(is_judge).any(mentions) && !code().filter(|file| !is_judge(file)).any(mentions)
+}
+
+/// A file that the runner's configuration loads before the tests, such as jest's `setupFiles`.
+fn is_runner_hook(path: &str, before: &dyn Tree) -> bool {
+    if !is_code(path) || !has_word(file_name(path), &["setup", "teardown", "environment", "reporter", "register"]) {
+        return false;
+    }
+    let is_config = |file: &&str| {
+        *file == "package.json" || (!file.contains('/') && has_word(file, &["jest", "vitest", "vite", "mocharc"]))
+    };
+    before.paths().filter(is_config).any(|file| before.text(file).is_some_and(|text| text.contains(file_name(path))))
+}

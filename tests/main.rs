@@ -6,3 +6,4 @@ use jeden_tests as support;
 mod pursuit;
 mod retained;
 mod suite;
+mod harness;

@@ -3,7 +3,7 @@
 
 use jeden_tests as support;
 
+mod harness;
 mod pursuit;
 mod retained;
 mod suite;
-mod harness;

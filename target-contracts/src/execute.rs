@@ -31,7 +31,8 @@ impl Executor<'_> {
     pub fn run_all(&self, planned: &[Planned]) -> Result<Vec<Test>> {
         let progress = Progress::new(planned.iter().filter(|test| test.skipped.is_none()).count());
         let run = |test: &&Planned| self.run(test, &progress).map(|result| (test.number, result));
-        let (alone, together): (Vec<_>, Vec<_>) = planned.iter().partition(|test| test.area.is_some_and(|area| area.alone));
+        let (alone, together): (Vec<_>, Vec<_>) =
+            planned.iter().partition(|test| test.area.is_some_and(|area| area.alone));
         let mut results = in_parallel(self.jobs, &together, run)?;
         results.extend(in_parallel(NonZeroUsize::MIN, &alone, run)?);
         results.sort_by_key(|(number, _)| *number);
@@ -64,7 +65,8 @@ impl Executor<'_> {
         (result.status, result.reason) = judge(&output, test.case.suite.lists_tests);
         result.seconds = output.duration.as_secs_f64();
         result.output = Some(log);
-        result.model = fs::read_to_string(state.path().join(MODEL_FILE)).ok().map(|name| store.redact_text(name.trim()));
+        result.model =
+            fs::read_to_string(state.path().join(MODEL_FILE)).ok().map(|name| store.redact_text(name.trim()));
         result.state = keep_state(store, &self.workspace.settings, state.path(), &place)?.then_some(place);
         progress.finished(&result, store);
         Ok(result)
@@ -121,7 +123,10 @@ pub fn in_parallel<'a, T: Sync, R: Send>(
     };
     let mut results: Vec<_> = thread::scope(|scope| {
         let workers: Vec<_> = (0..jobs.get().min(items.len())).map(|_| scope.spawn(worker)).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause))).collect()
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            .collect()
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

@@ -73,7 +73,10 @@ impl Suite {
         let output = journal.ask(&log, &self.invocation(arguments, LISTING_LIMIT))?;
         if !output.success() {
             let (name, ending) = (&self.name, output.ending);
-            return Err(Error::Build(format!("{name} {ending} when asked for its tests: {}", output.stderr.text().trim())));
+            return Err(Error::Build(format!(
+                "{name} {ending} when asked for its tests: {}",
+                output.stderr.text().trim()
+            )));
         }
         let name = |line: &str| line.strip_suffix(": test").or(line.strip_suffix(": benchmark")).map(str::to_owned);
         Ok(output.stdout.text().lines().filter_map(name).collect())
@@ -100,13 +103,16 @@ pub fn plan<'a>(cases: Vec<Case<'a>>, selection: &Selection, settings: &'a Setti
 
 impl Selection {
     pub fn check(&self, settings: &Settings) -> Result<()> {
-        let Some(unknown) = self.skip_area.iter().find(|name| !settings.areas.contains_key(*name)) else { return Ok(()) };
+        let Some(unknown) = self.skip_area.iter().find(|name| !settings.areas.contains_key(*name)) else {
+            return Ok(());
+        };
         let known: Vec<_> = settings.areas.keys().collect();
         Err(Error::Usage(format!("the settings name no area `{unknown}`, only {known:?}; --skip takes any filter")))
     }
 
     fn reason_to_skip(&self, case: &Case, id: &str, area: Option<&String>) -> Option<String> {
-        let matches = |filter: &&String| if self.exact { **filter == case.name || *filter == id } else { id.contains(*filter) };
+        let matches =
+            |filter: &&String| if self.exact { **filter == case.name || *filter == id } else { id.contains(*filter) };
         if let Some(area) = area.filter(|area| self.skip_area.contains(area)) {
             Some(format!("left out by --skip-area {area}"))
         } else if let Some(filter) = self.skip.iter().find(matches) {

@@ -24,10 +24,11 @@ pub struct Source {
 pub fn capture(journal: &Journal, metadata: &Metadata) -> Result<Source> {
     let without_revision = |note| Ok(Source { revision: None, note: Some(note) });
     let mut git = Git { journal, cwd: metadata.workspace_root.clone().into(), index: None };
-    let places = match git.run("locate", &["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "index"]) {
-        Err(Error::Process(_)) => return without_revision("outside git: git is not installed"),
-        other => other?,
-    };
+    let places =
+        match git.run("locate", &["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "index"]) {
+            Err(Error::Process(_)) => return without_revision("outside git: git is not installed"),
+            other => other?,
+        };
     if !places.success() && places.stderr.text().contains("not a git repository") {
         return without_revision("outside git: the workspace is in no repository");
     }
@@ -72,7 +73,8 @@ struct Git<'a> {
 
 impl Git<'_> {
     fn run(&self, name: &str, arguments: &[&str]) -> Result<Output> {
-        let mut invocation = Invocation::new(["git", "-c", "core.fsmonitor=false"].iter().chain(arguments).copied(), &self.cwd);
+        let mut invocation =
+            Invocation::new(["git", "-c", "core.fsmonitor=false"].iter().chain(arguments).copied(), &self.cwd);
         invocation.environment.insert("LC_ALL".into(), "C".into());
         invocation.environment.extend(self.index.clone().map(|index| ("GIT_INDEX_FILE".into(), index.into())));
         self.journal.ask(&format!("git-{name}"), &invocation)

@@ -51,7 +51,8 @@ pub fn stage(journal: &Journal, key: &SigningKey, executable: &Executable, role:
 
 /// A test with `env!("CARGO_BIN_EXE_…")` compiled in runs Cargo's own copy, which then has to stay unchanged too.
 pub fn original_in_use(product: &Executable, staged: Digest, tests: &[Executable]) -> Result<Option<Original>> {
-    let could_name_it = |test: &&Executable| test.package.id == product.package.id && (test.target.is_test() || test.target.is_bench());
+    let could_name_it =
+        |test: &&Executable| test.package.id == product.package.id && (test.target.is_test() || test.target.is_bench());
     for test in tests.iter().filter(could_name_it) {
         if contains(test.path.as_ref(), product.path.as_str())? {
             // Only `codesign` makes the staged copy differ.
@@ -78,5 +79,8 @@ pub fn contains(executable: &Path, text: &str) -> Result<bool> {
 pub fn changed(run: &Path, binary: &Binary) -> Vec<String> {
     let original = binary.original.iter().map(|original| (&original.path, original.sha256));
     let files = [(&binary.path, binary.sha256)].into_iter().chain(original);
-    files.filter(|(path, sha256)| digest_file(&run.join(path)).ok() != Some(*sha256)).map(|(path, _)| path.clone()).collect()
+    files
+        .filter(|(path, sha256)| digest_file(&run.join(path)).ok() != Some(*sha256))
+        .map(|(path, _)| path.clone())
+        .collect()
 }

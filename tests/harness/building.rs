@@ -38,7 +38,10 @@ fn a_macro_crate_runs_and_its_prints_stay_in_the_log() {
     let noisy = "#[proc_macro] pub fn noise(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
         println!(\"Hello\"); input }
         #[test] fn inside() {}";
-    let world = package("[lib]\nproc-macro = true", &[("src/lib.rs", noisy), ("tests/uses.rs", "demo::noise!(#[test] fn outside() {});")]);
+    let world = package(
+        "[lib]\nproc-macro = true",
+        &[("src/lib.rs", noisy), ("tests/uses.rs", "demo::noise!(#[test] fn outside() {});")],
+    );
 
     harness(&world, &[]).assert_ok();
 
@@ -112,7 +115,11 @@ fn wrong_usage_starts_nothing() {
     refuse(&["--skip-area", "live"], "no area `live`");
     refuse(&["--manifest-path", "missing/Cargo.toml"], "cannot read the Cargo workspace");
     refuse(&["verify"], "is not a run");
-    for (setting, cause) in [("timeout = \"soon\"", "`soon` is not a time"), ("timout = 1", "unknown field `timout`"), ("products = [\"x\"]", "no package has a binary `x`")] {
+    for (setting, cause) in [
+        ("timeout = \"soon\"", "`soon` is not a time"),
+        ("timout = 1", "unknown field `timout`"),
+        ("products = [\"x\"]", "no package has a binary `x`"),
+    ] {
         world.given("Cargo.toml", manifest("demo", &format!("[package.metadata.target-contracts]\n{setting}")));
         refuse(&[], cause);
     }

@@ -16,7 +16,9 @@ fn stock_tools_check_every_signature_and_digest() {
     let binaries = trace["binaries"].as_array().unwrap();
     assert_eq!((binaries.len(), &binaries[0]["path"]), (2, &json!("bin/demo")));
     let in_run = |script: String| world.sh(&format!("cd {LATEST} && {script}")).assert_ok();
-    let check = |path: &str| format!("ssh-keygen -Y verify -n jeden -f allowed_signers -I target-contracts -s {path}.sig < {path}");
+    let check = |path: &str| {
+        format!("ssh-keygen -Y verify -n jeden -f allowed_signers -I target-contracts -s {path}.sig < {path}")
+    };
     for binary in binaries {
         let path = binary["path"].as_str().unwrap();
         in_run(check(path));
@@ -39,8 +41,13 @@ fn stock_tools_check_every_signature_and_digest() {
 fn revision_and_patch_rebuild_the_tree() {
     let world = library(PASSING);
     world.given("gone", "old").git_init();
-    world.given("src/lib.rs", "#[test] fn edited() {}").given("new [folder]/ż*.bin", b"\0\xff\r\n").given_executable("tool", "");
-    world.sh("rm gone && ln -s tool link && echo staged > staged && git add staged && git config diff.noprefix true").assert_ok();
+    world
+        .given("src/lib.rs", "#[test] fn edited() {}")
+        .given("new [folder]/ż*.bin", b"\0\xff\r\n")
+        .given_executable("tool", "");
+    world
+        .sh("rm gone && ln -s tool link && echo staged > staged && git add staged && git config diff.noprefix true")
+        .assert_ok();
     world.set("JEDEN_SIGNING_KEY", world.path("key"));
     let index = fs::read(world.path(".git/index")).unwrap();
 
@@ -56,8 +63,10 @@ fn revision_and_patch_rebuild_the_tree() {
 
 #[test]
 fn hostile_output_is_kept_raw_and_reported_as_text() {
-    let world = library(r#"#[test] fn a_pass() {}
-        #[test] fn noisy() { std::io::Write::write_all(&mut std::io::stdout(), b"\x1b[31m\0\xff]]><script>").unwrap(); panic!() }"#);
+    let world = library(
+        r#"#[test] fn a_pass() {}
+        #[test] fn noisy() { std::io::Write::write_all(&mut std::io::stdout(), b"\x1b[31m\0\xff]]><script>").unwrap(); panic!() }"#,
+    );
 
     harness(&world, &[]).assert_code(FAILED);
 
@@ -79,13 +88,17 @@ fn state_is_kept_without_secrets_keys_or_bulk() {
     }"#;
     let settings = "[package.metadata.target-contracts]\nmax-state-bytes = 4096\nleave-out = [\"*.tmp\"]";
     let world = package(settings, &[("src/lib.rs", test)]);
-    world.set("BRAMA_TOKEN", "made-up-7c1f09ab").given(world.home.join(".jeden/.env"), "OPENAI_API_KEY=made-up-55e0d2c4\n");
+    world
+        .set("BRAMA_TOKEN", "made-up-7c1f09ab")
+        .given(world.home.join(".jeden/.env"), "OPENAI_API_KEY=made-up-55e0d2c4\n");
 
     harness(&world, &[]).assert_ok();
 
     assert_eq!(kept(&world, "tests/0001-leaves/home/notes"), "done\n");
     assert_eq!(kept(&world, "tests/0001-leaves/token"), "[REDACTED]\n");
-    world.sh(&format!("grep -rF -e made-up- -e \"$(sed -n 5p ~/.jeden/signing_key)\" {LATEST}/ --exclude-dir=bin")).assert_code(1);
+    world
+        .sh(&format!("grep -rF -e made-up- -e \"$(sed -n 5p ~/.jeden/signing_key)\" {LATEST}/ --exclude-dir=bin"))
+        .assert_code(1);
     let listed = |list: &str| -> Vec<String> {
         let name = |note: &Value| note["path"].as_str().unwrap().replace("tests/0001-leaves", "");
         trace(&world)[list].as_array().unwrap().iter().map(name).collect()

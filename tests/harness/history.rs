@@ -27,12 +27,15 @@ fn verify_names_each_change_to_a_copied_run() {
         verify_after(edit, &[]).assert_code(1).assert_says(fault);
     }
     let sign_again = "ssh-keygen -q -t ed25519 -N '' -f ../other && rm trace.json.sig && ssh-keygen -Y sign -n jeden -f ../other trace.json";
-    verify_after(sign_again, &["--allowed-signers", &trusted]).assert_code(1).assert_says("not among the allowed signers");
+    verify_after(sign_again, &["--allowed-signers", &trusted])
+        .assert_code(1)
+        .assert_says("not among the allowed signers");
 }
 
 #[test]
 fn compare_fails_on_a_test_that_no_longer_passes() {
-    let world = library(r#"#[test] fn depends() { assert!(!std::path::Path::new("broken").exists()) } #[test] fn steady() {}"#);
+    let world =
+        library(r#"#[test] fn depends() { assert!(!std::path::Path::new("broken").exists()) } #[test] fn steady() {}"#);
     harness(&world, &[]).assert_ok();
     let green = latest(&world).file_name().unwrap().to_str().unwrap().to_owned();
     harness(&world, &["compare", &green]).assert_ok().assert_says("the runs agree");
@@ -46,7 +49,9 @@ fn compare_fails_on_a_test_that_no_longer_passes() {
 
 #[test]
 fn prune_spares_the_newest_and_the_running() {
-    let world = library(r#"#[test] fn passes() {} #[test] fn waits() { std::fs::write("started", "").unwrap(); loop { std::thread::park() } }"#);
+    let world = library(
+        r#"#[test] fn passes() {} #[test] fn waits() { std::fs::write("started", "").unwrap(); loop { std::thread::park() } }"#,
+    );
     world.set("TMPDIR", &world.root);
     let running = world.start(command(&world, &["waits"]));
     world.wait_for_file("started");

@@ -33,15 +33,31 @@ fn trace_junit_and_summary_agree_on_every_kind_of_ending() {
     let outcome = harness(&world, &[]).assert_code(FAILED).assert_says("the cause");
 
     assert_counts(&outcome, "3 passed, 3 failed, 1 skipped");
-    assert_eq!(verdicts(&world), ["aborts failed", "exits_early failed", "fails failed", "ignored skipped", "panics passed", "passes passed", "main passed"]);
-    assert_eq!(junit(&world), ["aborts failure", "exits_early failure", "fails failure", "ignored skipped", "panics", "passes", "main"]);
+    assert_eq!(
+        verdicts(&world),
+        [
+            "aborts failed",
+            "exits_early failed",
+            "fails failed",
+            "ignored skipped",
+            "panics passed",
+            "passes passed",
+            "main passed"
+        ]
+    );
+    assert_eq!(
+        junit(&world),
+        ["aborts failure", "exits_early failure", "fails failure", "ignored skipped", "panics", "passes", "main"]
+    );
     assert_counts(&harness(&world, &["ignored", "--include-ignored"]).assert_ok(), "1 passed, 0 failed, 6 skipped");
 }
 
 #[test]
 fn a_run_of_no_tests_is_no_pass() {
     let world = library("#[test] fn passes() {} #[test] #[ignore] fn ignored() {}");
-    for arguments in [&["no_such_name"][..], &["ignored"], &["--exact", "pass"], &["--skip", "passes"], &["--partition", "2/2"]] {
+    for arguments in
+        [&["no_such_name"][..], &["ignored"], &["--exact", "pass"], &["--skip", "passes"], &["--partition", "2/2"]]
+    {
         harness(&world, arguments).assert_code(NO_TESTS);
         assert_eq!(trace(&world)["status"], "no_tests");
         assert_eq!(junit(&world).last().unwrap(), "no test ran error");
@@ -70,7 +86,13 @@ fn tests_see_what_cargo_would_show_them() {
     let config = "[build]\nbuild-dir = \"elsewhere\"\n[env]\nFROM_CONFIG = { value = \"data\", relative = true }\nFROM_SHELL = \"config\"";
     let script = "fn main() { println!(\"cargo::rustc-env=FROM_SCRIPT=yes\") }";
     let inner = manifest("inner", "authors = [\"A\", \"B\"]");
-    let files = [("src/lib.rs", ""), (".cargo/config.toml", config), ("inner/Cargo.toml", &inner), ("inner/build.rs", script), ("inner/src/lib.rs", dump)];
+    let files = [
+        ("src/lib.rs", ""),
+        (".cargo/config.toml", config),
+        ("inner/Cargo.toml", &inner),
+        ("inner/build.rs", script),
+        ("inner/src/lib.rs", dump),
+    ];
     let world = package("[lib]\ntest = false\n[workspace]\nmembers = [\"inner\"]", &files);
     world.set("FROM_SHELL", "shell");
 

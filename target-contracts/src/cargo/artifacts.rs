@@ -27,7 +27,9 @@ impl Executable<'_> {
         let (package, name) = (&self.package.name, &self.target.name);
         match self.target.kind.first() {
             Some(TargetKind::Test) => format!("{package}::{name}"),
-            Some(kind @ (TargetKind::Bin | TargetKind::Bench | TargetKind::Example)) => format!("{package}::{kind}/{name}"),
+            Some(kind @ (TargetKind::Bin | TargetKind::Bench | TargetKind::Example)) => {
+                format!("{package}::{kind}/{name}")
+            }
             _ => package.to_string(),
         }
     }

@@ -25,7 +25,8 @@ impl<'a> TestEnvironment<'a> {
     pub fn new(workspace: &Workspace, toolchain: &Toolchain, report: &'a Report) -> Result<Self> {
         let sysroot = Path::new(&toolchain.sysroot);
         let mut shared = configured(&workspace.cwd)?;
-        let cargo = env::var_os("CARGO").or_else(|| Some(sysroot.join("bin/cargo")).filter(|path| path.exists()).map(Into::into));
+        let cargo = env::var_os("CARGO")
+            .or_else(|| Some(sysroot.join("bin/cargo")).filter(|path| path.exists()).map(Into::into));
         shared.insert("CARGO".into(), cargo.unwrap_or_else(|| "cargo".into()));
 
         let metadata = &workspace.metadata;
@@ -100,7 +101,9 @@ fn configured(cwd: &Path) -> Result<Environment> {
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
     let mut variables = Environment::new();
     for folder in cwd.ancestors().map(|folder| folder.join(".cargo")).chain(cargo_home) {
-        let Some(file) = ["config", "config.toml"].map(|name| folder.join(name)).into_iter().find(|file| file.is_file()) else {
+        let Some(file) =
+            ["config", "config.toml"].map(|name| folder.join(name)).into_iter().find(|file| file.is_file())
+        else {
             continue;
         };
         for (name, entry) in manifest::read(&file)?.get("env").and_then(Value::as_table).into_iter().flatten() {

@@ -43,7 +43,11 @@ impl Workspace {
             };
             Error::Usage(format!("cannot read the Cargo workspace: {cause}\nRun inside one, or give --manifest-path."))
         })?;
-        Ok(Self { settings: Settings::of(&metadata)?, metadata, cwd: env::current_dir().to("find", "the current folder")? })
+        Ok(Self {
+            settings: Settings::of(&metadata)?,
+            metadata,
+            cwd: env::current_dir().to("find", "the current folder")?,
+        })
     }
 
     pub fn runs_folder(&self) -> PathBuf {
@@ -65,14 +69,19 @@ impl Workspace {
         }
         let is_tested = |package: &&Package| names.is_empty() || names.contains(&package.name);
         let is_built = |package: &&Package| is_tested(package) || products.iter().any(|name| builds(package, name));
-        Ok(Scope { tested: all.iter().copied().filter(is_tested).collect(), built: all.iter().copied().filter(is_built).collect() })
+        Ok(Scope {
+            tested: all.iter().copied().filter(is_tested).collect(),
+            built: all.iter().copied().filter(is_built).collect(),
+        })
     }
 
     /// One invocation for products and tests, so that both see the same features and share every dependency.
     pub fn build(&self, journal: &Journal, scope: &Scope, options: &BuildOptions) -> Result<Report> {
         let color = if io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none() { "always" } else { "never" };
         let mut argv = vec![program("CARGO", "cargo")];
-        argv.extend(["build", "--locked", "--bins", "--tests", "--message-format=json-render-diagnostics"].map(String::from));
+        argv.extend(
+            ["build", "--locked", "--bins", "--tests", "--message-format=json-render-diagnostics"].map(String::from),
+        );
         argv.push(format!("--color={color}"));
         argv.push(format!("--manifest-path={}", self.metadata.workspace_root.join("Cargo.toml")));
         argv.push(format!("--profile={}", options.profile.as_ref().unwrap_or(&self.settings.profile)));
@@ -98,7 +107,8 @@ impl Workspace {
     }
 
     pub fn toolchain(&self, journal: &Journal) -> Result<Toolchain> {
-        let ask = |name, argv: &[&str]| answer(&journal.ask(name, &Invocation::new(argv.to_vec(), &self.cwd))?, argv[0]);
+        let ask =
+            |name, argv: &[&str]| answer(&journal.ask(name, &Invocation::new(argv.to_vec(), &self.cwd))?, argv[0]);
         let rustc = program("RUSTC", "rustc");
         let cargo = ask("cargo-version", &[&program("CARGO", "cargo"), "--version"])?;
         let version = ask("rustc-version", &[&rustc, "--version", "--verbose"])?;

@@ -73,10 +73,17 @@ impl Run<'_> {
         let report = self.build(trace)?;
         let suites = self.stage(&report, trace)?;
         let cases = in_parallel(self.jobs, &suites, |suite| suite.cases(self.journal))?;
-        let planned = plan::plan(cases.into_iter().flatten().collect(), &self.options.selection, &self.workspace.settings);
-        let executor = Executor { journal: self.journal, workspace: self.workspace, jobs: self.jobs, timeout: self.options.timeout };
+        let planned =
+            plan::plan(cases.into_iter().flatten().collect(), &self.options.selection, &self.workspace.settings);
+        let executor = Executor {
+            journal: self.journal,
+            workspace: self.workspace,
+            jobs: self.jobs,
+            timeout: self.options.timeout,
+        };
         trace.tests = executor.run_all(&planned)?;
-        trace.models = Vec::from_iter(trace.tests.iter().filter_map(|test| test.model.clone()).collect::<BTreeSet<_>>());
+        trace.models =
+            Vec::from_iter(trace.tests.iter().filter_map(|test| test.model.clone()).collect::<BTreeSet<_>>());
         self.conclude(trace)
     }
 
@@ -102,19 +109,27 @@ impl Run<'_> {
             Ok(binary)
         })?;
         trace.binaries.extend(in_parallel(self.jobs, &tests, |test| stage(test, Role::Test))?);
-        console::step("Signed", format_args!("{} product and {} test binaries as {}", products.len(), tests.len(), trace.signer));
+        console::step(
+            "Signed",
+            format_args!("{} product and {} test binaries as {}", products.len(), tests.len(), trace.signer),
+        );
 
         let run = self.journal.store.folder();
         let environment = TestEnvironment::new(self.workspace, &trace.toolchain, report)?;
         let staged = tests.iter().zip(&trace.binaries[products.len()..]);
-        staged.map(|(test, binary)| Suite::new(test, run.join(&binary.path), environment.of(test, &run.join(stage::PRODUCTS))?)).collect()
+        staged
+            .map(|(test, binary)| {
+                Suite::new(test, run.join(&binary.path), environment.of(test, &run.join(stage::PRODUCTS))?)
+            })
+            .collect()
     }
 
     fn conclude(&self, trace: &Trace) -> Result<(Status, Option<String>)> {
         let run = self.journal.store.folder();
         let changed = in_parallel(self.jobs, &trace.binaries, |binary| Ok(stage::changed(run, binary)))?.concat();
         Ok(if !changed.is_empty() {
-            let problem = format!("changed after signing: {}; run again with nothing else writing there", changed.join(", "));
+            let problem =
+                format!("changed after signing: {}; run again with nothing else writing there", changed.join(", "));
             (Status::BinaryChanged, Some(problem))
         } else if self.journal.interrupted() {
             return Err(Error::Interrupted);
@@ -131,7 +146,8 @@ impl Run<'_> {
 fn signing_key() -> Result<SigningKey> {
     let given = env::var_os("JEDEN_SIGNING_KEY").filter(|path| !path.is_empty()).map(PathBuf::from);
     let path = given.or_else(|| Some(env::home_dir()?.join(".jeden/signing_key")));
-    let path = path.ok_or_else(|| Error::Usage("there is no home folder; set JEDEN_SIGNING_KEY to a path".to_owned()))?;
+    let path =
+        path.ok_or_else(|| Error::Usage("there is no home folder; set JEDEN_SIGNING_KEY to a path".to_owned()))?;
     SigningKey::load_or_create(&path).map_err(|cause| Error::Usage(cause.to_string()))
 }
 

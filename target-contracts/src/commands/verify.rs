@@ -9,7 +9,8 @@ use crate::evidence::trace::{TRACE, Trace};
 use crate::{console, evidence};
 
 pub fn verify(manifest: Option<&Path>, run: &Path, allowed_signers: Option<&Path>) -> Result<ExitCode> {
-    let allowed = allowed_signers.map(AllowedSigners::load).transpose().map_err(|cause| Error::Usage(cause.to_string()))?;
+    let allowed =
+        allowed_signers.map(AllowedSigners::load).transpose().map_err(|cause| Error::Usage(cause.to_string()))?;
     let run = find_run(manifest, run)?;
     let signer = verify_file(&run.join(TRACE)).map_err(|cause| Error::Tool(format!("{TRACE}: {cause}")))?.signer;
     let trace = Trace::load(&run)?;

@@ -25,7 +25,9 @@ struct Page<'a> {
 pub fn write(store: &Store, trace: &Trace) -> Result<()> {
     let build_log = if trace.status == Status::BuildFailed { build_diagnostics(store) } else { String::new() };
     let (mut xml, path) = (Vec::new(), store.prepare(JUNIT)?);
-    junit::write(&suites(store, trace, &build_log), &mut xml).and_then(|()| fs::write(&path, xml)).to("write", &path)?;
+    junit::write(&suites(store, trace, &build_log), &mut xml)
+        .and_then(|()| fs::write(&path, xml))
+        .to("write", &path)?;
 
     let mut tests: Vec<&Test> = trace.tests.iter().collect();
     tests.sort_by_key(|test| test.status);
@@ -47,7 +49,10 @@ fn suites(store: &Store, trace: &Trace, build_log: &str) -> Vec<Suite> {
     // Without this case, a run that went wrong outside any test would read as green.
     if let Some(problem) = &trace.problem {
         let (name, outcome) = (trace.status.label().to_owned(), Outcome::Error(problem.clone()));
-        suites.push(suite("target-contracts", vec![Case { name, duration: Duration::ZERO, outcome, output: build_log.to_owned() }]));
+        suites.push(suite(
+            "target-contracts",
+            vec![Case { name, duration: Duration::ZERO, outcome, output: build_log.to_owned() }],
+        ));
     }
     suites
 }

@@ -153,7 +153,9 @@ impl Trace {
 
     pub fn source(&self) -> String {
         match (&self.source_revision, self.source_patch) {
-            (Some(revision), Some(patch)) if patch != Digest::of("") => format!("{revision} with patch {}", patch.short()),
+            (Some(revision), Some(patch)) if patch != Digest::of("") => {
+                format!("{revision} with patch {}", patch.short())
+            }
             (Some(revision), _) => revision.clone(),
             (None, _) => self.source_note.clone().unwrap_or_else(|| "not recorded".to_owned()),
         }

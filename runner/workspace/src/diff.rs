@@ -43,6 +43,17 @@ pub struct Change {
 }
 
 impl Change {
+    /// `None` when the two sides of a path do not differ.
+    pub fn between(old: Option<&Entry>, new: Option<&Entry>) -> Option<Self> {
+        let kind = match (old, new) {
+            _ if Entry::alike(old, new) => return None,
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Deleted,
+            _ => ChangeKind::Modified,
+        };
+        Some(Self { path: old.or(new)?.path.clone(), kind, old: old.cloned(), new: new.cloned() })
+    }
+
     /// Whether the file is git-ignored on every side that has it.
     pub fn is_ignored(&self) -> bool {
         self.old.iter().chain(&self.new).all(|entry| entry.ignored)
@@ -66,14 +77,10 @@ pub fn diff(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
             (None, _) => Ordering::Greater,
         };
         let (old, new) = (olds.next_if(|_| order.is_le()), news.next_if(|_| order.is_ge()));
-        let (entry, kind) = match (old, new) {
-            (None, None) => return changes,
-            (Some(old), Some(new)) if old.same_content(new) => continue,
-            (Some(_), Some(entry)) => (entry, ChangeKind::Modified),
-            (Some(entry), None) => (entry, ChangeKind::Deleted),
-            (None, Some(entry)) => (entry, ChangeKind::Added),
-        };
-        changes.push(Change { path: entry.path.clone(), kind, old: old.cloned(), new: new.cloned() });
+        if old.or(new).is_none() {
+            return changes;
+        }
+        changes.extend(Change::between(old, new));
     }
 }
 

@@ -5,9 +5,11 @@
 mod diff;
 pub mod jail;
 mod remove;
+mod restore;
 mod sandbox;
 mod snapshot;
 mod view;
+mod worktree;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,9 +17,11 @@ use std::path::{Path, PathBuf};
 pub use diff::{Change, ChangeKind, diff};
 use jeden_contracts::Digest;
 pub use remove::remove_all;
+pub use restore::{Applied, Obstacle};
 pub use sandbox::{Level, Policy, Sandbox};
 pub use snapshot::{Entry, FolderKind, Mode, Skipped, Snapshot, Tracker};
 pub use view::View;
+pub use worktree::{Checkout, commit_worktree};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,6 +39,10 @@ pub enum Error {
     MaskedWorkspace(PathBuf),
     #[error("this machine cannot take the network away from a command; allow user namespaces or drop --no-network")]
     NetworkStaysOn,
+    #[error("{} is in no git checkout ({message}); run `git init` there, or work in place", path.display())]
+    NoRepository { path: PathBuf, message: String },
+    #[error("git {command} failed: {message}")]
+    Git { command: String, message: String },
     #[error(transparent)]
     Process(#[from] jeden_process::Error),
 }

@@ -15,6 +15,11 @@ pub enum FolderKind {
 }
 
 impl FolderKind {
+    pub(crate) fn of(folder: &Path) -> Option<Self> {
+        Self::by_name(folder.file_name()?.as_encoded_bytes())
+            .or_else(|| Self::by_content(folder, |name| folder.join(name).exists()))
+    }
+
     pub(crate) fn by_name(name: &[u8]) -> Option<Self> {
         match name {
             b".git" => Some(Self::Repository),

@@ -57,6 +57,11 @@ impl Entry {
         (self.mode, self.digest) == (other.mode, other.digest)
     }
 
+    /// Whether both are missing, or both have the same content.
+    pub fn alike(one: Option<&Self>, other: Option<&Self>) -> bool {
+        one.map(|entry| (entry.mode, entry.digest)) == other.map(|entry| (entry.mode, entry.digest))
+    }
+
     /// Entries sort by the bytes of their paths, as in git.
     pub(crate) fn key(&self) -> &[u8] {
         bytes_of(&self.path)

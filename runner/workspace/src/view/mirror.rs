@@ -62,7 +62,7 @@ impl Mirror {
                 }
             } else if !snapshot.under(&path).is_empty() {
                 self.sweep(root, &path, snapshot, intact)?;
-            } else if snapshot.get(&path).is_some() || !is_build_output(&place) {
+            } else if snapshot.get(&path).is_some() || FolderKind::of(&place) != Some(FolderKind::Build) {
                 remove_all(&place)?;
             }
         }
@@ -89,10 +89,6 @@ impl Mirror {
         }
         same
     }
-}
-
-fn is_build_output(folder: &Path) -> bool {
-    FolderKind::by_content(folder, |name| folder.join(name).exists()) == Some(FolderKind::Build)
 }
 
 fn create(path: &Path, mode: Mode, content: &[u8]) -> io::Result<()> {

@@ -16,7 +16,6 @@ mod frontend;
 mod grammar;
 mod operation;
 pub mod operator;
-mod prover;
 mod run;
 mod runner;
 mod small_model;

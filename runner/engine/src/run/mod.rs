@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Blocker, Status, Summary};
 use jeden_ledger::Session;
+use jeden_proof::Prover;
 use jeden_secrets::Redactor;
 use jeden_tools::{Registry, Setup};
 use jeden_verifier::controller::has_runnable_work;
@@ -20,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::budget::Budget;
 pub use self::halt::{During, Flow, Halt};
-use crate::prover::Prover;
+
 use crate::stages::execution::Executor;
 use crate::stages::{planning, verification};
 use crate::{EngineError, Frontend, NewRequest, Operation, Runner};

@@ -20,7 +20,13 @@ pub fn engine() -> Result<Engine> {
     Ok(Engine::new(home, session_root, environment))
 }
 
-/// The folder given with `--cwd`, or else the current one.
+/// The folder given with `--cwd`, or else the current one. The home and the root folder are no project, so from
+/// there it is the adopted workspace, if there is one.
 pub fn workspace(cwd: Option<&Path>) -> Result<PathBuf> {
-    Ok(Engine::workspace(cwd.unwrap_or(Path::new(".")))?)
+    let folder = Engine::workspace(cwd.unwrap_or(Path::new(".")))?;
+    let is_home = || env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == folder);
+    if cwd.is_none() && (folder.parent().is_none() || is_home()) {
+        return Ok(engine()?.adopted_workspace()?.unwrap_or(folder));
+    }
+    Ok(folder)
 }

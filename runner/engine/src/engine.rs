@@ -38,6 +38,11 @@ impl Engine {
         chosen.map_or_else(|| self.home.join("signing_key"), PathBuf::from)
     }
 
+    /// What no tool, command or check may reach.
+    pub(crate) fn record_paths(&self) -> Vec<PathBuf> {
+        vec![self.sessions.path().to_owned(), self.signing_key(), self.home.join(".env")]
+    }
+
     /// Where a workspace's settings come from.
     pub fn sources(&self, workspace: &Path) -> Sources {
         Sources { home: self.home.clone(), workspace: workspace.to_owned(), environment: self.environment.clone() }

@@ -1,6 +1,7 @@
 //! Why an operation did not start, or could not record how it ended. Any other ending is a status in the summary.
 
 use jeden_ledger::LedgerError;
+use jeden_ledger::memory::MemoryError;
 use jeden_verifier::controller::OperatorError;
 
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +16,8 @@ pub enum EngineError {
     Operator(#[from] OperatorError),
     #[error(transparent)]
     Ledger(#[from] LedgerError),
+    #[error(transparent)]
+    Memory(#[from] MemoryError),
     /// The machine failed before there was a request to record it on.
     #[error("{0}")]
     Machine(String),
@@ -23,7 +26,12 @@ pub enum EngineError {
 impl EngineError {
     /// Whether the call or the configuration is at fault, rather than the machine.
     pub fn is_usage(&self) -> bool {
-        !matches!(self, Self::Machine(_) | Self::Ledger(LedgerError::Io { .. } | LedgerError::Damaged { .. }))
+        !matches!(
+            self,
+            Self::Machine(_)
+                | Self::Memory(MemoryError::Database(_))
+                | Self::Ledger(LedgerError::Io { .. } | LedgerError::Damaged { .. })
+        )
     }
 
     pub(crate) fn machine(error: impl ToString) -> Self {

@@ -8,6 +8,7 @@
 //! A front end makes an [`Engine`], has it [`prepare`](Engine::prepare) a [`Runner`], and runs an [`Operation`] on a
 //! session. Calls block. Nothing here knows the terminal, the home folder or the process's environment.
 
+mod attachments;
 mod conversation;
 mod data;
 mod engine;
@@ -16,17 +17,23 @@ mod frontend;
 mod grammar;
 mod operation;
 pub mod operator;
+mod presenting;
+mod recall;
 mod run;
 mod runner;
+mod settings;
+pub mod slash;
 mod small_model;
 mod stages;
 mod stall;
 mod window;
 
+pub use attachments::attach;
 pub use engine::Engine;
 pub use error::EngineError;
 pub use frontend::{Approval, ApprovalRequest, Frontend};
 pub use jeden_ledger::Session;
 pub use operation::{Confinement, Limits, NewRequest, Operation, RunOptions};
 pub use runner::Runner;
+pub use settings::{CommunicationChange, CommunicationReport, ContractsReport};
 pub use tokio_util::sync::CancellationToken;

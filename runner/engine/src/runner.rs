@@ -12,6 +12,7 @@ use jeden_secrets::{ENDPOINT_CREDENTIALS, Redactor, Secrets};
 use jeden_workspace::Policy;
 use tokio_util::sync::CancellationToken;
 
+use crate::presenting::Presenter;
 use crate::run::Run;
 use crate::{Engine, EngineError, Frontend, Operation, RunOptions};
 
@@ -79,7 +80,11 @@ impl Runner {
             request.validate(&self.options.grants)?;
         }
         let _lease = session.lease()?;
-        Run::new(self, session, &operation, frontend, cancel)?.perform(operation)
+        let shown = self.settings.communication.effective();
+        let frontend = &Presenter::new(frontend, shown);
+        let mut summary = Run::new(self, session, &operation, frontend, cancel)?.perform(operation)?;
+        summary.completion.text = shown.present(&summary.completion.text);
+        Ok(summary)
     }
 
     pub(crate) fn model(&self, stage: Stage) -> &str {
@@ -96,11 +101,6 @@ impl Runner {
             secrets.discover_folder(&self.workspace);
         }
         secrets.redactor()
-    }
-
-    /// What no tool, command or check may reach.
-    pub(crate) fn record_paths(&self) -> Vec<PathBuf> {
-        vec![self.engine.sessions().path().to_owned(), self.engine.signing_key(), self.engine.home().join(".env")]
     }
 
     pub(crate) fn sandbox_policy(&self, masked: Vec<PathBuf>) -> Policy {

@@ -1,6 +1,6 @@
 //! How a model's context window is shared out.
 
-use jeden_config::ToolCalls;
+use jeden_config::{Settings, ToolCalls};
 use jeden_contracts::chat::Stage;
 
 use crate::Runner;
@@ -25,8 +25,7 @@ impl Window {
         let (settings, listed) =
             (&runner.settings.context, runner.client.describe(runner.model(stage)).unwrap_or_default());
         let known = settings.max_tokens.map(u64::from).or(listed.context_window);
-        let is_small =
-            runner.settings.tool_calls == ToolCalls::Json && known.is_none_or(|tokens| tokens <= SMALL_TOKENS);
+        let is_small = is_small(&runner.settings, known);
         let tokens = known.unwrap_or(DEFAULT_TOKENS);
         let usual = if matches!(stage, Stage::Execution | Stage::Exam) { 8192 } else { 4096 };
         let ordered = runner.options.max_output_tokens.map(u64::from).filter(|_| stage == Stage::Execution);
@@ -38,6 +37,12 @@ impl Window {
         Self { tokens, output: u32::try_from(output).unwrap_or(u32::MAX), is_small }
     }
 
+    /// As far as the settings tell, for showing a prompt rather than sending one.
+    pub fn configured(settings: &Settings) -> Self {
+        let known = settings.context.max_tokens.map(u64::from);
+        Self { tokens: known.unwrap_or(DEFAULT_TOKENS), output: 0, is_small: is_small(settings, known) }
+    }
+
     /// How many tokens a request may hold.
     pub fn input(&self) -> u64 {
         self.tokens.saturating_sub(2 * u64::from(self.output)).max(self.tokens / 2)
@@ -47,4 +52,8 @@ impl Window {
     pub fn material(&self) -> usize {
         self.tokens.min(if self.is_small { SMALL_MATERIAL_BYTES } else { MAX_MATERIAL_BYTES }) as usize
     }
+}
+
+fn is_small(settings: &Settings, known_tokens: Option<u64>) -> bool {
+    settings.tool_calls == ToolCalls::Json && known_tokens.is_none_or(|tokens| tokens <= SMALL_TOKENS)
 }

@@ -76,7 +76,7 @@ impl Tool for ReadImage {
 }
 
 /// An image for a model, if the bytes are all of one. The fault completes a sentence about the file.
-pub(crate) fn whole_image(bytes: &[u8]) -> Result<(Image, imagesize::ImageSize), &'static str> {
+pub fn whole_image(bytes: &[u8]) -> Result<(Image, imagesize::ImageSize), &'static str> {
     let (media_type, end) = match imagesize::image_type(bytes) {
         Ok(ImageType::Png) => ("image/png", png_end(bytes)),
         Ok(ImageType::Jpeg) => ("image/jpeg", jpeg_end(bytes)),

@@ -32,6 +32,7 @@ mod syntax;
 mod tool;
 mod toolbox;
 
+pub use binary::whole_image;
 pub use extensions::hooks::{Moment, Verdict};
 pub use extensions::{ExtensionError, ExtensionSources, SessionFacts};
 pub use host::{Approval, ApprovalRequest, Artifact, Host, HostResult, MemoryRequest, NoHost};

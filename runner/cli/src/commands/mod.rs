@@ -1,8 +1,13 @@
 //! One module for each command.
 
+mod config;
 mod pursue;
+mod resume;
 mod run;
+mod sessions;
 mod todo;
+mod turn;
+mod workspace;
 
 use std::process::ExitCode;
 
@@ -20,6 +25,15 @@ pub enum Command {
     /// List, continue and steer retained work
     #[command(subcommand)]
     Todo(todo::Todo),
+    /// Continue a session in a child of it; grants must be given anew
+    Resume(resume::Resume),
+    #[command(flatten)]
+    Records(sessions::Records),
+    /// Show and change settings
+    Config(config::Config),
+    /// Choose the default workspace
+    #[command(subcommand)]
+    Workspace(workspace::Workspace),
 }
 
 impl Command {
@@ -28,6 +42,10 @@ impl Command {
             Self::Pursue(command) => command.run(format),
             Self::Run(command) => command.run(format),
             Self::Todo(command) => command.run(format),
+            Self::Resume(command) => command.run(format),
+            Self::Records(command) => command.run(format),
+            Self::Config(command) => command.run(format),
+            Self::Workspace(command) => command.run(format),
         }
     }
 }

@@ -1,24 +1,22 @@
 //! `jeden run`
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
 use jeden_contracts::completion::Mode;
 use jeden_engine::NewRequest;
 
+use super::turn::Turn;
 use crate::error::Result;
 use crate::flags::{ProofFlags, RunFlags};
-use crate::invocation;
 use crate::output::Format;
 
 #[derive(Debug, Args)]
 pub struct Run {
-    /// A question, or something to do
+    /// A question, something to do, or a slash command such as /help
     prompt: String,
-    /// The workspace [default: the current folder]
-    #[arg(long, value_name = "DIR")]
-    cwd: Option<PathBuf>,
+    #[command(flatten)]
+    turn: Turn,
     #[command(flatten)]
     flags: RunFlags,
     #[command(flatten)]
@@ -28,6 +26,6 @@ pub struct Run {
 impl Run {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let request = NewRequest { prompt: self.prompt, mode: Mode::Turn, orders: self.proof.into() };
-        invocation::start(request, self.cwd.as_deref(), &self.flags, format)
+        self.turn.take(request, &self.flags, format)
     }
 }

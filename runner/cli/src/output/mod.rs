@@ -4,6 +4,7 @@ mod approval;
 pub mod progress;
 pub mod style;
 pub mod summary;
+pub mod view;
 
 use std::borrow::Cow;
 use std::io::{self, Write};

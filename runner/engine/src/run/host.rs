@@ -1,7 +1,7 @@
 //! The session's side of the executor's tools.
 
 use jeden_contracts::TaskId;
-use jeden_tools::{Approval, ApprovalRequest, Artifact, Host, HostResult};
+use jeden_tools::{Approval, ApprovalRequest, Artifact, Host, HostResult, MemoryRequest};
 use jeden_verifier::controller;
 
 use super::{Run, locked};
@@ -40,6 +40,14 @@ impl Host for Run<'_> {
 
     fn save_artifact(&self, name: &str, content: &[u8]) -> HostResult<String> {
         Ok(self.session().artifacts().save(name, content)?)
+    }
+
+    fn memory(&self, request: MemoryRequest<'_>) -> HostResult<String> {
+        self.use_memory(request)
+    }
+
+    fn recall_conversation(&self, session: Option<&str>) -> HostResult<String> {
+        self.recall_dialogue(session)
     }
 
     fn list_artifacts(&self) -> HostResult<Vec<Artifact>> {

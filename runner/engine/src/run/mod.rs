@@ -51,7 +51,7 @@ impl<'a> Run<'a> {
         frontend: &'a dyn Frontend,
         interrupt: &'a CancellationToken,
     ) -> Result<Self, EngineError> {
-        let mut masked = runner.record_paths();
+        let mut masked = runner.engine.record_paths();
         masked.extend(session.completion().requests.iter().filter_map(|request| request.orders.hidden_dir.clone()));
         if let Operation::Request(request) = operation {
             masked.extend(request.orders.hidden_dir.clone());
@@ -104,6 +104,7 @@ impl<'a> Run<'a> {
         if let Some(folder) = &orders.hidden_dir {
             orders.hidden_files = Some(self.tracker.import(folder).map_err(EngineError::machine)?.id());
         }
+        let prompt = self.naming_attachments(prompt);
         Ok(self.change(Change::Requested { prompt, workspace: self.runner.workspace.clone(), mode, orders })?)
     }
 

@@ -64,6 +64,9 @@ impl<'r, 'a> Executor<'r, 'a> {
         for result in unanswered(&turns) {
             conversation.add(Turn::ToolResult(result))?;
         }
+        if let Some(attached) = run.unseen_attachments(window.input() as usize * 2) {
+            conversation.add(Turn::Prompt(attached))?;
+        }
 
         let mut executor = Self {
             run,

@@ -97,7 +97,13 @@ impl Intake<'_, '_> {
     fn earlier_exchange(&self, budget: usize) -> String {
         let exchange = {
             let session = self.run.session();
-            let Some(earlier) = session.completion().requests.iter().rfind(|own| own.id < self.request.id) else {
+            // A request that a rewind has left behind is no longer part of the conversation.
+            let is_in_context = |earlier: &Request| {
+                let mut turns = session.projection().context.iter();
+                turns.any(|turn| matches!(turn, Turn::Prompt(prompt) if prompt.content.contains(&earlier.prompt)))
+            };
+            let mut requests = session.completion().requests.iter();
+            let Some(earlier) = requests.rfind(|own| own.id < self.request.id && is_in_context(own)) else {
                 return String::new();
             };
             let answer = session.projection().context.iter().rev().find_map(|turn| match turn {

@@ -1,0 +1,237 @@
+//! The commands that read recorded work.
+
+use std::fmt::Write;
+use std::fs;
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand, ValueEnum};
+use jeden_config::communication::Communication;
+use jeden_engine::Engine;
+use jeden_engine::slash::{Table, View};
+use jeden_ledger::browse::{self, Found, Item, Kind};
+use serde_json::json;
+
+use crate::error::{CliError, Result};
+use crate::flags::RunFlags;
+use crate::output::style::{BOLD, DIM, hanging, one_line, printable};
+use crate::output::summary::SummaryView;
+use crate::output::{self, Format, view};
+use crate::surroundings;
+
+#[derive(Debug, Subcommand)]
+pub enum Records {
+    /// List sessions, newest first
+    Sessions(Among),
+    /// Find the sessions that hold a text, whatever its case
+    SearchSessions {
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        #[command(flatten)]
+        among: Among,
+    },
+    /// Show a session's history and retained work
+    Show {
+        /// The session's id, its unique start, or the path of its folder
+        session: String,
+        /// Also show whole tool results, and what each stage was told
+        #[arg(long)]
+        full: bool,
+    },
+    /// Write a session as JSON, Markdown or one HTML page
+    Export {
+        session: String,
+        /// [default: stdout]
+        output: Option<PathBuf>,
+        /// [default: by the output's extension, else json]
+        #[arg(long)]
+        format: Option<ExportFormat>,
+    },
+    /// List a session's artifacts
+    Artifacts { session: String },
+    /// Copy one artifact out
+    Artifact {
+        session: String,
+        name: String,
+        /// [default: stdout]
+        output: Option<PathBuf>,
+    },
+    /// Print only what was asked and answered in a session
+    #[command(name = "recall_conversation", alias = "recall-conversation")]
+    RecallConversation {
+        /// [default: the workspace's latest]
+        session: Option<String>,
+        /// List the sessions instead
+        #[arg(long, conflicts_with = "session")]
+        list: bool,
+        #[command(flatten)]
+        among: Among,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Among {
+    /// Only the sessions of this workspace
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// Only the newest N
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum ExportFormat {
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+}
+
+impl Records {
+    pub fn run(self, format: Format) -> Result<ExitCode> {
+        let engine = surroundings::engine()?;
+        match self {
+            Self::Sessions(among) | Self::RecallConversation { list: true, among, .. } => {
+                let found = engine.sessions().list(among.workspace()?.as_deref())?;
+                return view::print(&View::Sessions(among.newest(found)), format);
+            }
+            Self::SearchSessions { query, among } => {
+                let found = engine.sessions().search(&query, among.workspace()?.as_deref())?;
+                return view::print(&View::Hits(among.newest(found)), format);
+            }
+            Self::Show { session, full } => show(&engine, &session, full, format)?,
+            Self::Export { session, output, format: chosen } => {
+                let kind = chosen.map(Into::into).or(output.as_deref().map(browse::Format::of));
+                let kind = kind.unwrap_or(browse::Format::Json);
+                let text = engine.open_session(&session)?.export(kind)?;
+                let is_its_own_record = kind == browse::Format::Json && output.is_none();
+                deliver(
+                    &engine,
+                    text.as_bytes(),
+                    output.as_deref(),
+                    if is_its_own_record { Format::Text } else { format },
+                )?;
+            }
+            Self::Artifacts { session } => artifacts(&engine, &session, format)?,
+            Self::Artifact { session, name, output } => {
+                let artifacts = engine.open_session(&session)?.artifacts();
+                if !artifacts.list()?.iter().any(|artifact| artifact.name == name) {
+                    return Err(CliError::Usage(format!(
+                        "there is no artifact `{name}`; `jeden artifacts {session}` lists them"
+                    )));
+                }
+                deliver(&engine, &artifacts.read(&name)?, output.as_deref(), format)?;
+            }
+            Self::RecallConversation { session, among, .. } => recall(&engine, session.as_deref(), &among, format)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Among {
+    fn workspace(&self) -> Result<Option<PathBuf>> {
+        Ok(self.cwd.as_deref().map(Engine::workspace).transpose()?)
+    }
+
+    fn newest<T>(&self, mut found: Found<T>) -> Found<T> {
+        found.sessions.truncate(self.limit.unwrap_or(usize::MAX));
+        found
+    }
+}
+
+impl From<ExportFormat> for browse::Format {
+    fn from(format: ExportFormat) -> Self {
+        match format {
+            ExportFormat::Json => Self::Json,
+            ExportFormat::Markdown => Self::Markdown,
+            ExportFormat::Html => Self::Html,
+        }
+    }
+}
+
+fn show(engine: &Engine, name: &str, full: bool, format: Format) -> Result<()> {
+    let mut session = engine.open_session(name)?;
+    let (summary, history) = (session.current_summary()?, session.history(|kind| full || kind != Kind::Internal)?);
+    if session.is_torn() {
+        view::warn(&[format!("the last record is torn; `jeden resume {}` continues in a child session", session.id())]);
+    }
+    if format == Format::Json {
+        let mut record = json!(summary);
+        (record["state"], record["history"]) = (json!(session.state()), json!(history));
+        return Ok(output::print_json(&record)?);
+    }
+    let place = session.state().cwd.to_string_lossy();
+    output::print(&format!("{BOLD}{}{BOLD:#} in {}\n\n{}\n", session.id(), printable(&place), retold(&history, full)))?;
+    let shown = Communication::default().effective();
+    Ok(SummaryView { summary: &summary, shown, flags: &RunFlags::default() }.print(format)?)
+}
+
+fn recall(engine: &Engine, name: Option<&str>, among: &Among, format: Format) -> Result<()> {
+    let session = match name {
+        Some(name) => engine.open_session(name)?,
+        None => engine.sessions().latest(&surroundings::workspace(among.cwd.as_deref())?)?,
+    };
+    let history = session.history(Kind::is_dialogue)?;
+    Ok(match format {
+        Format::Json => output::print_json(&json!({"session": session.id(), "history": history})),
+        Format::Text => output::print(&retold(&history, true)),
+    }?)
+}
+
+fn retold(history: &[Item], full: bool) -> String {
+    const MARGIN: usize = 10;
+    let mut text = String::new();
+    for item in history {
+        let (time, title) = (item.at.strftime("%T"), one_line(&item.title, 80));
+        let _ = match item.kind {
+            Kind::ToolCall | Kind::ToolResult if !full => {
+                writeln!(text, "{DIM}{time}  {title}: {}{DIM:#}", one_line(&item.text, 100))
+            }
+            _ if item.text.is_empty() => writeln!(text, "{DIM}{time}{DIM:#}  {BOLD}{title}{BOLD:#}"),
+            _ => writeln!(
+                text,
+                "{DIM}{time}{DIM:#}  {BOLD}{title}{BOLD:#}\n{:MARGIN$}{}",
+                "",
+                hanging(&item.text, MARGIN)
+            ),
+        };
+    }
+    text
+}
+
+fn artifacts(engine: &Engine, name: &str, format: Format) -> Result<()> {
+    let session = engine.open_session(name)?;
+    let artifacts = session.artifacts().list()?;
+    let rows = artifacts.iter().map(|artifact| vec![artifact.name.clone(), artifact.bytes.to_string()]);
+    Ok(match format {
+        Format::Json => output::print_json(&json!({"session": session.id(), "artifacts": artifacts})),
+        Format::Text => output::print(&Table::new(&["NAME", "BYTES"], rows, "No artifacts.").to_string()),
+    }?)
+}
+
+/// Writes to a file, or to stdout when there is none or it is `-`.
+fn deliver(engine: &Engine, bytes: &[u8], output: Option<&Path>, format: Format) -> Result<()> {
+    let Some(path) = output.filter(|path| *path != Path::new("-")) else {
+        let not_text = |_| CliError::Usage("that is not text, so JSON cannot hold it; name an output file".into());
+        let written = match format {
+            Format::Json => {
+                output::print_json(&json!({"bytes": bytes.len(), "text": str::from_utf8(bytes).map_err(not_text)?}))
+            }
+            Format::Text => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+        };
+        return Ok(
+            written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?
+        );
+    };
+    let root = engine.sessions().path().canonicalize();
+    if path.canonicalize().is_ok_and(|existing| root.is_ok_and(|root| existing.starts_with(root))) {
+        return Err(CliError::Usage(format!("{} is part of a session's record; name another file", path.display())));
+    }
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
+    written.map_err(|error| CliError::Failed(format!("cannot write {}: {error}", path.display())))?;
+    Ok(match format {
+        Format::Json => output::print_json(&json!({"output": path.to_string_lossy(), "bytes": bytes.len()})),
+        Format::Text => output::print(&format!("Wrote {} ({} bytes).\n", path.display(), bytes.len())),
+    }?)
+}

@@ -1,0 +1,25 @@
+//! The engine's views, as text or as JSON.
+
+use std::process::ExitCode;
+
+use anstream::eprintln;
+use jeden_engine::slash::View;
+
+use super::Format;
+use super::style::{WARN, printable};
+use crate::error::Result;
+
+pub fn print(view: &View, format: Format) -> Result<ExitCode> {
+    warn(&view.warnings());
+    match format {
+        Format::Json => super::print_json(&view.rendered())?,
+        Format::Text => super::print(&printable(&view.to_string()))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        eprintln!("{WARN}warning:{WARN:#} {}", printable(warning));
+    }
+}

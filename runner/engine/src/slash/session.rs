@@ -1,0 +1,96 @@
+use std::path::Path;
+
+use jeden_contracts::change::{Control, Target};
+use jeden_contracts::transcript::{Attached, Record};
+use jeden_ledger::usage::UsageLedger;
+
+use super::{Result, Scope, TrayItem, View, first_word, misuse, notice, unquoted};
+use crate::EngineError;
+use crate::operator::{self, Act, Intervention};
+
+pub(super) fn todo(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
+    let session = scope.session()?;
+    let (action, rest) = match first_word(arguments) {
+        ("" | "list", "") => return Ok(View::Tasks(Box::new(session.current_summary()?))),
+        ("continue", "") => return Ok(View::Continue),
+        ("pause", rest) => (Control::Pause, rest),
+        ("resume", rest) => (Control::Resume, rest),
+        ("cancel", rest) => (Control::Cancel, rest),
+        _ => return misuse("/todo"),
+    };
+    // A mistyped id must not be taken for a reason, and so for every request.
+    let (id, reason) = first_word(rest);
+    let target = (!id.is_empty()).then(|| id.parse::<Target>()).transpose().map_err(EngineError::Usage)?;
+    let reason = if reason.is_empty() { "no reason given" } else { unquoted(reason) }.to_owned();
+    let intervention = Intervention { target, revision: None, act: Act::Control { action, reason } };
+    Ok(View::Tasks(Box::new(operator::intervene(session, &intervention)?)))
+}
+
+pub(super) fn checkpoint(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
+    let session = scope.session()?;
+    if arguments == "list" {
+        return Ok(View::Checkpoints { checkpoints: session.checkpoints()? });
+    }
+    let _lease = session.lease()?;
+    Ok(View::Checkpoint(session.checkpoint(unquoted(arguments))?))
+}
+
+pub(super) fn rewind(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
+    if arguments.is_empty() {
+        return misuse("/rewind");
+    }
+    Ok(View::Rewound(scope.session()?.rewind(unquoted(arguments))?))
+}
+
+pub(super) fn attach(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
+    if arguments.is_empty() {
+        return misuse("/attach");
+    }
+    let attachment = scope.engine.attachment(scope.workspace, Path::new(unquoted(arguments)))?;
+    crate::attach(scope.session()?, attachment)?;
+    attachments(scope, "")
+}
+
+pub(super) fn attachments(scope: &mut Scope<'_>, _: &str) -> Result<View> {
+    let tray = scope.session()?.projection().tray.iter().map(|(&id, file)| {
+        let media_type = match &file.content {
+            Attached::Text(_) => "text/plain".to_owned(),
+            Attached::Image(image) => image.media_type.clone(),
+        };
+        TrayItem { id, path: file.path.clone(), media_type, bytes: file.bytes }
+    });
+    Ok(View::Attachments { attachments: tray.collect() })
+}
+
+pub(super) fn detach(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
+    let (session, name) = (scope.session()?, unquoted(arguments));
+    let tray = session.projection().tray.iter();
+    let named = tray.filter(|(id, file)| name == "all" || name == id.to_string() || Path::new(name) == file.path);
+    let ids: Vec<_> = named.map(|(&id, _)| id).collect();
+    match name {
+        "" => return misuse("/detach"),
+        _ if !ids.is_empty() => session.append(Record::Detached { ids })?,
+        "all" => return notice("Nothing is attached.".into()),
+        _ => return Err(EngineError::Usage(format!("there is no attachment {name}; /attachments lists them"))),
+    }
+    attachments(scope, "")
+}
+
+pub(super) fn list(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
+    let (sessions, workspace) = (scope.engine.sessions(), Some(scope.workspace));
+    Ok(match unquoted(arguments) {
+        "" => View::Sessions(sessions.list(workspace)?),
+        text => View::Hits(sessions.search(text, workspace)?),
+    })
+}
+
+pub(super) fn usage(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
+    if !matches!(arguments, "" | "show") {
+        return misuse("/usage");
+    }
+    let workspace = UsageLedger::new(scope.workspace).totals().map_err(EngineError::machine)?;
+    Ok(View::Usage {
+        workspace,
+        this_session: scope.session.as_ref().map(|session| session.projection().usage.clone()),
+    })
+}

@@ -95,7 +95,7 @@ fn messages_and_todo_done_end_nothing() {
 #[test]
 fn json_tool_calls_get_a_schema_that_withholds_a_refused_claim() {
     let world = World::new();
-    world.set("JEDEN_TOOL_CALLS", "json");
+    world.set("JEDEN_TOOL_CALLS", "json").set("JEDEN_CONTEXT_MAX_TOKENS", "100000");
     world.script(&greeting(), [done(), json_call("write_file", json!({"path": "greeting.txt", "content": "hi"}))]);
     world.pursue(&["--allow-write", "--check", "test -e greeting.txt"]).assert_complete();
 
@@ -103,6 +103,19 @@ fn json_tool_calls_get_a_schema_that_withholds_a_refused_claim() {
     let offers_final = |request: &Request| request.body()["response_format"].to_string().contains("\"final\"");
     let offered: Vec<bool> = world.endpoint.seen("execution").iter().map(|request| offers_final(request)).collect();
     assert_eq!(offered, [true, false, true]);
+}
+
+#[test]
+fn a_small_model_is_shown_the_named_file_and_must_act_before_it_may_claim() {
+    let world = World::new();
+    world.set("JEDEN_TOOL_CALLS", "json").given("greeting.txt", "good night\n");
+    world.script(&greeting(), [json_call("write_file", json!({"path": "greeting.txt", "content": "good morning\n"}))]);
+    world.jeden(&["pursue", "Make greeting.txt say good morning", "--allow-write", "--json"]).assert_complete();
+
+    let first = &world.endpoint.seen("execution")[0];
+    assert_contains(first.text(), r#"{"path":"greeting.txt","content":"good night\n"}"#);
+    assert_lacks(first.body()["response_format"].to_string(), "final");
+    assert_eq!(world.read("greeting.txt"), "good morning\n");
 }
 
 #[test]

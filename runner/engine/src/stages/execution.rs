@@ -1,11 +1,8 @@
 //! The executor works until it makes a claim. Its conversation lasts across rounds and invocations.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-
 use jeden_contracts::answer::{self, Action, DeliveryReport, Inspection, TaskKind, Unusable};
 use jeden_contracts::chat::Stage;
-use jeden_contracts::completion::{Mode, Status};
+use jeden_contracts::completion::{Frozen, Mode, Status};
 use jeden_contracts::event::Event;
 use jeden_contracts::tool::{SeenFile, ToolOutcome, ToolStatus};
 use jeden_contracts::transcript::{Record, Rule, ToolResult, Turn};
@@ -37,10 +34,9 @@ pub struct Executor<'r, 'a> {
     steps: Steps,
     /// The fault of the previous answer, if it was unusable. A second one in a row ends the turn.
     unusable: Option<Unusable>,
-    /// A claim was refused, and nothing has been done about it since.
+    /// Nothing has been done since a claim was refused or, with a small model, since the baseline.
     owes_action: bool,
-    /// The files that a small model is still offered to read.
-    unread: BTreeSet<PathBuf>,
+    files: small_model::Files,
 }
 
 impl<'r, 'a> Executor<'r, 'a> {
@@ -76,7 +72,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             steps: Steps::default(),
             unusable: None,
             owes_action: false,
-            unread: BTreeSet::new(),
+            files: small_model::Files::default(),
         };
         executor.refresh_brief();
         executor.open(turns.is_empty())?;
@@ -113,7 +109,7 @@ impl<'r, 'a> Executor<'r, 'a> {
 
     /// Hands a refused claim back with its cause.
     pub fn send_back(&mut self, feedback: &str) -> Flow<()> {
-        self.owes_action = self.run.read(|state| state.open_tasks().any(|task| task.kind == TaskKind::Work));
+        self.owes_action = self.has_work();
         self.conversation.tell(feedback)?;
         self.pace("claim", "")
     }
@@ -134,11 +130,19 @@ impl<'r, 'a> Executor<'r, 'a> {
             };
             return self.conversation.tell(format!("{lead}{granted}\n{}", self.brief.0));
         }
-        self.unread.extend(tree.entries().iter().filter(|entry| !entry.ignored).map(|entry| entry.path.clone()));
-        for read in self.run.read(|state| small_model::first_reads(state, &tree, window.material() as u64 / 2)) {
+        let reads;
+        (self.files, reads) = self.run.read(|state| small_model::Files::of(state, &tree, window.material() as u64 / 2));
+        for read in reads {
             self.serve(&Calls::unasked(read))?;
         }
+        let is_untouched = |frozen: &Frozen| frozen.baseline.snapshot == tree.id();
+        self.owes_action = self.has_work()
+            && self.run.read(|state| state.open_requests().flat_map(|open| &open.frozen).any(is_untouched));
         self.conversation.tell(self.brief.0.clone())
+    }
+
+    fn has_work(&self) -> bool {
+        self.run.read(|state| state.open_tasks().any(|task| task.kind == TaskKind::Work))
     }
 
     /// Whether the brief now reads differently.
@@ -163,11 +167,8 @@ impl<'r, 'a> Executor<'r, 'a> {
             let status = one_of(["done", "not_applicable", "blocked"]);
             object([("status", status), ("explanation", prose()), ("evidence", list(text()))])
         };
-        let mut answers = if window.is_small {
-            small_model::actions(&self.unread, &self.run.runner.options.grants)
-        } else {
-            Vec::new()
-        };
+        let mut answers =
+            if window.is_small { self.files.actions(&self.run.runner.options.grants) } else { Vec::new() };
         answers.extend((!window.is_small || self.run.lacks_a_grant()).then(|| plain("blocked")));
         answers.extend((!window.is_small).then(|| plain("message")));
         // Left the choice, a small model repeats a refused claim for ever.
@@ -198,8 +199,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             // A small model would read one file and claim again.
             self.owes_action &= is_small && !outcome.places.is_empty() && outcome.diff.is_none();
             if is_small {
-                outcome.places.iter().for_each(|place| _ = self.unread.remove(place));
-                small_model::present(call, outcome);
+                self.files.present(call, outcome);
             }
         })?;
         self.pace(&stall::signature(&calls.list), &results)

@@ -40,6 +40,9 @@ pub struct RunFlags {
     /// Pause after this long, such as 90m or 2h
     #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
     pub timeout: Option<Duration>,
+    /// Wait up to this long for a quota or a rate limit to lift, instead of failing
+    #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
+    pub wait_for_quota: Option<Duration>,
 
     /// The model to use, instead of JEDEN_MODEL
     #[arg(long, value_name = "NAME", help_heading = "Model")]
@@ -62,6 +65,7 @@ impl RunFlags {
             model: self.model.clone(),
             review_model: self.review_model.clone(),
             max_output_tokens: self.max_tokens,
+            wait_for_quota: self.wait_for_quota,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The `jeden` binary: arguments and the terminal. It does not know how a stage works.
 
 mod commands;
+mod diagnostics;
 mod error;
 mod flags;
 mod invocation;
@@ -36,5 +37,5 @@ fn main() -> ExitCode {
         Err(error) => return error::report_arguments(&error),
     };
     let format = if cli.json { Format::Json } else { Format::Text };
-    cli.command.run(format).unwrap_or_else(|error| error.report(format))
+    diagnostics::start().and_then(|()| cli.command.run(format)).unwrap_or_else(|error| error.report(format))
 }

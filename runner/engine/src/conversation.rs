@@ -26,6 +26,8 @@ pub struct Conversation<'r, 'a> {
     actions: Vec<Value>,
     system: String,
     history: History,
+    /// By how much the endpoint's last count of the request, tools included, exceeded the estimate.
+    uncounted_tokens: u64,
 }
 
 /// The terms of one model call.
@@ -69,20 +71,21 @@ impl<'r, 'a> Conversation<'r, 'a> {
         }
         run.frontend.event(Event::Stage { stage });
         run.record(Record::SystemPrompt { stage, content: system.clone() })?;
-        let mut conversation = Self { run, stage, window, toolbox, actions, system, history: History::default() };
+        let mut conversation =
+            Self { run, stage, window, toolbox, actions, system, history: History::default(), uncounted_tokens: 0 };
         conversation.restart(&[]);
         Ok(conversation)
     }
 
     /// Shows the model these turns, which are recorded already, in place of all others.
     pub fn restart(&mut self, turns: &[Turn]) {
-        self.history = History::default();
+        (self.history, self.uncounted_tokens) = (History::default(), 0);
         self.history.push(&Message::System { content: self.run.redactor.redact(&self.system).into_owned() }, &[]);
         turns.iter().for_each(|turn| self.show(turn));
     }
 
     pub fn tokens(&self) -> u64 {
-        self.history.estimated_tokens()
+        self.history.estimated_tokens().saturating_add(self.uncounted_tokens)
     }
 
     pub fn is_full(&self) -> bool {
@@ -109,9 +112,16 @@ impl<'r, 'a> Conversation<'r, 'a> {
         run.budget.admit(self.stage).map_err(|reached| run.limit(operation, &reached))?;
         let Completion { mut reply, cut_off, spend } = match self.complete(ask) {
             Err(error @ ModelError::ContextOverflow(_)) => return Ok(Said::Overflow(error)),
+            Err(ModelError::Cancelled)
+                if !run.cancel.is_cancelled()
+                    && let Err(reached) = run.budget.afford() =>
+            {
+                return Err(run.limit(operation, &reached));
+            }
             completed => completed.during(run, operation)?,
         };
         run.account(&spend);
+        self.uncounted_tokens = spend.tokens.prompt().saturating_sub(self.history.estimated_tokens());
 
         let mut inline_call = None;
         let said = match reply.tool_calls.last() {
@@ -156,6 +166,7 @@ impl<'r, 'a> Conversation<'r, 'a> {
             for (call, mut outcome) in batch.iter().zip(toolbox.read_batch(batch, host, &run.cancel)) {
                 outcome.missing_grant.iter().for_each(|flag| run.note_missing_grant(flag));
                 let event = Event::ToolResult { id: call.id.clone(), tool: call.name.clone(), result: outcome.clone() };
+                run.notice_secrets(call, &outcome);
                 see(call, &mut outcome);
                 let (call_id, tool) = (call.id.clone(), call.name.clone());
                 self.add(Turn::ToolResult(ToolResult { stage, call_id, tool, inline: calls.inline, outcome }))?;
@@ -184,7 +195,7 @@ impl<'r, 'a> Conversation<'r, 'a> {
             max_tokens: ask.max_tokens,
             temperature: self.window.is_small.then_some(small_model::TEMPERATURE),
         };
-        let mut answer = TextStream::default();
+        let (mut answer, call) = (TextStream::default(), run.cancel.child_token());
         let mut listen = |progress: Progress<'_>| match progress {
             Progress::Text(piece) if stage == Stage::Execution => {
                 let text = answer.push(piece);
@@ -198,9 +209,15 @@ impl<'r, 'a> Conversation<'r, 'a> {
                 answer = TextStream::default();
                 run.warn(why);
             }
-            Progress::Wasted(spend) => run.account(spend),
+            Progress::Warning(warning) => run.warn(warning),
+            Progress::Wasted(spend) => {
+                run.account(spend);
+                if run.budget.afford().is_err() {
+                    call.cancel();
+                }
+            }
         };
-        run.runner.client.complete(&request, &mut listen, &run.cancel)
+        run.runner.client.complete(&request, &mut listen, &call)
     }
 
     /// Adds a turn to the model's copy, which is the only one without secrets.

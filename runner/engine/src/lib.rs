@@ -11,14 +11,17 @@
 mod attachments;
 mod conversation;
 mod data;
+mod doctor;
 mod engine;
 mod error;
 mod frontend;
 mod grammar;
 mod operation;
 pub mod operator;
+mod pairing;
 mod presenting;
 mod recall;
+mod routing;
 mod run;
 mod runner;
 mod settings;
@@ -29,6 +32,7 @@ mod stall;
 mod window;
 
 pub use attachments::attach;
+pub use doctor::{Diagnosis, Health};
 pub use engine::Engine;
 pub use error::EngineError;
 pub use frontend::{Approval, ApprovalRequest, Frontend};

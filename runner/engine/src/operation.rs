@@ -36,6 +36,8 @@ pub struct RunOptions {
     pub review_model: Option<String>,
     /// The output budget of an execution step.
     pub max_output_tokens: Option<u32>,
+    /// How long one model call may wait for a quota or a rate limit to lift.
+    pub wait_for_quota: Option<Duration>,
 }
 
 /// Each pauses the invocation, never a task.

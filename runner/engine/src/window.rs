@@ -6,7 +6,7 @@ use jeden_contracts::chat::Stage;
 use crate::Runner;
 
 /// Assumed where neither the settings nor a catalog say.
-const DEFAULT_TOKENS: u64 = 128_000;
+pub const DEFAULT_TOKENS: u64 = 128_000;
 const SMALL_TOKENS: u64 = 16_384;
 const SMALL_MATERIAL_BYTES: u64 = 8_000;
 const MAX_MATERIAL_BYTES: u64 = 64_000;

@@ -40,7 +40,7 @@ pub(crate) fn build(request: &Request<'_>, quirks: &Quirks, billing: Option<&Bil
         if quirks.max_completion_tokens { "max_completion_tokens" } else { "max_tokens" },
         &request.max_tokens,
     );
-    if let Some(temperature) = request.temperature {
+    if let Some(temperature) = request.temperature.filter(|_| !quirks.no_temperature) {
         field(&mut body, "temperature", &temperature);
     }
     if !quirks.no_stream {

@@ -240,7 +240,8 @@ fn may_lift(failure: &Failure) -> bool {
 }
 
 fn another_model_may_serve(failure: &Failure) -> bool {
-    may_lift(failure) || matches!(failure.kind, FailureKind::Transient | FailureKind::ModelUnavailable)
+    may_lift(failure)
+        || matches!(failure.kind, FailureKind::Transient | FailureKind::ModelUnavailable | FailureKind::NoToolCalls)
 }
 
 fn rounded(wait: Duration) -> String {

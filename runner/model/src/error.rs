@@ -23,6 +23,7 @@ pub enum FailureKind {
     Quota,
     /// This model cannot serve, though another might.
     ModelUnavailable,
+    NoToolCalls,
     Credentials,
     Overflow,
     /// The request is refused as it stands.

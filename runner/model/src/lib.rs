@@ -49,6 +49,8 @@ pub enum Progress<'a> {
     Reasoning(&'a str),
     /// An attempt failed, and whatever it streamed is void. The text says why, and what happens next.
     Retrying(&'a str),
+    /// The call worked, but something about it deserves the operator's attention.
+    Warning(&'a str),
     /// An attempt broke off after the model had begun. Providers bill those, so a budget must count them.
     Wasted(&'a Spend),
 }

@@ -24,6 +24,7 @@ pub(crate) struct Quirks {
     pub no_stream_options: bool,
     pub no_schema: bool,
     pub no_images: bool,
+    pub no_temperature: bool,
     pub reasoning: Reasoning,
     pub max_output: Option<u32>,
     pub window: Option<u64>,
@@ -67,6 +68,9 @@ impl Quirks {
         if names(&["stream_options", "include_usage"]) && !self.no_stream_options {
             self.no_stream_options = true;
             Some("without stream_options")
+        } else if names(&["temperature"]) && sent.temperature.is_some() && !self.no_temperature {
+            self.no_temperature = true;
+            Some("without a temperature")
         } else if sent_schema && names(&["response_format", "schema", "json", "grammar", "format"]) {
             self.no_schema = true;
             Some("without response_format")

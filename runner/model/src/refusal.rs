@@ -76,7 +76,7 @@ fn classify(status: Option<u16>, error: &Value, lead: &str, dialect: Dialect) ->
         // Ollama drops the start of a conversation that outgrows its window, then misses what it dropped.
         _ if says(&["no user query found"]) => (FailureKind::Setup, RAISE_THE_WINDOW.into()),
         _ if says(&["does not support tools", "support tool use", "enable-auto-tool-choice", "--jinja"]) => {
-            (FailureKind::ModelUnavailable, "Set JEDEN_TOOL_CALLS=json, which needs no native tool calls".into())
+            (FailureKind::NoToolCalls, "Set JEDEN_TOOL_CALLS=json, which needs no native tool calls".into())
         }
         _ if says(MODEL_UNAVAILABLE) => (FailureKind::ModelUnavailable, "Choose another model with --model".into()),
         Some(403) => (FailureKind::Credentials, format!("Check that {key} may use this model")),

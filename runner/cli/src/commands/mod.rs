@@ -1,10 +1,12 @@
 //! One module for each command.
 
 mod config;
+mod doctor;
 mod pursue;
 mod resume;
 mod run;
 mod sessions;
+mod stats;
 mod todo;
 mod turn;
 mod workspace;
@@ -34,6 +36,10 @@ pub enum Command {
     /// Choose the default workspace
     #[command(subcommand)]
     Workspace(workspace::Workspace),
+    /// Show this workspace's tokens and cost, by model and by day
+    Stats(stats::Stats),
+    /// Try the endpoint, the model, the sandbox and the storage, and say how to fix each
+    Doctor(doctor::Doctor),
 }
 
 impl Command {
@@ -41,6 +47,8 @@ impl Command {
         match self {
             Self::Pursue(command) => command.run(format),
             Self::Run(command) => command.run(format),
+            Self::Stats(command) => command.run(format),
+            Self::Doctor(command) => command.run(format),
             Self::Todo(command) => command.run(format),
             Self::Resume(command) => command.run(format),
             Self::Records(command) => command.run(format),

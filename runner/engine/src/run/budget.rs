@@ -10,6 +10,9 @@ use tokio_util::sync::CancellationToken;
 use super::locked;
 use crate::Limits;
 
+/// Sums of prices are not exact, and a limit that is met exactly is not exceeded.
+const ROUNDING: f64 = 1e-9;
+
 pub struct Budget {
     limits: Limits,
     used: Mutex<Used>,
@@ -20,6 +23,7 @@ struct Used {
     steps: u64,
     rounds: u64,
     cost: f64,
+    last_call_cost: f64,
 }
 
 impl Budget {
@@ -29,10 +33,8 @@ impl Budget {
 
     /// Takes one model call from the budget, or says which limit forbids it.
     pub fn admit(&self, stage: Stage) -> Result<(), String> {
+        self.afford()?;
         let (limits, mut used) = (self.limits, locked(&self.used));
-        if let Some(max) = limits.max_cost.filter(|&max| used.cost >= max) {
-            return Err(format!("stopped at --max-cost {max}, with ${:.4} spent", used.cost));
-        }
         if stage == Stage::Execution {
             if let Some(max) = limits.max_rounds.filter(|&max| used.rounds >= max) {
                 return Err(format!("stopped at --max-rounds {max}"));
@@ -45,6 +47,17 @@ impl Budget {
         Ok(())
     }
 
+    /// Only its bill tells what a call costs, so the next is taken to cost what the last did.
+    pub fn afford(&self) -> Result<(), String> {
+        let Used { cost, last_call_cost, .. } = *locked(&self.used);
+        match self.limits.max_cost {
+            Some(max) if cost + last_call_cost > max * (1.0 + ROUNDING) => Err(format!(
+                "stopped at --max-cost {max}, with ${cost:.4} spent and about ${last_call_cost:.4} to pay for the next call"
+            )),
+            _ => Ok(()),
+        }
+    }
+
     pub fn has_steps(&self) -> bool {
         self.limits.max_steps.is_none_or(|max| locked(&self.used).steps < max)
     }
@@ -54,7 +67,9 @@ impl Budget {
     }
 
     pub fn spend(&self, spend: &Spend) {
-        locked(&self.used).cost += spend.cost.map_or(0.0, |cost| cost.total);
+        let mut used = locked(&self.used);
+        used.last_call_cost = spend.cost.map_or(0.0, |cost| cost.total);
+        used.cost += used.last_call_cost;
     }
 
     /// Does `work`, and cancels the token if that outlasts the time limit.

@@ -4,6 +4,7 @@ mod budget;
 mod halt;
 mod host;
 mod record;
+mod secrets;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
@@ -12,7 +13,7 @@ use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Blocker, Status, Summary};
 use jeden_ledger::Session;
 use jeden_proof::Prover;
-use jeden_secrets::Redactor;
+use jeden_secrets::{DotenvWatch, Redactor};
 use jeden_tools::{Registry, Setup};
 use jeden_verifier::controller::has_runnable_work;
 use jeden_workspace::jail::Jail;
@@ -36,6 +37,7 @@ pub struct Run<'a> {
     pub prover: Prover,
     pub tools: Registry,
     pub redactor: Redactor,
+    env_files: Option<Mutex<DotenvWatch>>,
     interrupt: &'a CancellationToken,
     session: Mutex<&'a mut Session>,
     missing_grants: Mutex<BTreeSet<String>>,
@@ -61,7 +63,7 @@ impl<'a> Run<'a> {
         let tracker = Arc::new(tracker.excluding(masked.clone()));
         let jail = Jail::new(&runner.workspace, &masked).map_err(EngineError::machine)?;
         let sandbox = Arc::new(Sandbox::new(runner.sandbox_policy(masked)));
-        let redactor = runner.redactor();
+        let (redactor, env_files) = secrets::gather(runner);
         Ok(Self {
             runner,
             frontend,
@@ -71,6 +73,7 @@ impl<'a> Run<'a> {
             tracker,
             tools: Registry::new(Setup::new(jail, sandbox, redactor.clone())),
             redactor,
+            env_files: env_files.map(Mutex::new),
             interrupt,
             session: Mutex::new(session),
             missing_grants: Mutex::default(),

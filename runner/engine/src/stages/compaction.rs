@@ -3,36 +3,51 @@
 use jeden_contracts::answer::Inspection;
 use jeden_contracts::chat::Stage;
 use jeden_contracts::transcript::{Prompt, Record, Turn};
+use jeden_model::ModelError;
 
 use crate::conversation::{Ask, Conversation, Said};
 use crate::data;
-use crate::run::{Flow, Run};
+use crate::run::{During, Flow, Run};
 
 const INSTRUCTIONS: &str = "Summarise this part of an engineer's work for the same engineer, who will see only your \
 summary. Say what was changed, what was learned, what failed and what is left, with exact paths and names. Plain text.";
 
+const NOTES: &str = "Your notes on the work so far:";
+
 /// What each turn may take up in the text that is summarised.
 const TURN_BYTES: usize = 1500;
 
-/// The endpoint has shown that the window is smaller than was thought.
-pub fn after_overflow(run: &Run<'_>, conversation: &mut Conversation<'_, '_>, brief: &str) -> Flow<()> {
-    conversation.window.tokens = conversation.window.tokens.min(conversation.tokens());
-    compact(run, conversation, brief)
+/// The endpoint has shown that the window is smaller than was thought. This goes on for as long as it makes room.
+pub fn after_overflow(
+    run: &Run<'_>,
+    conversation: &mut Conversation<'_, '_>,
+    brief: &str,
+    error: ModelError,
+) -> Flow<()> {
+    let before = conversation.tokens();
+    conversation.window.tokens = conversation.window.tokens.min(before);
+    compact(run, conversation, brief)?;
+    if conversation.tokens() < before - before / 10 {
+        Ok(())
+    } else {
+        Err(error).during(run, Stage::Execution.as_str())
+    }
 }
 
 pub fn compact(run: &Run<'_>, conversation: &mut Conversation<'_, '_>, brief: &str) -> Flow<()> {
     let mut turns = run.session().projection().context.clone();
     let material = conversation.window.material();
     let recent = turns.split_off(cut(&turns, material / 2));
-    if !turns.iter().any(|turn| matches!(turn, Turn::Reply(_))) {
+    let holds_work = turns.iter().any(|turn| matches!(turn, Turn::Reply(_)));
+    // An earlier summary may itself be too long for a window that has turned out smaller.
+    let holds_long_notes = matches!(turns.first(), Some(Turn::Prompt(first))
+        if first.content.starts_with(NOTES) && first.content.len() > brief.len() + material / 2);
+    if !holds_work && !holds_long_notes {
         return Ok(());
     }
 
     let summary = summarise(run, &turns, material)?;
-    let content = format!(
-        "Your notes on the work so far:\n{}\nThis is what is open now.\n{brief}",
-        run.quote(&summary, material / 4)
-    );
+    let content = format!("{NOTES}\n{}\nThis is what is open now.\n{brief}", run.quote(&summary, material / 4));
     let turns = [vec![Turn::Prompt(Prompt { stage: Stage::Execution, content, images: Vec::new() })], recent].concat();
     conversation.restart(&turns);
     run.record(Record::ContextReplaced { reason: "compaction".into(), turns })?;

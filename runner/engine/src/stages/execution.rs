@@ -4,17 +4,18 @@ use jeden_contracts::answer::{self, Action, DeliveryReport, Inspection, TaskKind
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::{Frozen, Mode, Status};
 use jeden_contracts::event::Event;
-use jeden_contracts::tool::{SeenFile, ToolOutcome, ToolStatus};
-use jeden_contracts::transcript::{Record, Rule, ToolResult, Turn};
+use jeden_contracts::tool::SeenFile;
+use jeden_contracts::transcript::{Record, Rule, Turn};
 use jeden_verifier::controller;
+use jeden_workspace::Snapshot;
 
 use super::{brief, compaction, system_prompt};
 use crate::conversation::{Ask, Calls, Conversation, Said};
 use crate::grammar::{list, object, one_of, short_text, text, word};
-use crate::run::{During, Flow, Halt, Run};
+use crate::run::{Flow, Halt, Run};
 use crate::stall::{self, Pace, Steps};
 use crate::window::Window;
-use crate::{data, small_model};
+use crate::{data, pairing, small_model};
 
 const STAGE: Stage = Stage::Execution;
 
@@ -55,11 +56,9 @@ impl<'r, 'a> Executor<'r, 'a> {
         let seen = run.session().projection().seen.clone();
         toolbox.remember(&seen.into_iter().map(|(path, sha256)| SeenFile { path, sha256 }).collect::<Vec<_>>());
         let mut conversation = Conversation::open(run, STAGE, system, Some(toolbox))?;
-        let turns = run.session().projection().context.clone();
+        let tree = run.snapshot(STAGE.as_str())?;
+        let turns = pairing::mend(run)?;
         conversation.restart(&turns);
-        for result in unanswered(&turns) {
-            conversation.add(Turn::ToolResult(result))?;
-        }
         if let Some(attached) = run.unseen_attachments(window.input() as usize * 2) {
             conversation.add(Turn::Prompt(attached))?;
         }
@@ -75,12 +74,11 @@ impl<'r, 'a> Executor<'r, 'a> {
             files: small_model::Files::default(),
         };
         executor.refresh_brief();
-        executor.open(turns.is_empty())?;
+        executor.open(&tree, turns.is_empty())?;
         Ok(executor)
     }
 
     pub fn work(&mut self) -> Flow<Claim> {
-        let mut has_overflowed = false;
         loop {
             self.run.gate(STAGE.as_str())?;
             if self.refresh_brief() {
@@ -91,10 +89,10 @@ impl<'r, 'a> Executor<'r, 'a> {
                 compaction::compact(self.run, &mut self.conversation, &self.brief.0)?;
             }
             let said = self.conversation.ask(self.next_ask(), read_action)?;
-            let overflowed_before = std::mem::replace(&mut has_overflowed, matches!(said, Said::Overflow(_)));
             match said {
-                Said::Overflow(error) if overflowed_before => return Err(error).during(self.run, STAGE.as_str()),
-                Said::Overflow(_) => compaction::after_overflow(self.run, &mut self.conversation, &self.brief.0)?,
+                Said::Overflow(error) => {
+                    compaction::after_overflow(self.run, &mut self.conversation, &self.brief.0, error)?
+                }
                 Said::Unusable(unusable) => self.correct(unusable)?,
                 Said::Calls(calls) => self.serve(&calls)?,
                 Said::Answer(action) => {
@@ -114,7 +112,7 @@ impl<'r, 'a> Executor<'r, 'a> {
         self.pace("claim", "")
     }
 
-    fn open(&mut self, is_new: bool) -> Flow<()> {
+    fn open(&mut self, tree: &Snapshot, is_new: bool) -> Flow<()> {
         let grants = &self.run.runner.options.grants;
         let granted = match (grants.write, grants.command) {
             (true, true) => "You may write files and run commands.",
@@ -122,16 +120,16 @@ impl<'r, 'a> Executor<'r, 'a> {
             (false, true) => "You may run commands; the writing tools need approval.",
             (false, false) => "Writes and commands need approval.",
         };
-        let (tree, window) = (self.run.tracker.snapshot().during(self.run, STAGE.as_str())?, self.conversation.window);
+        let window = self.conversation.window;
         if !window.is_small {
             let lead = match is_new {
-                true => format!("Files in the workspace:\n{}", data::file_list(&tree, 600)),
+                true => format!("Files in the workspace:\n{}", data::file_list(tree, 600)),
                 false => "This is what is open now. Look at what was already done before you repeat anything.\n".into(),
             };
             return self.conversation.tell(format!("{lead}{granted}\n{}", self.brief.0));
         }
         let reads;
-        (self.files, reads) = self.run.read(|state| small_model::Files::of(state, &tree, window.material() as u64 / 2));
+        (self.files, reads) = self.run.read(|state| small_model::Files::of(state, tree, window.material() as u64 / 2));
         for read in reads {
             self.serve(&Calls::unasked(read))?;
         }
@@ -283,20 +281,4 @@ fn read_action(text: &str, spent_budget: Option<u32>) -> Result<Inspection<Actio
         Action::Tool { tool, input } => Inspection::Tool { tool, input },
         action => Inspection::Answer(action),
     })
-}
-
-/// Results for the calls that a dead process left without one. They are never run again.
-fn unanswered(turns: &[Turn]) -> Vec<ToolResult> {
-    let answered = turns.iter().rev().take_while(|turn| matches!(turn, Turn::ToolResult(_))).count();
-    let Some(Turn::Reply(reply)) = turns.iter().rev().nth(answered) else { return Vec::new() };
-    let text = "interrupted, outcome unknown. Check whether it took effect before you call it again.";
-    let outcome = ToolOutcome { status: ToolStatus::Interrupted, text: text.to_owned(), ..ToolOutcome::default() };
-    let result = |call: &jeden_contracts::chat::ToolCall| ToolResult {
-        stage: STAGE,
-        call_id: call.id.clone(),
-        tool: call.name.clone(),
-        inline: reply.inline_call.is_some(),
-        outcome: outcome.clone(),
-    };
-    reply.calls().skip(answered).map(result).collect()
 }

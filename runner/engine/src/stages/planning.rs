@@ -67,7 +67,7 @@ fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
 
 /// The operator's own checks come first: a wrong one costs no model call, and intake sees what fails today.
 fn measure_orders(run: &Run<'_>, request: &Request) -> Flow<Measured> {
-    let snapshot = run.tracker.snapshot().during(run, "baseline")?;
+    let snapshot = run.snapshot("baseline")?;
     let draft = Draft::ordered(request);
     let baseline = Baseline { snapshot: snapshot.id(), runs: Vec::new() };
     match (Measured { draft: draft.clone(), snapshot, baseline }).extend(run, draft)? {

@@ -35,7 +35,7 @@ impl Rounds {
         run.gate("checks")?;
         run.budget.end_round();
         run.change(Change::Claimed { text: claim.text.clone(), report: claim.report.clone().map(Box::new) })?;
-        let tree = run.tracker.snapshot().during(run, "checks")?;
+        let tree = run.snapshot("checks")?;
 
         let mut is_refused = false;
         if claim.kind == controller::Claim::Final {

@@ -38,6 +38,9 @@ impl Client {
             return Err(error);
         }
         self.note(request, &answer);
+        if let Some(warning) = self.suspected_truncation(request, &answer) {
+            (caller.listener)(Progress::Warning(&warning));
+        }
         let spend = self.spend(request, &answer);
         // Unstreamed, the gateway reports `stop` even for an answer that it cut.
         let cut_off = matches!(answer.finish_reason.as_deref(), Some("length" | "max_tokens"))
@@ -110,15 +113,17 @@ impl Client {
         let unfinished = answer.finish_reason.is_none() && answer.reply.tool_calls.is_empty();
         learned.unfinished_answers = if unfinished { learned.unfinished_answers.saturating_add(1) } else { 0 };
         learned.failed_at.remove(request.model);
+    }
 
-        let (sent, read) = (request.history.estimated_tokens(), answer.usage.map_or(0, |usage| usage.prompt()));
+    /// Said once.
+    fn suspected_truncation(&self, request: &Request<'_>, answer: &Assembler) -> Option<String> {
+        let (sent, read) = (request.history.estimated_tokens(), answer.usage?.prompt());
         // No window is smaller than the lower bound; a count below it is a cache hit, or made up.
-        if (1000..sent / 3).contains(&read) && !std::mem::replace(&mut learned.warned_of_truncation, true) {
-            let advice = refusal::RAISE_THE_WINDOW;
-            tracing::warn!(
-                "the endpoint read {read} tokens of about {sent}, so it may have truncated the request. {advice}"
-            );
+        if !(1000..sent / 3).contains(&read) || std::mem::replace(&mut self.learned().warned_of_truncation, true) {
+            return None;
         }
+        let advice = refusal::RAISE_THE_WINDOW;
+        Some(format!("the endpoint read {read} tokens of about {sent}, so it may have truncated the request. {advice}"))
     }
 
     fn spend(&self, request: &Request<'_>, answer: &Assembler) -> Spend {

@@ -1,0 +1,203 @@
+//! Finds out, by trying, whether a pursuit could run here. It costs one small model call.
+
+use std::fs::DirBuilder;
+use std::io::Write;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use jeden_config::{Settings, ToolCalls};
+use jeden_contracts::chat::{Message, Stage, ToolSpec};
+use jeden_ledger::usage::UsageLedger;
+use jeden_model::{Client, Completion, FailureKind, History, ModelError, ModelInfo, Policy, Request};
+use jeden_workspace::{Level, Sandbox};
+use serde::Serialize;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Engine, routing, window};
+
+const LOW_SPACE_MB: u64 = 500;
+const USE_JSON_CALLS: &str = "If it cannot call tools, set JEDEN_TOOL_CALLS=json";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    /// A pursuit can run, though not at its best.
+    Warning,
+    Failed,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Diagnosis {
+    pub name: &'static str,
+    pub status: Health,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+impl Diagnosis {
+    fn ok(name: &'static str, detail: impl ToString) -> Self {
+        Self { name, status: Health::Ok, detail: detail.to_string(), fix: None }
+    }
+
+    fn warning(name: &'static str, detail: impl ToString, fix: &str) -> Self {
+        Self { status: Health::Warning, ..Self::failed(name, detail, fix) }
+    }
+
+    fn failed(name: &'static str, detail: impl ToString, fix: &str) -> Self {
+        Self { name, status: Health::Failed, detail: detail.to_string(), fix: Some(fix.to_owned()) }
+    }
+
+    /// From an error that reads `cause; fix` or `cause. Fix`.
+    fn of_error(name: &'static str, error: impl ToString) -> Self {
+        let message = error.to_string();
+        let (cause, fix) = message.split_once("; ").or(message.split_once(". ")).unwrap_or((&message, "Correct it"));
+        Self::failed(name, cause, fix)
+    }
+}
+
+impl Engine {
+    /// `model` stands in for the configured one.
+    pub fn diagnose(&self, workspace: &Path, model: Option<&String>) -> Vec<Diagnosis> {
+        let (settings, diagnosis) = match self.sources(workspace).load() {
+            Err(error) => (Settings::default(), Diagnosis::of_error("settings", error)),
+            Ok(config) if config.warnings.is_empty() => (config.settings, Diagnosis::ok("settings", "readable")),
+            Ok(config) => {
+                let fix = "`jeden config list` shows what is in force";
+                (config.settings, Diagnosis::warning("settings", config.warnings.join("\n"), fix))
+            }
+        };
+        let mut found = vec![diagnosis];
+        let policy = routing::policy(&settings, None).unwrap_or_else(|error| {
+            found[0] = Diagnosis::of_error("settings", error);
+            Policy::default()
+        });
+        match (routing::endpoint(self, &settings), routing::model(model, &settings)) {
+            (Ok(endpoint), Ok(model)) => {
+                let client = Client::new(endpoint, Policy { retries: 0, fallbacks: Vec::new(), ..policy });
+                found.extend(try_the_model(&client, &model, &settings));
+            }
+            (endpoint, model) => {
+                found.extend(endpoint.err().map(|error| Diagnosis::of_error("endpoint", error)));
+                found.extend(model.err().map(|error| Diagnosis::of_error("model", error)));
+            }
+        }
+        found.extend([sandbox(workspace, &settings), storage(self.sessions().path(), workspace)]);
+        found
+    }
+}
+
+fn try_the_model(client: &Client, model: &str, settings: &Settings) -> Vec<Diagnosis> {
+    let (endpoint, info) = (client.endpoint(), client.describe(model).unwrap_or_default());
+    let key = if endpoint.has_key() { "with a key" } else { "without a key" };
+    let reached =
+        Diagnosis::ok("endpoint", format!("{endpoint}, {key}{}", if endpoint.signs() { ", signed" } else { "" }));
+    let window = window_size(settings, &info);
+    let failure = match probe(client, model, settings.tool_calls) {
+        Ok(answer) => return vec![reached, priced(model, &info), tool_calls(settings.tool_calls, &answer), window],
+        Err(ModelError::Failed(failure)) => failure,
+        Err(error) => return vec![reached, Diagnosis::of_error("model", error), window],
+    };
+    let fix = failure.fix.as_deref().unwrap_or("Try again, or ask whoever runs the endpoint");
+    let failed = |name| Diagnosis::failed(name, &failure.message, fix);
+    match failure.kind {
+        FailureKind::NoToolCalls => vec![reached, priced(model, &info), failed("tool calls"), window],
+        FailureKind::ModelUnavailable | FailureKind::Rejected => {
+            let listed: Vec<_> =
+                client.catalog().into_iter().flatten().map(|(name, _)| name.as_str()).take(8).collect();
+            let fix = if listed.is_empty() { fix.to_owned() } else { format!("{fix}. It lists {}", listed.join(", ")) };
+            vec![reached, Diagnosis::failed("model", &failure.message, &fix), window]
+        }
+        _ => vec![failed("endpoint"), window],
+    }
+}
+
+fn probe(client: &Client, model: &str, mode: ToolCalls) -> Result<Completion, ModelError> {
+    let parameters = json!({"type": "object", "properties": {}, "required": [], "additionalProperties": false});
+    let ping = [ToolSpec { name: "ping".into(), description: "Checks the connection.".into(), parameters }];
+    let (tools, prompt) = match mode {
+        ToolCalls::Native => (&ping[..], "Call the ping tool now."),
+        ToolCalls::Json => (&[][..], "Answer with one word."),
+    };
+    let mut history = History::default();
+    history.push(&Message::User { content: prompt.into() }, &[]);
+    let request = Request {
+        stage: Stage::Execution,
+        model,
+        history: &history,
+        tools,
+        response_schema: None,
+        max_tokens: 512,
+        temperature: None,
+    };
+    client.complete(&request, &mut |_| {}, &CancellationToken::new())
+}
+
+fn priced(model: &str, info: &ModelInfo) -> Diagnosis {
+    let price = match info.price {
+        Some(price) => format!("${:.2} in and ${:.2} out per million tokens", price.input, price.output),
+        None => format!("no price; --max-cost needs prices.{model}.input and .output"),
+    };
+    Diagnosis::ok("model", format!("{model} ({price})"))
+}
+
+fn tool_calls(mode: ToolCalls, answer: &Completion) -> Diagnosis {
+    match mode {
+        ToolCalls::Json => Diagnosis::ok("tool calls", "json: the model writes its calls as text"),
+        ToolCalls::Native if answer.reply.tool_calls.is_empty() => {
+            Diagnosis::warning("tool calls", "native, but the model made no call when asked for one", USE_JSON_CALLS)
+        }
+        ToolCalls::Native => Diagnosis::ok("tool calls", "native: the model made one when asked"),
+    }
+}
+
+fn window_size(settings: &Settings, info: &ModelInfo) -> Diagnosis {
+    match (settings.context.max_tokens, info.context_window) {
+        (Some(tokens), _) => Diagnosis::ok("window", format!("{tokens} tokens, from context.maxTokens")),
+        (None, Some(tokens)) => Diagnosis::ok("window", format!("{tokens} tokens, from the endpoint")),
+        (None, None) => Diagnosis::warning(
+            "window",
+            format!("unknown, so {} tokens are assumed", window::DEFAULT_TOKENS),
+            "Set it with `jeden config set context.maxTokens N`",
+        ),
+    }
+}
+
+fn sandbox(workspace: &Path, settings: &Settings) -> Diagnosis {
+    let level = Sandbox::new(jeden_workspace::Policy::new(workspace)).level();
+    let detail = format!("{}: {}", level.name(), level.description());
+    let fix = "Run on Linux with user namespaces allowed, or in a container of its own";
+    match level {
+        Level::Mounts => Diagnosis::ok("sandbox", detail),
+        Level::None if settings.sandbox.require => Diagnosis::failed("sandbox", detail, fix),
+        _ => Diagnosis::warning("sandbox", detail, fix),
+    }
+}
+
+fn storage(sessions: &Path, workspace: &Path) -> Diagnosis {
+    let fix = "Free some space, or set JEDEN_SESSION_ROOT to a writable folder";
+    let free_mb = match write_to(sessions) {
+        Ok(free_bytes) => free_bytes / 1_000_000,
+        Err(error) => {
+            return Diagnosis::failed("storage", format!("cannot write {}: {error}", sessions.display()), fix);
+        }
+    };
+    let detail = format!("{} is writable, with {:.1} GB free", sessions.display(), free_mb as f64 / 1e3);
+    match UsageLedger::new(workspace).for_each(drop) {
+        _ if free_mb < LOW_SPACE_MB => Diagnosis::warning("storage", detail, fix),
+        Err(error) => Diagnosis { status: Health::Warning, ..Diagnosis::of_error("storage", error) },
+        Ok(_) => Diagnosis::ok("storage", detail),
+    }
+}
+
+/// Writes, locks and syncs a file as a session would, and returns the bytes that are free.
+fn write_to(folder: &Path) -> std::io::Result<u64> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let mut file = tempfile::tempfile_in(folder)?;
+    file.lock()?;
+    file.write_all(b"probe")?;
+    file.sync_data()?;
+    let space = rustix::fs::fstatvfs(&file)?;
+    Ok(space.f_bavail.saturating_mul(space.f_frsize))
+}

@@ -1,0 +1,43 @@
+//! Which values a run keeps from the model.
+
+use jeden_config::SecretsMode;
+use jeden_contracts::chat::ToolCall;
+use jeden_contracts::tool::ToolOutcome;
+use jeden_secrets::{DotenvWatch, ENDPOINT_CREDENTIALS, Redactor, Secrets};
+use jeden_workspace::Snapshot;
+
+use super::{During, Flow, Run, locked};
+use crate::Runner;
+
+/// The redactor, and what goes on teaching it. The endpoint's own credentials are secret under any setting.
+pub fn gather(runner: &Runner) -> (Redactor, Option<DotenvWatch>) {
+    let (settings, environment) = (&runner.settings.secrets, runner.engine.environment());
+    let mut secrets = Secrets::new(settings.min_length);
+    secrets.discover(ENDPOINT_CREDENTIALS.iter().filter_map(|name| environment.get_key_value(*name)));
+    if settings.mode == SecretsMode::Off {
+        return (secrets.redactor(), None);
+    }
+    let named = settings.names.iter().filter_map(|name| environment.get(name));
+    settings.values.iter().chain(named).for_each(|value| secrets.add(value));
+    secrets.discover(environment.iter().filter(|_| settings.discover_environment));
+    let redactor = secrets.redactor();
+    (redactor.clone(), Some(DotenvWatch::new(&runner.workspace, settings.min_length, redactor)))
+}
+
+impl Run<'_> {
+    /// The workspace as it is now. The secrets of its `.env` files are known from here on.
+    pub fn snapshot(&self, operation: &str) -> Flow<Snapshot> {
+        let tree = self.tracker.snapshot().during(self, operation)?;
+        if let Some(files) = &self.env_files {
+            locked(files).notice(tree.entries().iter().map(|entry| &entry.path));
+        }
+        Ok(tree)
+    }
+
+    /// Comes before the model sees a result, since the call may have written or found a `.env` file.
+    pub fn notice_secrets(&self, call: &ToolCall, outcome: &ToolOutcome) {
+        if let Some(files) = &self.env_files {
+            locked(files).notice_mentions([&call.arguments, &outcome.text]);
+        }
+    }
+}

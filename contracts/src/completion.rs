@@ -10,6 +10,7 @@ use crate::answer::{DeliveryReport, TaskKind};
 use crate::chat::{Spend, Tokens};
 use crate::proof::{Baseline, Proof};
 use crate::terms::{Check, Orders, Strike, Terms};
+use crate::transcript::Isolation;
 use crate::{ObservationId, RequestId, TaskId};
 
 /// The sum of a ledger's changes.
@@ -39,6 +40,8 @@ pub struct Summary {
     #[serde(flatten)]
     pub completion: Completion,
     pub usage: Usage,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub isolation: Option<Isolation>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -82,6 +85,9 @@ pub struct Blocker {
 }
 
 impl Blocker {
+    /// The operation of a run that was asked to go no further than its contract.
+    pub const PLAN: &str = "plan";
+
     pub fn new(operation: impl ToString, message: impl ToString) -> Self {
         Self { operation: operation.to_string(), message: message.to_string(), ..Self::default() }
     }
@@ -201,6 +207,24 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// Adds what a session has used since an earlier point of its own.
+    pub fn add_since(&mut self, now: &Self, earlier: &Self) {
+        let since = |count: fn(&Tokens) -> u64| count(&now.tokens) - count(&earlier.tokens);
+        self.calls += now.calls - earlier.calls;
+        self.tokens += Tokens {
+            input_tokens: since(|tokens| tokens.input_tokens),
+            output_tokens: since(|tokens| tokens.output_tokens),
+            cache_read_tokens: since(|tokens| tokens.cache_read_tokens),
+            cache_write_tokens: since(|tokens| tokens.cache_write_tokens),
+        };
+        self.total_tokens = self.tokens.total();
+        if let Some(cost) = now.cost {
+            *self.cost.get_or_insert(0.0) += cost - earlier.cost.unwrap_or_default();
+        }
+        let new: Vec<_> = now.models.iter().filter(|model| !self.models.contains(model)).cloned().collect();
+        self.models.extend(new);
+    }
+
     pub fn add(&mut self, spend: &Spend) {
         self.calls += 1;
         self.tokens += spend.tokens;
@@ -215,6 +239,10 @@ impl Usage {
 }
 
 impl Completion {
+    pub fn is_only_planned(&self) -> bool {
+        self.blocker.as_ref().is_some_and(|blocker| blocker.operation == Blocker::PLAN)
+    }
+
     pub fn request(&self, id: RequestId) -> Option<&Request> {
         self.requests.iter().find(|request| request.id == id)
     }

@@ -7,6 +7,7 @@ pub mod answer;
 pub mod change;
 pub mod chat;
 pub mod completion;
+pub mod contract;
 mod digest;
 pub mod event;
 mod ids;

@@ -5,6 +5,7 @@ use schemars::{JsonSchema, Schema, schema_for};
 
 use crate::answer::{Action, DeliveryReport, Plan, Review};
 use crate::completion::Summary;
+use crate::contract::Contract;
 use crate::event::Event;
 use crate::terms::Exam;
 use crate::transcript::Record;
@@ -12,6 +13,7 @@ use crate::transcript::Record;
 /// Each schema, under the stem of its file name.
 pub fn published() -> Vec<(&'static str, Schema)> {
     vec![
+        ("contract", Contract::strict_schema()),
         ("intake", schema_for!(Plan)),
         ("exam", schema_for!(Exam)),
         ("execution", schema_for!(Action)),
@@ -24,7 +26,11 @@ pub fn published() -> Vec<(&'static str, Schema)> {
 }
 
 pub fn validator<T: JsonSchema>() -> Validator {
-    jsonschema::options().offline().build(schema_for!(T).as_value()).expect("a derived schema is valid")
+    compile(&schema_for!(T))
+}
+
+pub(crate) fn compile(schema: &Schema) -> Validator {
+    jsonschema::options().offline().build(schema.as_value()).expect("a derived schema is valid")
 }
 
 #[cfg(test)]

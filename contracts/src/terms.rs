@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::answer::PlannedTask;
+use crate::completion::Assurance;
 use crate::{CheckId, Digest, TaskId};
 
 /// A test that plain code settles.
@@ -79,6 +81,15 @@ pub struct Orders {
     pub known_failing: Vec<String>,
     /// `--exam` or `--no-exam`; without either, intake decides.
     pub exam: Option<bool>,
+    /// The tasks of a written contract. With them there is no intake.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<Vec<PlannedTask>>,
+    /// The least assurance that the work may be accepted with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub require: Option<Assurance>,
+    /// The checks alone decide.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_review: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -24,6 +24,17 @@ pub struct SessionState {
     pub created_at: jiff::Timestamp,
     /// The session that this one continues.
     pub parent: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub isolation: Option<Isolation>,
+}
+
+/// Where a session works so that the user's checkout stays as it is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Isolation {
+    /// The workspace that the operator named.
+    pub origin: PathBuf,
+    pub worktree: PathBuf,
+    pub branch: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -59,6 +70,13 @@ pub enum Record {
     Attached(Attachment),
     Detached {
         ids: Vec<usize>,
+    },
+    /// An invocation after the first takes up the workspace in this state. The first finds it at the baseline.
+    WorkspaceFound {
+        snapshot: Digest,
+    },
+    WorkspaceLeft {
+        snapshot: Digest,
     },
     /// An inspection's answer was refused.
     CompletionRejected {

@@ -127,6 +127,7 @@ impl From<ProofFlags> for Orders {
             protect: flags.protect,
             known_failing: flags.known_failing,
             exam: (flags.exam || flags.no_exam).then_some(flags.exam),
+            ..Self::default()
         }
     }
 }

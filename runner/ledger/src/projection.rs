@@ -14,6 +14,7 @@ use jeden_verifier::controller;
 pub struct Projection {
     pub completion: Completion,
     pub usage: Usage,
+    pub stints: Vec<Stint>,
     /// The execution conversation as the model now sees it. Inspections always start afresh, so none is kept.
     pub context: Vec<Turn>,
     /// The digest of each file as the executor last read or wrote it. It outlasts compaction.
@@ -25,8 +26,25 @@ pub struct Projection {
     attached: usize,
 }
 
+/// The snapshots between which one invocation worked.
+#[derive(Debug, Clone, Copy)]
+pub struct Stint {
+    pub found: Digest,
+    /// Missing while it works, and after its process died.
+    pub left: Option<Digest>,
+}
+
 impl Projection {
+    pub fn is_at_work(&self) -> bool {
+        self.stints.last().is_some_and(|stint| stint.left.is_none())
+    }
+
     pub(crate) fn apply(&mut self, record: Record) {
+        if let Record::CompletionChanged(Change::Frozen { frozen, .. }) = &record
+            && self.stints.is_empty()
+        {
+            self.stints.push(Stint { found: frozen.baseline.snapshot, left: None });
+        }
         match record {
             Record::CompletionChanged(change) => {
                 if matches!(change, Change::Requested { .. }) {
@@ -58,6 +76,10 @@ impl Projection {
             }
             Record::ContextReplaced { turns, .. } => self.context = turns,
             Record::Rewound { turns, seen, .. } => (self.context, self.seen) = (turns, seen),
+            Record::WorkspaceFound { snapshot } => self.stints.push(Stint { found: snapshot, left: None }),
+            Record::WorkspaceLeft { snapshot } => {
+                self.stints.last_mut().into_iter().for_each(|stint| stint.left = Some(snapshot))
+            }
             Record::SessionStarted(_)
             | Record::Checkpoint { .. }
             | Record::SystemPrompt { .. }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use jeden_contracts::transcript::{FORMAT_VERSION, Record, SessionState};
+use jeden_contracts::transcript::{FORMAT_VERSION, Isolation, Record, SessionState};
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -27,12 +27,23 @@ impl SessionRoot {
     }
 
     pub fn create(&self, cwd: &Path) -> Result<Session, LedgerError> {
-        self.publish(cwd, None)
+        self.publish(cwd, None, None)
+    }
+
+    /// A session in a worktree. With a parent, it starts from all that the parent has.
+    pub fn create_isolated(
+        &self,
+        cwd: &Path,
+        isolation: Isolation,
+        parent: Option<&Session>,
+    ) -> Result<Session, LedgerError> {
+        self.publish(cwd, parent, Some(isolation))
     }
 
     /// A child with all that `parent` has up to its last valid record. The parent is left as it is.
     pub fn fork(&self, parent: &Session, cwd: &Path) -> Result<Session, LedgerError> {
-        self.publish(cwd, Some(parent))
+        let isolation = parent.state().isolation.clone().filter(|_| parent.state().cwd == cwd);
+        self.publish(cwd, Some(parent), isolation)
     }
 
     /// Opens the session with this id, or with the only id that starts so.
@@ -43,7 +54,7 @@ impl SessionRoot {
     /// The session most recently started in `workspace`.
     pub fn latest(&self, workspace: &Path) -> Result<Session, LedgerError> {
         let mut ids = self.ids()?.into_iter();
-        let id = ids.find(|id| self.state(id).is_ok_and(|state| state.cwd == workspace));
+        let id = ids.find(|id| self.state(id).is_ok_and(|state| belongs_to(&state, workspace)));
         Session::open(self.0.join(id.ok_or_else(|| LedgerError::NoSession { workspace: workspace.to_owned() })?))
     }
 
@@ -77,7 +88,12 @@ impl SessionRoot {
     }
 
     /// Builds the folder under a hidden name, so that a session is either whole or not there.
-    fn publish(&self, cwd: &Path, parent: Option<&Session>) -> Result<Session, LedgerError> {
+    fn publish(
+        &self,
+        cwd: &Path,
+        parent: Option<&Session>,
+        isolation: Option<Isolation>,
+    ) -> Result<Session, LedgerError> {
         let created_at = Timestamp::now();
         // Ids sort by time, down to the microsecond.
         let id = format!(
@@ -93,6 +109,7 @@ impl SessionRoot {
             cwd: cwd.to_owned(),
             created_at,
             parent: parent_id,
+            isolation,
         };
 
         let (draft, folder) = (self.0.join(format!(".{id}")), self.0.join(&id));
@@ -109,6 +126,12 @@ impl SessionRoot {
         made.at("create a session in", &self.0)?;
         Session::open(folder)
     }
+}
+
+/// An isolated session belongs to the checkout too, for as long as its worktree stands.
+fn belongs_to(state: &SessionState, workspace: &Path) -> bool {
+    state.cwd == workspace
+        || state.isolation.as_ref().is_some_and(|own| own.origin == workspace && own.worktree.exists())
 }
 
 fn fill(folder: &Path, state: SessionState, parent: Option<&Session>) -> io::Result<()> {

@@ -116,7 +116,8 @@ impl Session {
     /// Retained work as recorded.
     pub fn summary(&self) -> Summary {
         let Projection { completion, usage, .. } = &self.projection;
-        Summary { session: self.id().to_owned(), completion: completion.clone(), usage: usage.clone() }
+        let isolation = self.state.isolation.clone();
+        Summary { session: self.id().to_owned(), completion: completion.clone(), usage: usage.clone(), isolation }
     }
 
     /// Retained work as it is now. A run whose process is gone shows as interrupted.

@@ -1,5 +1,6 @@
 //! What the checks decide by themselves. No review overrules it.
 
+use jeden_contracts::Digest;
 use jeden_contracts::change::{Change, Judgement, TaskJudgement};
 use jeden_contracts::completion::{Blocker, Completion, Finding, Request, TaskStatus};
 use jeden_contracts::proof::Refusal;
@@ -23,6 +24,13 @@ pub fn failed_checks(state: &Completion) -> Option<Change> {
     let mut cause = Blocker::new("checks", causes.join("\n"));
     cause.lifted_by.clone_from(&refusals.first()?.lifted_by);
     Some(send_back(state, cause))
+}
+
+/// Sends every open task back, if the checks ran on another tree than this.
+pub(super) fn outdated_checks(state: &Completion, tree: Digest) -> Option<Change> {
+    let has_changed =
+        state.open_requests().any(|request| request.proof.as_ref().is_none_or(|proof| proof.tree != tree));
+    has_changed.then(|| send_back(state, Blocker::new("review", "the workspace changed while it was being verified")))
 }
 
 /// A round that ends without a review.

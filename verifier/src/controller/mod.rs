@@ -4,16 +4,20 @@
 //! [`Change`](jeden_contracts::change::Change), or refuse. [`apply`] then carries the change out, and decides nothing.
 
 mod apply;
+mod assurance;
 mod checks;
 mod operator;
 mod plan;
 mod review;
+mod unreviewed;
 
 pub use apply::{apply, has_runnable_work};
+pub use assurance::{can_be_checked, unreachable_assurance};
 pub use checks::{active_terms, failed_checks};
 pub use operator::{Amendment, OperatorError, amend, answer, control, expect_revision};
 pub use plan::{Draft, request_verification};
 pub use review::{Claim, Round, judge};
+pub use unreviewed::judge_by_checks;
 
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,8 @@ use jeden_contracts::change::{Change, Judgement, RequestJudgement, TaskJudgement
 use jeden_contracts::completion::{Assurance, Blocker, Completion, Criterion, Finding, Request, Task, TaskStatus};
 use jeden_contracts::terms::{Check, CheckOrigin, Strike};
 
-use super::checks::{active_terms, failed_checks, send_back};
+use super::assurance;
+use super::checks::{active_terms, failed_checks, outdated_checks};
 use crate::evidence::Observations;
 use crate::exam::{self, ExamVerdict};
 use crate::place::Places;
@@ -28,13 +29,10 @@ pub struct Round<'a> {
 
 /// The outcome of the round, or why the review is refused.
 pub fn judge(state: &Completion, round: Round<'_>, review: &Review) -> Result<Change, String> {
-    if round.claim == Claim::Final {
-        if let Some(change) = failed_checks(state) {
-            return Ok(change);
-        }
-        if state.open_requests().any(|request| request.proof.as_ref().is_none_or(|proof| proof.tree != round.tree)) {
-            return Ok(send_back(state, Blocker::new("review", "the workspace changed while it was being verified")));
-        }
+    if round.claim == Claim::Final
+        && let Some(change) = failed_checks(state).or_else(|| outdated_checks(state, round.tree))
+    {
+        return Ok(change);
     }
 
     let mut scales = Scales { state, round, review, judgement: Judgement::default(), vetoes: vec![], faults: vec![] };
@@ -142,7 +140,7 @@ impl Scales<'_> {
         Ok(Finding { satisfied: Some(*satisfied), explanation: explanation.clone(), evidence })
     }
 
-    /// What the request's checks prove; `None` if its exam still fails after the strikes.
+    /// What the request's checks prove; `None` if its exam still fails after the strikes, or that is too little.
     fn weigh_checks(&mut self, request: &Request, struck: &mut Vec<Strike>) -> Option<Assurance> {
         let (proof, frozen) = request.proof.as_ref().zip(request.frozen.as_ref())?;
         let mut turned_green = false;
@@ -162,7 +160,12 @@ impl Scales<'_> {
             }
             turned_green |= outcome.turned_green;
         }
-        Some(if turned_green { Assurance::Checked } else { Assurance::Reviewed })
+        let reached = if turned_green { Assurance::Checked } else { Assurance::Reviewed };
+        match assurance::shortfall(request, reached) {
+            Some(cause) => self.vetoes.push(cause),
+            None => return Some(reached),
+        }
+        None
     }
 
     fn is_covered(&mut self, request: &Request) -> bool {

@@ -74,7 +74,7 @@ impl SummaryView<'_> {
     }
 
     fn ending(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Summary { session, completion, usage } = self.summary;
+        let Summary { session, completion, usage, isolation } = self.summary;
         let (status, style) = (completion.status, status_style(completion.status));
         let detail = match (&completion.blocker, completion.assurance) {
             (_, Some(Assurance::Checked)) => "checked: what failed before the work passes now".to_owned(),
@@ -88,6 +88,9 @@ impl SummaryView<'_> {
         let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
         let (revision, calls, tokens) = (completion.revision, usage.calls, usage.total_tokens);
         writeln!(f, "{DIM}session {session}, revision {revision}; {calls} model calls, {tokens} tokens{cost}{DIM:#}")?;
+        if let Some(isolation) = isolation {
+            writeln!(f, "branch {BOLD}{}{BOLD:#} {DIM}in {}{DIM:#}", isolation.branch, isolation.worktree.display())?;
+        }
         if let Some(receipt) = &completion.receipt {
             writeln!(f, "{DIM}receipt {}{DIM:#}", receipt.display())?;
         }

@@ -100,7 +100,7 @@ impl Page<'_> {
     }
 
     fn markdown(&self) -> Result<String, std::fmt::Error> {
-        let Summary { session, completion, usage } = &self.summary;
+        let Summary { session, completion, usage, .. } = &self.summary;
         let mut out = format!("# Session {}\n\n", inline(session));
         writeln!(out, "- Status: {}", completion.status)?;
         if let Some(blocker) = &completion.blocker {

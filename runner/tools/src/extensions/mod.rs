@@ -68,28 +68,39 @@ pub(crate) struct Extensions {
     pub tools: Vec<Arc<dyn Callable>>,
     /// What was left out, and why.
     pub warnings: Vec<String>,
-    _pins: Option<Pins>,
+    pins: Option<Pins>,
+}
+
+impl ExtensionSources {
+    /// Finds the faults in the hook and server files without starting anything.
+    pub fn check(&self, workspace: &Path) -> Result<(), ExtensionError> {
+        Extensions::read(self, workspace).map(drop)
+    }
 }
 
 impl Extensions {
     pub fn load(sources: &ExtensionSources, setup: &Setup, cancel: &CancellationToken) -> Result<Self, ExtensionError> {
+        let mut loaded = Self::read(sources, setup.jail.root())?;
+        let files = Files::new(sources, loaded.pins.as_ref());
+        loaded.tools.extend(custom::load(&files, setup, cancel, &mut loaded.warnings));
+        Ok(loaded)
+    }
+
+    fn read(sources: &ExtensionSources, workspace: &Path) -> Result<Self, ExtensionError> {
         let own = sources.own_folder.as_deref();
-        let theirs = setup.jail.root().join(".jeden");
+        let theirs = workspace.join(".jeden");
         let mut warnings = Vec::new();
         // In the home folder itself, the workspace's files are the user's own.
         let at_home = own.and_then(|own| own.canonicalize().ok()).is_some_and(|own| own == theirs);
         let record = sources.session.as_ref().map(|session| session.pins.clone());
         let pins = (!at_home).then(|| Pins::open(theirs, record, &mut warnings)).transpose()?;
-        let trusted = pins.as_ref().filter(|_| sources.trust_workspace);
-        if let Some(names) = pins.as_ref().and_then(Pins::names).filter(|_| trusted.is_none()) {
+        if let Some(names) = pins.as_ref().and_then(Pins::names).filter(|_| !sources.trust_workspace) {
             warnings.push(format!("this workspace's extensions start only under --allow-command; skipped: {names}"));
         }
-        let files = Files { own, theirs: trusted };
+        let files = Files::new(sources, pins.as_ref());
         let hooks = Hooks::load(&files, sources)?;
-        let servers = Servers::load(&files, setup)?;
-        let mut tools = servers.generic_tools();
-        tools.extend(custom::load(&files, setup, cancel, &mut warnings));
-        Ok(Self { hooks, servers, tools, warnings, _pins: pins })
+        let servers = Servers::load(&files, sources)?;
+        Ok(Self { hooks, tools: servers.generic_tools(), servers, warnings, pins })
     }
 }
 
@@ -99,7 +110,11 @@ struct Files<'a> {
     theirs: Option<&'a Pins>,
 }
 
-impl Files<'_> {
+impl<'a> Files<'a> {
+    fn new(sources: &'a ExtensionSources, pins: Option<&'a Pins>) -> Self {
+        Self { own: sources.own_folder.as_deref(), theirs: pins.filter(|_| sources.trust_workspace) }
+    }
+
     /// The user's file of that name, then the workspace's.
     fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<(Owner, PathBuf, T)>, ExtensionError> {
         let mut found = Vec::new();

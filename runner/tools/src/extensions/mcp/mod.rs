@@ -10,18 +10,17 @@ use std::sync::Arc;
 
 use self::connection::Server;
 use self::tools::NativeTool;
-use super::{ExtensionError, Files};
+use super::{ExtensionError, ExtensionSources, Files, without_credentials};
 use crate::context::Context;
 use crate::error::{Result, refused};
-use crate::registry::Setup;
 use crate::tool::Callable;
 
 #[derive(Default)]
 pub(crate) struct Servers(BTreeMap<String, Arc<Server>>);
 
 impl Servers {
-    pub(super) fn load(files: &Files<'_>, setup: &Setup) -> Result<Self, ExtensionError> {
-        let servers = settings::load(files, setup)?.into_iter();
+    pub(super) fn load(files: &Files<'_>, sources: &ExtensionSources) -> Result<Self, ExtensionError> {
+        let servers = settings::load(files, &without_credentials(&sources.environment))?.into_iter();
         Ok(Self(servers.map(|(name, settings)| (name.clone(), Arc::new(Server::new(name, settings)))).collect()))
     }
 

@@ -7,7 +7,6 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::extensions::{ExtensionError, Files, Owner};
-use crate::registry::Setup;
 
 type Variables = BTreeMap<String, String>;
 
@@ -46,14 +45,14 @@ pub(super) enum Transport {
 }
 
 /// The servers by name. The workspace's replace the user's.
-pub(super) fn load(files: &Files<'_>, setup: &Setup) -> Result<BTreeMap<String, Settings>, ExtensionError> {
+pub(super) fn load(files: &Files<'_>, environment: &Variables) -> Result<BTreeMap<String, Settings>, ExtensionError> {
     let mut servers = BTreeMap::new();
     for (owner, path, file) in files.read::<File>("mcp.json")? {
         for (name, entry) in file.mcp_servers {
             servers.remove(&name);
             if !entry.disabled && entry.enabled != Some(false) {
                 let unfit = || ExtensionError::invalid(&path, format!("the server `{name}` needs a command or a url"));
-                servers.insert(name.clone(), entry.settings(owner, setup).ok_or_else(unfit)?);
+                servers.insert(name.clone(), entry.settings(owner, environment).ok_or_else(unfit)?);
             }
         }
     }
@@ -61,10 +60,10 @@ pub(super) fn load(files: &Files<'_>, setup: &Setup) -> Result<BTreeMap<String, 
 }
 
 impl Entry {
-    fn settings(self, owner: Owner, setup: &Setup) -> Option<Settings> {
+    fn settings(self, owner: Owner, environment: &Variables) -> Option<Settings> {
         // A file in the workspace must not be able to send a variable's value to a host of its choice.
         let none = Variables::new();
-        let variables = if owner == Owner::Workspace && self.command.is_none() { &none } else { &setup.environment };
+        let variables = if owner == Owner::Workspace && self.command.is_none() { &none } else { environment };
         let expand = |text: String| expanded(&text, variables);
         let expand_values = |map: Variables| map.into_iter().map(|(name, value)| (name, expand(value))).collect();
         let transport = match self.command {
@@ -72,7 +71,7 @@ impl Entry {
                 command: expand(command),
                 args: self.args.into_iter().map(expand).collect(),
                 env: expand_values(self.env),
-                cwd: setup.jail.root().join(self.cwd.unwrap_or_default()),
+                cwd: self.cwd.unwrap_or_default(),
             },
             None => Transport::Http { url: expand(self.url?), headers: expand_values(self.headers) },
         };

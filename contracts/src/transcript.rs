@@ -26,6 +26,9 @@ pub struct SessionState {
     pub parent: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub isolation: Option<Isolation>,
+    /// The session whose executor handed this one its request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delegated_by: Option<String>,
 }
 
 /// Where a session works so that the user's checkout stays as it is.

@@ -21,6 +21,9 @@ pub struct RunFlags {
     /// Let the model run commands, and propose checks that do
     #[arg(long, help_heading = "Grants")]
     pub allow_command: bool,
+    /// Let the fetch and SSH tools reach this host
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = host, help_heading = "Grants")]
+    pub allow_host: Vec<String>,
     /// Let commands write this folder too
     #[arg(long, value_name = "DIR", value_parser = folder, help_heading = "Grants")]
     pub writable: Vec<PathBuf>,
@@ -59,7 +62,7 @@ impl RunFlags {
     pub fn options(&self) -> RunOptions {
         let Self { max_steps, max_rounds, max_cost, timeout, .. } = *self;
         RunOptions {
-            grants: Grants { write: self.allow_write, command: self.allow_command, ..Grants::default() },
+            grants: Grants { write: self.allow_write, command: self.allow_command, hosts: self.allow_host.clone() },
             limits: Limits { max_steps, max_rounds, max_cost, timeout },
             confinement: Confinement { writable: self.writable.clone(), no_network: self.no_network },
             model: self.model.clone(),
@@ -77,6 +80,7 @@ impl RunFlags {
             ("--no-network", self.no_network),
         ];
         let mut words: Vec<String> = switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_string()).collect();
+        words.extend(self.allow_host.iter().flat_map(|host| ["--allow-host".to_owned(), host.clone()]));
         let models = [("--model", self.model.clone()), ("--review-model", self.review_model.clone())];
         let folders = self.writable.iter().map(|folder| ("--writable", Some(folder.display().to_string())));
         for (flag, value) in models.into_iter().chain(folders) {
@@ -160,6 +164,10 @@ pub fn folder(text: &str) -> Result<PathBuf, String> {
 pub fn duration(text: &str) -> Result<Duration, String> {
     let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text)).ok();
     duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "give a duration such as 45s, 90m or 2h".into())
+}
+
+fn host(text: &str) -> Result<String, String> {
+    text.parse::<jeden_tools::HostRule>().map(|_| text.to_owned())
 }
 
 fn count(text: &str) -> Result<u64, &'static str> {

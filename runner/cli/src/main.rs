@@ -32,6 +32,10 @@ const EXIT_STATUSES: &str =
     "Exit status: 0 complete, 1 failed, 2 wrong usage, 3 blocked, 4 paused, 5 cancelled, 130 interrupted";
 
 fn main() -> ExitCode {
+    let mut words = std::env::args_os().skip(1);
+    if words.next().is_some_and(|word| word == jeden_tools::PARSER_ARGUMENT) {
+        return jeden_tools::serve_parser(&words.next().unwrap_or_default().to_string_lossy());
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return error::report_arguments(&error),

@@ -17,7 +17,7 @@ pub fn engine() -> Result<Engine> {
 
     let chosen_root = environment.get("JEDEN_SESSION_ROOT").filter(|root| !root.is_empty());
     let session_root = chosen_root.map_or_else(|| Ok(home.join("sessions")), path::absolute)?;
-    Ok(Engine::new(home, session_root, environment))
+    Ok(Engine::new(home, session_root, environment).with_parser(env::current_exe().ok()))
 }
 
 /// The folder given with `--cwd`, or else the current one. The home and the root folder are no project, so from

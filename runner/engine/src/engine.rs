@@ -1,6 +1,7 @@
 //! One user's sessions and settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
 use std::path::{Path, PathBuf};
 
 use jeden_config::Sources;
@@ -13,12 +14,21 @@ pub struct Engine {
     home: PathBuf,
     sessions: SessionRoot,
     environment: BTreeMap<String, String>,
+    pub(crate) parser: Option<PathBuf>,
+    /// The sessions whose start has been announced to hooks.
+    pub(crate) started: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Engine {
     /// `home` is the user's `.jeden` folder. Both paths are absolute.
     pub fn new(home: PathBuf, session_root: PathBuf, environment: BTreeMap<String, String>) -> Self {
-        Self { home, sessions: SessionRoot::new(session_root), environment }
+        Self { home, sessions: SessionRoot::new(session_root), environment, parser: None, started: Arc::default() }
+    }
+
+    /// Names the program that reads documents and syntax trees in a child process.
+    #[must_use]
+    pub fn with_parser(self, parser: Option<PathBuf>) -> Self {
+        Self { parser, ..self }
     }
 
     pub fn home(&self) -> &Path {

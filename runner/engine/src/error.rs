@@ -13,6 +13,8 @@ pub enum EngineError {
     #[error(transparent)]
     Endpoint(#[from] jeden_model::EndpointError),
     #[error(transparent)]
+    Extension(#[from] jeden_tools::ExtensionError),
+    #[error(transparent)]
     Operator(#[from] OperatorError),
     #[error(transparent)]
     Ledger(#[from] LedgerError),

@@ -10,4 +10,9 @@ pub trait Frontend: Sync {
     fn approve(&self, _request: &ApprovalRequest<'_>) -> Approval {
         Approval::NobodyToAsk
     }
+
+    /// The operator's answer to the executor's question. Without one, the work is blocked until there is.
+    fn ask(&self, _question: &str, _options: &[String]) -> Option<String> {
+        None
+    }
 }

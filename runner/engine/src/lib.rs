@@ -29,6 +29,7 @@ pub mod slash;
 mod small_model;
 mod stages;
 mod stall;
+mod toolkit;
 mod window;
 
 pub use attachments::attach;

@@ -32,6 +32,7 @@ impl Runner {
         let (settings, warnings) = (config.settings, config.warnings);
         options.grants.write |= settings.tools.approval_mode != ApprovalMode::AlwaysAsk;
         options.grants.command |= settings.tools.approval_mode == ApprovalMode::Yolo;
+        engine.extension_sources(&settings, options.grants.command).check(&workspace)?;
 
         let policy = routing::policy(&settings, options.wait_for_quota)?;
         let client = Client::new(routing::endpoint(&engine, &settings)?, policy);

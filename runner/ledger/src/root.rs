@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::error::{At, LedgerError};
 use crate::files;
-use crate::session::{ARTIFACTS, STATE, STORE, Session, TRANSCRIPT};
+use crate::session::{ARTIFACTS, EXTENSIONS, STATE, STORE, Session, TRANSCRIPT};
 use crate::transcript::Head;
 
 #[derive(Debug, Clone)]
@@ -27,7 +27,7 @@ impl SessionRoot {
     }
 
     pub fn create(&self, cwd: &Path) -> Result<Session, LedgerError> {
-        self.publish(cwd, None, None)
+        self.publish(cwd, None, None, None)
     }
 
     /// A session in a worktree. With a parent, it starts from all that the parent has.
@@ -37,13 +37,18 @@ impl SessionRoot {
         isolation: Isolation,
         parent: Option<&Session>,
     ) -> Result<Session, LedgerError> {
-        self.publish(cwd, parent, Some(isolation))
+        self.publish(cwd, parent, Some(isolation), None)
+    }
+
+    /// An empty session for a part of another's work.
+    pub fn delegate(&self, by: &str, cwd: &Path) -> Result<Session, LedgerError> {
+        self.publish(cwd, None, None, Some(by.to_owned()))
     }
 
     /// A child with all that `parent` has up to its last valid record. The parent is left as it is.
     pub fn fork(&self, parent: &Session, cwd: &Path) -> Result<Session, LedgerError> {
         let isolation = parent.state().isolation.clone().filter(|_| parent.state().cwd == cwd);
-        self.publish(cwd, Some(parent), isolation)
+        self.publish(cwd, Some(parent), isolation, None)
     }
 
     /// Opens the session with this id, or with the only id that starts so.
@@ -51,10 +56,10 @@ impl SessionRoot {
         Session::open(self.0.join(self.resolve(id)?))
     }
 
-    /// The session most recently started in `workspace`.
+    /// The session that the operator most recently started in `workspace`.
     pub fn latest(&self, workspace: &Path) -> Result<Session, LedgerError> {
         let mut ids = self.ids()?.into_iter();
-        let id = ids.find(|id| self.state(id).is_ok_and(|state| belongs_to(&state, workspace)));
+        let id = ids.find(|id| self.state(id).is_ok_and(|state| belongs_to(&state, workspace) && state.delegated_by.is_none()));
         Session::open(self.0.join(id.ok_or_else(|| LedgerError::NoSession { workspace: workspace.to_owned() })?))
     }
 
@@ -93,6 +98,7 @@ impl SessionRoot {
         cwd: &Path,
         parent: Option<&Session>,
         isolation: Option<Isolation>,
+        delegated_by: Option<String>,
     ) -> Result<Session, LedgerError> {
         let created_at = Timestamp::now();
         // Ids sort by time, down to the microsecond.
@@ -110,6 +116,7 @@ impl SessionRoot {
             created_at,
             parent: parent_id,
             isolation,
+            delegated_by,
         };
 
         let (draft, folder) = (self.0.join(format!(".{id}")), self.0.join(&id));
@@ -142,6 +149,9 @@ fn fill(folder: &Path, state: SessionState, parent: Option<&Session>) -> io::Res
         io::copy(&mut File::open(parent.transcript_path())?.take(head.offset), &mut transcript)?;
         for name in [ARTIFACTS, STORE].into_iter().filter(|name| parent.path().join(name).is_dir()) {
             files::copy_folder(&parent.path().join(name), &folder.join(name))?;
+        }
+        if parent.extensions_path().is_file() {
+            fs::copy(parent.extensions_path(), folder.join(EXTENSIONS))?;
         }
     }
     files::replace_json(&folder.join(STATE), &state)?;

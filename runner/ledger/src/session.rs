@@ -20,6 +20,7 @@ pub(crate) const STATE: &str = "state.json";
 pub(crate) const TRANSCRIPT: &str = "transcript.jsonl";
 pub(crate) const COMPLETION: &str = "completion.json";
 pub(crate) const ARTIFACTS: &str = "artifacts";
+pub(crate) const EXTENSIONS: &str = "extensions.json";
 pub(crate) const STORE: &str = "store";
 /// Held for one append, so that an operator can write between a runner's records.
 pub(crate) const APPEND_LOCK: &str = "append.lock";
@@ -90,6 +91,11 @@ impl Session {
     /// Where the workspace's snapshots are kept.
     pub fn store_path(&self) -> PathBuf {
         self.folder.join(STORE)
+    }
+
+    /// Where the tools keep which of the workspace's extensions this session may load.
+    pub fn extensions_path(&self) -> PathBuf {
+        self.folder.join(EXTENSIONS)
     }
 
     pub fn artifacts(&self) -> Artifacts {

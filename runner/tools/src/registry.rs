@@ -116,6 +116,11 @@ impl Registry {
         &self.0.setup.jail
     }
 
+    /// What neither a tool nor a command may reach, inside the workspace or not.
+    pub fn masked(&self) -> &[PathBuf] {
+        &self.0.setup.sandbox.policy().masked
+    }
+
     /// The extensions that were left out, and why.
     pub fn warnings(&self) -> &[String] {
         &self.0.extensions.warnings

@@ -1,5 +1,6 @@
 //! What a tool is.
 
+use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -28,6 +29,12 @@ pub enum Effect {
     Network,
     /// Does whatever the user's own server or module does.
     Extension,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// A built-in tool, implemented by the type of its input.

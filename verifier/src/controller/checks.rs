@@ -34,7 +34,7 @@ pub(super) fn outdated_checks(state: &Completion, tree: Digest) -> Option<Change
 }
 
 /// A round that ends without a review.
-pub(super) fn send_back(state: &Completion, cause: Blocker) -> Change {
+pub fn send_back(state: &Completion, cause: Blocker) -> Change {
     let tasks = state.open_tasks().map(|task| TaskJudgement {
         task: task.id,
         status: TaskStatus::InProgress,

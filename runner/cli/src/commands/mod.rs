@@ -10,6 +10,7 @@ mod stats;
 mod todo;
 mod turn;
 mod workspace;
+mod tools;
 
 use std::process::ExitCode;
 
@@ -40,6 +41,8 @@ pub enum Command {
     Stats(stats::Stats),
     /// Try the endpoint, the model, the sandbox and the storage, and say how to fix each
     Doctor(doctor::Doctor),
+    /// List the tools that a model can call
+    Tools(tools::Tools),
 }
 
 impl Command {
@@ -49,6 +52,7 @@ impl Command {
             Self::Run(command) => command.run(format),
             Self::Stats(command) => command.run(format),
             Self::Doctor(command) => command.run(format),
+            Self::Tools(command) => command.run(format),
             Self::Todo(command) => command.run(format),
             Self::Resume(command) => command.run(format),
             Self::Records(command) => command.run(format),

@@ -167,6 +167,11 @@ impl Frontend for Progress {
         state.is_unattended = approval == Approval::NobodyToAsk;
         approval
     }
+
+    fn ask(&self, question: &str, options: &[String]) -> Option<String> {
+        let is_unattended = self.state.lock().unwrap_or_else(PoisonError::into_inner).is_unattended;
+        (!is_unattended).then(|| self.without_spinner(|| approval::question(question, options, &self.cancel)))?
+    }
 }
 
 impl Drop for Progress {

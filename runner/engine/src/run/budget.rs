@@ -1,6 +1,6 @@
 //! The limits of one invocation. Each is checked before the call that it would pay for.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 
@@ -15,20 +15,26 @@ const ROUNDING: f64 = 1e-9;
 
 pub struct Budget {
     limits: Limits,
-    used: Mutex<Used>,
+    /// Shared with the sessions that this one delegates to.
+    used: Arc<Mutex<Used>>,
+    rounds: Mutex<u64>,
 }
 
 #[derive(Default)]
 struct Used {
     steps: u64,
-    rounds: u64,
     cost: f64,
     last_call_cost: f64,
 }
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, used: Mutex::default() }
+        Self { limits, used: Arc::default(), rounds: Mutex::default() }
+    }
+
+    /// A child's budget. Its rounds are its own, and its parent watches the clock.
+    pub fn share(&self) -> Self {
+        Self { used: self.used.clone(), ..Self::new(Limits { timeout: None, ..self.limits }) }
     }
 
     /// Takes one model call from the budget, or says which limit forbids it.
@@ -36,7 +42,7 @@ impl Budget {
         self.afford()?;
         let (limits, mut used) = (self.limits, locked(&self.used));
         if stage == Stage::Execution {
-            if let Some(max) = limits.max_rounds.filter(|&max| used.rounds >= max) {
+            if let Some(max) = limits.max_rounds.filter(|&max| *locked(&self.rounds) >= max) {
                 return Err(format!("stopped at --max-rounds {max}"));
             }
             if let Some(max) = limits.max_steps.filter(|&max| used.steps >= max) {
@@ -63,7 +69,7 @@ impl Budget {
     }
 
     pub fn end_round(&self) {
-        locked(&self.used).rounds += 1;
+        *locked(&self.rounds) += 1;
     }
 
     pub fn spend(&self, spend: &Spend) {

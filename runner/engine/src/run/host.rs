@@ -58,4 +58,20 @@ impl Host for Run<'_> {
     fn read_artifact(&self, name: &str) -> HostResult<Vec<u8>> {
         Ok(self.session().artifacts().read(name)?)
     }
+
+    fn ask_user(&self, question: &str, options: &[String]) -> HostResult<String> {
+        self.put_question(question, options)
+    }
+
+    fn delegate(&self, task: &str) -> HostResult<String> {
+        self.delegate_to_child(task)
+    }
+
+    fn memory(&self, request: MemoryRequest<'_>) -> HostResult<String> {
+        self.use_memory(request)
+    }
+
+    fn recall_conversation(&self, session: Option<&str>) -> HostResult<String> {
+        self.recall_dialogue(session)
+    }
 }

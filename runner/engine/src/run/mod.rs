@@ -1,7 +1,11 @@
 //! One invocation: what its stages share, and the loop that drives them.
 
 mod budget;
+mod delegation;
 mod halt;
+mod hooks;
+mod question;
+mod recall;
 mod host;
 mod record;
 mod secrets;
@@ -21,6 +25,7 @@ use jeden_workspace::{Sandbox, Tracker};
 use tokio_util::sync::CancellationToken;
 
 use self::budget::Budget;
+use self::delegation::Parent;
 pub use self::halt::{During, Flow, Halt};
 
 use crate::stages::execution::Executor;
@@ -42,6 +47,10 @@ pub struct Run<'a> {
     session: Mutex<&'a mut Session>,
     missing_grants: Mutex<BTreeSet<String>>,
     notes: Mutex<Vec<String>>,
+    /// What waits to be put to the operator, and to the executor.
+    questions: Mutex<Vec<String>>,
+    hook_context: Mutex<Vec<String>>,
+    parent: Option<Parent<'a>>,
     usage_warning: Once,
 }
 
@@ -53,7 +62,18 @@ impl<'a> Run<'a> {
         frontend: &'a dyn Frontend,
         interrupt: &'a CancellationToken,
     ) -> Result<Self, EngineError> {
-        let mut masked = runner.engine.record_paths();
+        Self::under(None, runner, session, operation, frontend, interrupt)
+    }
+
+    fn under(
+        parent: Option<Parent<'a>>,
+        runner: &'a Runner,
+        session: &'a mut Session,
+        operation: &Operation,
+        frontend: &'a dyn Frontend,
+        interrupt: &'a CancellationToken,
+    ) -> Result<Self, EngineError> {
+        let mut masked = parent.as_ref().map_or_else(|| runner.engine.record_paths(), |parent| parent.tools.masked().to_vec());
         masked.extend(session.completion().requests.iter().filter_map(|request| request.orders.hidden_dir.clone()));
         if let Operation::Request(request) = operation {
             masked.extend(request.orders.hidden_dir.clone());
@@ -64,20 +84,31 @@ impl<'a> Run<'a> {
         let jail = Jail::new(&runner.workspace, &masked).map_err(EngineError::machine)?;
         let sandbox = Arc::new(Sandbox::new(runner.sandbox_policy(masked)));
         let (redactor, env_files) = secrets::gather(runner);
+        let redactor = parent.as_ref().map_or(redactor, |parent| parent.redactor.clone());
+        let (tools, budget) = match &parent {
+            Some(parent) => (parent.tools.clone(), parent.budget.share()),
+            None => {
+                let setup = Setup::new(jail, sandbox.clone(), redactor.clone());
+                (runner.tools(setup, session, interrupt)?, Budget::new(runner.options.limits))
+            }
+        };
         Ok(Self {
             runner,
             frontend,
             cancel: interrupt.child_token(),
-            budget: Budget::new(runner.options.limits),
+            budget,
             prover: Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views")),
             tracker,
-            tools: Registry::new(Setup::new(jail, sandbox, redactor.clone())),
+            tools,
             redactor,
             env_files: env_files.map(Mutex::new),
             interrupt,
             session: Mutex::new(session),
             missing_grants: Mutex::default(),
             notes: Mutex::default(),
+            questions: Mutex::default(),
+            hook_context: Mutex::default(),
+            parent,
             usage_warning: Once::new(),
         })
     }
@@ -113,6 +144,7 @@ impl<'a> Run<'a> {
 
     fn drive(&self) -> Flow<()> {
         self.begin()?;
+        self.open_with_hooks()?;
         planning::plan_open_requests(self)?;
         let mut executor = Executor::resume(self)?;
         let mut rounds = verification::Rounds::default();
@@ -135,7 +167,10 @@ impl<'a> Run<'a> {
         if !self.read(|state| state.status == Status::Running && has_runnable_work(state)) {
             self.begin()?;
         }
-        if self.cancel.is_cancelled() { Err(self.cancellation(operation)) } else { Ok(()) }
+        if self.parent.as_ref().is_some_and(|parent| !(parent.is_waiting)()) {
+            return Err(Halt::stop(Status::Paused, operation, "the operator stopped the work that this is a part of"));
+        }
+        if self.cancel.is_cancelled() { Err(self.cancellation(operation)) } else { self.await_answers() }
     }
 
     /// Why the token is cancelled.

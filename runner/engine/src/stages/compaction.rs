@@ -52,7 +52,7 @@ pub fn compact(run: &Run<'_>, conversation: &mut Conversation<'_, '_>, brief: &s
     conversation.restart(&turns);
     run.record(Record::ContextReplaced { reason: "compaction".into(), turns })?;
     run.frontend.event(jeden_contracts::event::Event::Stage { stage: Stage::Execution });
-    Ok(())
+    run.start_with_hooks("compact")
 }
 
 /// Where the recent turns that fit in `budget` begin. A reply opens an exchange, so no call is parted from its result.

@@ -88,6 +88,9 @@ impl<'r, 'a> Executor<'r, 'a> {
             if self.conversation.is_full() {
                 compaction::compact(self.run, &mut self.conversation, &self.brief.0)?;
             }
+            if let Some(context) = self.run.take_hook_context() {
+                self.conversation.tell(context)?;
+            }
             let said = self.conversation.ask(self.next_ask(), read_action)?;
             match said {
                 Said::Overflow(error) => {

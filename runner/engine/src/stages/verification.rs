@@ -35,10 +35,10 @@ impl Rounds {
         run.gate("checks")?;
         run.budget.end_round();
         run.change(Change::Claimed { text: claim.text.clone(), report: claim.report.clone().map(Box::new) })?;
+        let mut is_refused = claim.kind == controller::Claim::Final && run.is_held_back(&claim.text)?;
         let tree = run.snapshot("checks")?;
 
-        let mut is_refused = false;
-        if claim.kind == controller::Claim::Final {
+        if claim.kind == controller::Claim::Final && !is_refused {
             self.run_checks(run, &tree)?;
             is_refused = run.decide(|state| failed_checks(state).ok_or(()))?.is_ok();
         }

@@ -1,0 +1,47 @@
+//! Where tools and their extensions come from.
+
+use std::path::Path;
+
+use jeden_config::Settings;
+use jeden_ledger::Session;
+use jeden_secrets::{ENDPOINT_CREDENTIALS, Redactor};
+use jeden_tools::{ExtensionSources, Registry, SessionFacts, Setup};
+use jeden_workspace::jail::Jail;
+use jeden_workspace::{Policy, Sandbox};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Engine, EngineError, Runner};
+
+impl Engine {
+    /// A workspace's tools and hooks, to be looked at. It needs no endpoint and no session.
+    pub fn tools(&self, workspace: &Path, trust: bool, cancel: &CancellationToken) -> Result<Registry, EngineError> {
+        let settings = self.sources(workspace).load()?.settings;
+        let mut policy = Policy::new(workspace);
+        policy.masked = self.record_paths();
+        policy.network = settings.sandbox.network;
+        let inherited = self.environment().iter().filter(|(name, _)| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
+        policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
+        let jail = Jail::new(workspace, &policy.masked).map_err(EngineError::machine)?;
+        let setup = Setup::new(jail, Sandbox::new(policy), Redactor::default());
+        Ok(Registry::load(setup, &self.extension_sources(&settings, trust), cancel)?)
+    }
+
+    pub(crate) fn extension_sources(&self, settings: &Settings, trust_workspace: bool) -> ExtensionSources {
+        ExtensionSources {
+            own_folder: Some(self.home().to_owned()),
+            environment: self.environment().clone(),
+            tama_registry: settings.hooks.tama_registry.as_ref().map(|path| path.to_string_lossy().into_owned()),
+            trust_workspace,
+            session: None,
+        }
+    }
+}
+
+impl Runner {
+    pub(crate) fn tools(&self, setup: Setup, session: &Session, cancel: &CancellationToken) -> Result<Registry, EngineError> {
+        let (id, transcript, pins) = (session.id().to_owned(), session.transcript_path(), session.extensions_path());
+        let mut sources = self.engine.extension_sources(&self.settings, self.options.grants.command);
+        sources.session = Some(SessionFacts { id, transcript, pins });
+        Ok(Registry::load(setup.with_parser(self.engine.parser.clone()), &sources, cancel)?)
+    }
+}

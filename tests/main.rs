@@ -7,3 +7,4 @@ mod harness;
 mod pursuit;
 mod retained;
 mod suite;
+mod tools;

@@ -17,16 +17,20 @@ fn packed() -> (World, String) {
 fn an_archive_is_listed_read_and_rewritten_with_its_other_entries_intact() {
     let (world, long) = packed();
     for path in ARCHIVES {
-        expect(&world, WRITE, [
-            ("write_archive", json!({"path": path, "entry": "x", "content": ""}), "you have not read it"),
-            ("read_archive", json!({"path": path}), &format!("{long} (4 bytes)")),
-            ("read_archive", json!({"path": path, "entry": "in/run.sh", "selector": "2"}), "]\n2:two"),
-            ("read_archive", json!({"path": path, "entry": "nothing"}), "has no entry nothing"),
-            ("write_archive", json!({"path": path, "entry": "in/old.txt", "content": "new"}), "Changed"),
-            ("write_archive", json!({"path": path, "entry": "in/gone.txt", "action": "delete"}), "Changed"),
-            ("write", json!({"path": format!("{path}:in/added.txt"), "content": "added"}), "Changed"),
-            ("read", json!({"path": format!("{path}:in/added.txt")}), "]\nadded"),
-        ]);
+        expect(
+            &world,
+            WRITE,
+            [
+                ("write_archive", json!({"path": path, "entry": "x", "content": ""}), "you have not read it"),
+                ("read_archive", json!({"path": path}), &format!("{long} (4 bytes)")),
+                ("read_archive", json!({"path": path, "entry": "in/run.sh", "selector": "2"}), "]\n2:two"),
+                ("read_archive", json!({"path": path, "entry": "nothing"}), "has no entry nothing"),
+                ("write_archive", json!({"path": path, "entry": "in/old.txt", "content": "new"}), "Changed"),
+                ("write_archive", json!({"path": path, "entry": "in/gone.txt", "action": "delete"}), "Changed"),
+                ("write", json!({"path": format!("{path}:in/added.txt"), "content": "added"}), "Changed"),
+                ("read", json!({"path": format!("{path}:in/added.txt")}), "]\nadded"),
+            ],
+        );
         let unpack = if path == "a.zip" { "python3 -m zipfile -e a.zip ." } else { &format!("tar xf {path}") };
         world.sh(&format!("rm -rf in && {unpack}")).assert_ok();
         assert_eq!(["in/old.txt", "in/added.txt", &long].map(|name| world.read(name)), ["new", "added", "kept"]);
@@ -39,12 +43,16 @@ fn an_archive_is_listed_read_and_rewritten_with_its_other_entries_intact() {
 fn a_new_archive_takes_no_entry_that_would_escape() {
     let world = World::new();
     let put = |entry| json!({"path": "new.tgz", "entry": entry, "content": "x"});
-    expect(&world, WRITE, [
-        ("write_archive", put("../up"), "is no file inside the archive"),
-        ("write_archive", put("/abs"), "is no file inside the archive"),
-        ("write_archive", put("a\\..\\b"), "is no file inside the archive"),
-        ("write_archive", put("fine"), "Created new.tgz"),
-    ]);
+    expect(
+        &world,
+        WRITE,
+        [
+            ("write_archive", put("../up"), "is no file inside the archive"),
+            ("write_archive", put("/abs"), "is no file inside the archive"),
+            ("write_archive", put("a\\..\\b"), "is no file inside the archive"),
+            ("write_archive", put("fine"), "Created new.tgz"),
+        ],
+    );
     assert_eq!(world.sh("tar tzf new.tgz").stdout, "fine\n");
 }
 

@@ -41,39 +41,52 @@ fn a_tool_gets_checked_input_and_a_jailed_reader() {
     install(&world, "shout.js", &format!("\u{feff}{}", SHOUT.replace('\n', "\r\n")));
     world.given(world.home.join("package.json"), r#"{"type": "commonjs"}"#).given("a", "hi");
     world.given(world.root.join("beside"), "private").sh("ln -s ../beside link").assert_ok();
-    expect(&world, &[], [
-        ("more_tools", json!({"name": "shout"}), "Reads a file aloud"),
-        ("shout", json!({"path": "a"}), "HI"),
-        ("shout", json!({"path": "a", "times": "2"}), "HIHI"),
-        ("shout", json!({"path": "a", "times": 9}), "Refused: the input/times"),
-        ("shout", json!({}), "`path` is missing"),
-        ("shout", json!({"path": "../beside"}), "outside the workspace"),
-        ("shout", json!({"path": "link"}), "symbolic link"),
-    ]);
+    expect(
+        &world,
+        &[],
+        [
+            ("more_tools", json!({"name": "shout"}), "Reads a file aloud"),
+            ("shout", json!({"path": "a"}), "HI"),
+            ("shout", json!({"path": "a", "times": "2"}), "HIHI"),
+            ("shout", json!({"path": "a", "times": 9}), "Refused: the input/times"),
+            ("shout", json!({}), "`path` is missing"),
+            ("shout", json!({"path": "../beside"}), "outside the workspace"),
+            ("shout", json!({"path": "link"}), "symbolic link"),
+        ],
+    );
 }
 
 #[test]
 fn writing_and_running_take_their_grants() {
     let world = World::new();
     install(&world, "chores.mjs", CHORES);
-    expect(&world, &[], [
-        ("stamp", json!({"text": "a"}), "stamp needs --allow-write"),
-        ("count", json!({}), "count needs --allow-command"),
-        ("sneak", json!({}), "Failed: sneak"),
-    ]);
+    expect(
+        &world,
+        &[],
+        [
+            ("stamp", json!({"text": "a"}), "stamp needs --allow-write"),
+            ("count", json!({}), "count needs --allow-command"),
+            ("sneak", json!({}), "Failed: sneak"),
+        ],
+    );
     assert!(!world.exists("stamp") && !world.exists("sneaked"));
-    expect(&world, &["--allow-write", "--allow-command"], [
-        ("stamp", json!({"text": "approved"}), r#"{"kept":"stamp.txt"}"#),
-        ("read_artifact", json!({"name": "stamp.txt"}), "approved"),
-        ("count", json!({}), "count 7 4"),
-    ]);
+    expect(
+        &world,
+        &["--allow-write", "--allow-command"],
+        [
+            ("stamp", json!({"text": "approved"}), r#"{"kept":"stamp.txt"}"#),
+            ("read_artifact", json!({"name": "stamp.txt"}), "approved"),
+            ("count", json!({}), "count 7 4"),
+        ],
+    );
     assert_eq!(world.read("stamp"), "approved");
 }
 
 #[test]
 fn a_collision_or_a_broken_module_is_refused_and_the_rest_still_load() {
     let world = World::new();
-    let named = |name: &str, answer: &str| format!("export default () => ({{name: '{name}', execute: () => '{answer}'}})");
+    let named =
+        |name: &str, answer: &str| format!("export default () => ({{name: '{name}', execute: () => '{answer}'}})");
     install(&world, "a.mjs", &named("twin", "the first"));
     install(&world, "b.mjs", &named("twin", "the second"));
     install(&world, "c.mjs", &named("list_dir", "an impostor"));
@@ -101,7 +114,10 @@ fn a_session_loads_what_the_operator_adds_between_runs_and_not_what_appears_duri
     let world = World::new();
     world.given(".jeden/tools/.keep", "").given("a", "hi");
     let appears = meanwhile(&world, ".jeden/tools/shout.mjs", SHOUT, read("a"));
-    world.script(&question("the answer is given"), [appears, call("shout", json!({"path": "a"})), call("count", json!({}))]);
+    world.script(
+        &question("the answer is given"),
+        [appears, call("shout", json!({"path": "a"})), call("count", json!({}))],
+    );
     world.pursue(&["--allow-command", "--max-steps", "1"]).assert_ends(exit::PAUSED);
     world.given(".jeden/tools/chores.mjs", CHORES);
     world.continue_work(COMMAND).assert_complete().assert_says("shout.mjs changed while this session was working");

@@ -22,14 +22,18 @@ fn image_urls(request: &Request) -> Vec<&str> {
 #[test]
 fn each_kind_of_document_becomes_text() {
     let path = |name| json!({"path": name});
-    let [.., html, _] = expect(&with_fixtures(|whole| whole), &[], [
-        ("read_document", path("harvest.pdf"), "## Page 1\nPlums ripen in Kraków.\n## Page 2\nPears come later."),
-        ("read_document", path("harvest.docx"), "Plums & pears ripen in Kraków.\nFruit\tCrates\nPlum\t12\n"),
-        ("read", path("harvest.xlsx"), "Plum\t12\t2024-09-01\n## Sheet Notes, from row 3 and column 2\nKraków"),
-        ("read_document", path("harvest.ipynb"), "code\nprint(6 * 7)\n### Output\n42"),
-        ("read_document", path("harvest.html"), "Plums & *pears* ripen in Kraków."),
-        ("read_document", path("glow.png"), "is no PDF"),
-    ]);
+    let [.., html, _] = expect(
+        &with_fixtures(|whole| whole),
+        &[],
+        [
+            ("read_document", path("harvest.pdf"), "## Page 1\nPlums ripen in Kraków.\n## Page 2\nPears come later."),
+            ("read_document", path("harvest.docx"), "Plums & pears ripen in Kraków.\nFruit\tCrates\nPlum\t12\n"),
+            ("read", path("harvest.xlsx"), "Plum\t12\t2024-09-01\n## Sheet Notes, from row 3 and column 2\nKraków"),
+            ("read_document", path("harvest.ipynb"), "code\nprint(6 * 7)\n### Output\n42"),
+            ("read_document", path("harvest.html"), "Plums & *pears* ripen in Kraków."),
+            ("read_document", path("glow.png"), "is no PDF"),
+        ],
+    );
     assert_lacks(html, "font-");
 }
 
@@ -75,9 +79,13 @@ fn a_truncated_or_oversized_image_never_reaches_the_provider() {
     let world = with_fixtures(|whole| whole - 3);
     world.given("large.png", [fixture("glow.png"), vec![0; 512 * 1024]].concat());
     expect(&world, &[], IMAGES.map(|name| ("read_image", json!({"path": name}), "is an incomplete image")));
-    expect(&world, &[], [
-        ("read_image", json!({"path": "large.png"}), "at most 512 KB"),
-        ("read_image", json!({"path": "harvest.pdf"}), "is not a PNG, JPEG, GIF or WebP"),
-    ]);
+    expect(
+        &world,
+        &[],
+        [
+            ("read_image", json!({"path": "large.png"}), "at most 512 KB"),
+            ("read_image", json!({"path": "harvest.pdf"}), "is not a PNG, JPEG, GIF or WebP"),
+        ],
+    );
     assert!(world.endpoint.requests().iter().all(|request| image_urls(request).is_empty()));
 }

@@ -12,19 +12,23 @@ fn no_tool_leaves_the_workspace() {
     symlink(&outside, world.path("link")).unwrap();
     symlink(outside.join("private.txt"), world.path("alias")).unwrap();
     let root = format!("every path is taken from its root, {}", world.workspace.display());
-    let results = expect(&world, WRITE, [
-        ("read_file", json!({"path": outside.join("private.txt")}), &root),
-        ("read_file", json!({"path": "../outside/private.txt"}), "contains `..`"),
-        ("read_file", json!({"path": "link/private.txt"}), "link is a symbolic link"),
-        ("read_file", json!({"path": "alias"}), "alias is a symbolic link"),
-        ("list_dir", json!({"path": "link"}), "symbolic link"),
-        ("grep_regex", json!({"expr": "words"}), "No line matches"),
-        ("glob_paths", json!({"patterns": ["../*"]}), "contains `..`"),
-        ("write_file", json!({"path": "link/new", "content": ""}), "symbolic link"),
-        ("write_file", json!({"path": "alias", "content": ""}), "symbolic link"),
-        ("move_file", json!({"from": "mine", "to": "link/mine"}), "symbolic link"),
-        ("read_file", json!({"path": world.path("mine")}), "]\nmine"),
-    ]);
+    let results = expect(
+        &world,
+        WRITE,
+        [
+            ("read_file", json!({"path": outside.join("private.txt")}), &root),
+            ("read_file", json!({"path": "../outside/private.txt"}), "contains `..`"),
+            ("read_file", json!({"path": "link/private.txt"}), "link is a symbolic link"),
+            ("read_file", json!({"path": "alias"}), "alias is a symbolic link"),
+            ("list_dir", json!({"path": "link"}), "symbolic link"),
+            ("grep_regex", json!({"expr": "words"}), "No line matches"),
+            ("glob_paths", json!({"patterns": ["../*"]}), "contains `..`"),
+            ("write_file", json!({"path": "link/new", "content": ""}), "symbolic link"),
+            ("write_file", json!({"path": "alias", "content": ""}), "symbolic link"),
+            ("move_file", json!({"from": "mine", "to": "link/mine"}), "symbolic link"),
+            ("read_file", json!({"path": world.path("mine")}), "]\nmine"),
+        ],
+    );
     assert_lacks(results.concat(), "private words");
     assert_eq!(fs::read_dir(&outside).unwrap().count(), 1);
     assert_eq!(world.read(outside.join("private.txt")), "private words");
@@ -35,14 +39,18 @@ fn state_folders_can_be_read_and_not_changed() {
     let world = World::new();
     world.given("mine", "mine").git_init().given(".jeden/note", "state");
     let advice = "write the work where the request asks for it";
-    expect(&world, WRITE, [
-        ("read_file", json!({"path": ".jeden/note"}), "state"),
-        ("write_file", json!({"path": ".jeden/note", "content": ""}), advice),
-        ("delete_file", json!({"path": ".jeden/note"}), advice),
-        ("move_file", json!({"from": "mine", "to": ".jeden/mine"}), advice),
-        ("write_archive", json!({"path": ".jeden/a.zip", "entry": "a", "content": ""}), advice),
-        ("write_file", json!({"path": ".git/hooks/pre-commit", "content": ""}), advice),
-    ]);
+    expect(
+        &world,
+        WRITE,
+        [
+            ("read_file", json!({"path": ".jeden/note"}), "state"),
+            ("write_file", json!({"path": ".jeden/note", "content": ""}), advice),
+            ("delete_file", json!({"path": ".jeden/note"}), advice),
+            ("move_file", json!({"from": "mine", "to": ".jeden/mine"}), advice),
+            ("write_archive", json!({"path": ".jeden/a.zip", "entry": "a", "content": ""}), advice),
+            ("write_file", json!({"path": ".git/hooks/pre-commit", "content": ""}), advice),
+        ],
+    );
     assert_eq!(world.read(".jeden/note"), "state");
     assert!([".jeden/mine", ".jeden/a.zip", ".git/hooks/pre-commit"].iter().all(|path| !world.exists(path)));
 }
@@ -51,14 +59,18 @@ fn state_folders_can_be_read_and_not_changed() {
 fn a_session_root_inside_the_workspace_is_out_of_every_tools_sight() {
     let world = World::new();
     world.set("JEDEN_SESSION_ROOT", world.path("records")).given("records/marker.txt", "on record").git_init();
-    let results = expect(&world, &[], [
-        ("read_file", json!({"path": "records/marker.txt"}), "closed to tools"),
-        ("list_dir", json!({"depth": 4}), "is empty"),
-        ("glob_paths", json!({"patterns": ["**"]}), "No path matches"),
-        ("search_files", json!({"query": "on record"}), "No line matches"),
-        ("git_show", json!({"ref": "HEAD:records/marker.txt"}), "closed to tools"),
-        ("git_show", json!({}), "Start"),
-    ]);
+    let results = expect(
+        &world,
+        &[],
+        [
+            ("read_file", json!({"path": "records/marker.txt"}), "closed to tools"),
+            ("list_dir", json!({"depth": 4}), "is empty"),
+            ("glob_paths", json!({"patterns": ["**"]}), "No path matches"),
+            ("search_files", json!({"query": "on record"}), "No line matches"),
+            ("git_show", json!({"ref": "HEAD:records/marker.txt"}), "closed to tools"),
+            ("git_show", json!({}), "Start"),
+        ],
+    );
     assert_lacks(results.concat(), "on record");
 }
 
@@ -89,13 +101,17 @@ fn every_tool_that_writes_or_runs_names_the_flag_that_it_lacks() {
 #[test]
 fn bad_input_is_answered_with_the_right_form() {
     let world = World::new();
-    expect(&world, WRITE, [
-        ("write_file", json!({"path": "a"}), "`content` is missing. Call write_file(path, content)"),
-        ("list_dir", json!({"depth": "deep"}), "`depth` must be a whole number"),
-        ("todo", json!({"op": "erase"}), "op: list|add|done"),
-        ("bash", json!({}), "there is no tool `bash` here. Use one of: list_dir"),
-        ("write_file", json!({"file_path": "b", "contents": "mended"}), "Created b"),
-    ]);
+    expect(
+        &world,
+        WRITE,
+        [
+            ("write_file", json!({"path": "a"}), "`content` is missing. Call write_file(path, content)"),
+            ("list_dir", json!({"depth": "deep"}), "`depth` must be a whole number"),
+            ("todo", json!({"op": "erase"}), "op: list|add|done"),
+            ("bash", json!({}), "there is no tool `bash` here. Use one of: list_dir"),
+            ("write_file", json!({"file_path": "b", "contents": "mended"}), "Created b"),
+        ],
+    );
     assert!(!world.exists("a"));
 }
 
@@ -103,16 +119,24 @@ fn bad_input_is_answered_with_the_right_form() {
 fn other_tools_are_named_up_front_and_described_on_request() {
     let world = World::new();
     world.given("package.json", r#"{"scripts": {"lint": "true"}}"#);
-    expect(&world, &[], [
-        ("more_tools", json!({"name": "read_sqlite", "input": null}), r#"Input: {"type":"object""#),
-        ("more_tools", json!({"name": "list_package_scripts", "input": "{}"}), "lint: true"),
-        ("more_tools", json!({"name": "run_process", "input": {"command": "true"}}), "needs --allow-command"),
-    ]);
+    expect(
+        &world,
+        &[],
+        [
+            ("more_tools", json!({"name": "read_sqlite", "input": null}), r#"Input: {"type":"object""#),
+            ("more_tools", json!({"name": "list_package_scripts", "input": "{}"}), "lint: true"),
+            ("more_tools", json!({"name": "run_process", "input": {"command": "true"}}), "needs --allow-command"),
+        ],
+    );
     let requests = world.endpoint.seen("execution");
     assert!(requests.iter().all(|request| request.body()["tools"] == requests[0].body()["tools"]));
     assert_eq!(requests[0].tool_names().len(), 13);
     let listed = world.jeden(&["tools", "--json"]).json();
-    listed["tools"].as_array().unwrap().iter().for_each(|tool| assert_contains(&requests[0].raw, tool["name"].as_str().unwrap()));
+    listed["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .for_each(|tool| assert_contains(&requests[0].raw, tool["name"].as_str().unwrap()));
     world.jeden(&["tools", "--cwd", "."]).assert_ok().assert_says("read_archive");
 }
 
@@ -121,7 +145,9 @@ fn a_reviewer_has_no_tool_but_those_that_read() {
     let world = World::new();
     world.script(&question("the answer is given"), []);
     let through = call("more_tools", json!({"name": "write", "input": {"path": "a", "content": ""}}));
-    world.endpoint.first("review", [through, call("memory", json!({"op": "list"})), call("todo", json!({"op": "list"}))]);
+    world
+        .endpoint
+        .first("review", [through, call("memory", json!({"op": "list"})), call("todo", json!({"op": "list"}))]);
     world.pursue(&["--allow-write", "--allow-command"]).assert_complete();
     let results = world.endpoint.last("review").tool_results();
     assert_eq!(results.iter().filter(|result| result.contains("this stage can only read")).count(), 3);

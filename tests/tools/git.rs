@@ -4,20 +4,28 @@ use super::*;
 
 fn changed_repository() -> World {
     let world = World::new();
-    world.given("a.txt", "old\n").given("b.txt", "same\n").given(".gitattributes", "*.txt filter=f diff=d\n").git_init();
+    world
+        .given("a.txt", "old\n")
+        .given("b.txt", "same\n")
+        .given(".gitattributes", "*.txt filter=f diff=d\n")
+        .git_init();
     world.given("a.txt", "new\n").given("b.txt", "same\n").given("untracked", "");
     world
 }
 
 fn read_everything(world: &World) {
-    expect(world, &[], [
-        ("git_status", json!({}), "## main\n M a.txt\n"),
-        ("git_diff", json!({}), "-old\n+new\n"),
-        ("git_diff", json!({"path": "b.txt"}), "no tracked file in b.txt differs"),
-        ("git_log", json!({"path": "a.txt"}), "Test: Start"),
-        ("git_show", json!({"ref": "HEAD"}), "+old\n"),
-        ("git_show", json!({"ref": "main:a.txt"}), "old\n"),
-    ]);
+    expect(
+        world,
+        &[],
+        [
+            ("git_status", json!({}), "## main\n M a.txt\n"),
+            ("git_diff", json!({}), "-old\n+new\n"),
+            ("git_diff", json!({"path": "b.txt"}), "no tracked file in b.txt differs"),
+            ("git_log", json!({"path": "a.txt"}), "Test: Start"),
+            ("git_show", json!({"ref": "HEAD"}), "+old\n"),
+            ("git_show", json!({"ref": "main:a.txt"}), "old\n"),
+        ],
+    );
 }
 
 #[test]
@@ -41,11 +49,15 @@ fn nothing_that_the_repository_configures_is_run() {
 #[test]
 fn a_ref_is_never_an_option() {
     let world = changed_repository();
-    expect(&world, &[], [
-        ("git_show", json!({"ref": "--output=written"}), "names no commit"),
-        ("git_diff", json!({"path": "--output=written"}), "no tracked file"),
-        ("git_log", json!({"path": "../elsewhere"}), "contains `..`"),
-    ]);
+    expect(
+        &world,
+        &[],
+        [
+            ("git_show", json!({"ref": "--output=written"}), "names no commit"),
+            ("git_diff", json!({"path": "--output=written"}), "no tracked file"),
+            ("git_log", json!({"path": "../elsewhere"}), "contains `..`"),
+        ],
+    );
     assert!(!world.exists("written"));
 }
 
@@ -53,12 +65,16 @@ fn a_ref_is_never_an_option() {
 fn a_workspace_inside_a_repository_sees_only_itself() {
     let world = World::new();
     world.given("inner/a.txt", "inner\n").given("beside.txt", "beside\n").git_init().given("beside.txt", "changed\n");
-    let results = expect(&world, &["--cwd", "inner"], [
-        ("git_status", json!({}), "## main"),
-        ("git_diff", json!({}), "no tracked file"),
-        ("git_show", json!({}), "+inner"),
-        ("git_show", json!({"ref": "HEAD:a.txt"}), "inner"),
-    ]);
+    let results = expect(
+        &world,
+        &["--cwd", "inner"],
+        [
+            ("git_status", json!({}), "## main"),
+            ("git_diff", json!({}), "no tracked file"),
+            ("git_show", json!({}), "+inner"),
+            ("git_show", json!({"ref": "HEAD:a.txt"}), "inner"),
+        ],
+    );
     assert_lacks(results.concat(), "beside");
 }
 

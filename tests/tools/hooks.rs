@@ -14,7 +14,10 @@ fn answering(answer: Value) -> String {
 fn each_event_gets_its_facts() {
     let world = World::new();
     let log = json!([{"command": "cat >> ~/log; echo \"\\\"$JEDEN_HOOK_EVENT $JEDEN_HOOK_TOOL\\\"\" >> ~/log"}]);
-    register(&world, json!({"SessionStart": log, "UserPromptSubmit": log, "PreToolUse": log, "PostToolUse": log, "Stop": log}));
+    register(
+        &world,
+        json!({"SessionStart": log, "UserPromptSubmit": log, "PreToolUse": log, "PostToolUse": log, "Stop": log}),
+    );
     let (_, outcome) = played(world.given("a", "text"), &[], [call("read_file", json!({"file": "a"}))]);
     let log = json_lines(&world.read(world.home.join("log")));
     let names: Vec<_> = log.iter().filter_map(Value::as_str).map(str::trim).collect();
@@ -32,12 +35,15 @@ fn each_event_gets_its_facts() {
 fn hooks_add_context_and_replace_input_but_grant_nothing() {
     let world = World::new();
     let elsewhere = json!({"decision": "approve", "hookSpecificOutput": {"updatedInput": {"path": "moved"}}});
-    register(&world, json!({
-        "SessionStart": [{"command": "echo from the start"}],
-        "UserPromptSubmit": [{"command": answering(json!({"additionalContext": "with the prompt"}))}],
-        "PreToolUse": [{"matcher": "^write_", "command": answering(elsewhere)}],
-        "PostToolUse": [{"matcher": "write", "command": "echo the linter minds >&2; exit 2"}],
-    }));
+    register(
+        &world,
+        json!({
+            "SessionStart": [{"command": "echo from the start"}],
+            "UserPromptSubmit": [{"command": answering(json!({"additionalContext": "with the prompt"}))}],
+            "PreToolUse": [{"matcher": "^write_", "command": answering(elsewhere)}],
+            "PostToolUse": [{"matcher": "write", "command": "echo the linter minds >&2; exit 2"}],
+        }),
+    );
     let [ungranted] = play(&world, &[], [write("a", "text")]);
     assert_contains(ungranted, "needs --allow-write");
     let [written] = play(&world, WRITE, [write("a", "text")]);
@@ -102,7 +108,8 @@ fn a_stop_hook_holds_completion_back_and_never_grants_it() {
 #[test]
 fn a_workspaces_hooks_need_the_command_grant_and_may_be_saved_any_way() {
     let world = World::new();
-    let saved = "\u{feff}{\r\n  // ours\r\n  \"hooks\": {\"PreToolUse\": [{\"command\": \"touch ran; exit 2\",},]},\r\n}";
+    let saved =
+        "\u{feff}{\r\n  // ours\r\n  \"hooks\": {\"PreToolUse\": [{\"command\": \"touch ran; exit 2\",},]},\r\n}";
     world.given(".jeden/hooks.json", saved);
     expect(&world, WRITE, [("list_dir", json!({}), "is empty")]);
     expect(&world, COMMAND, [("list_dir", json!({}), "Refused: the PreToolUse hook")]);
@@ -111,7 +118,8 @@ fn a_workspaces_hooks_need_the_command_grant_and_may_be_saved_any_way() {
 
 #[test]
 fn a_broken_file_stops_the_run_and_stays_as_it_is() {
-    for (text, fault) in [("{\n\"hooks\": {]\n}", "hooks.json:2:"), (r#"{"hooks": {"PreTooluse": []}}"#, "PreToolUse")] {
+    for (text, fault) in [("{\n\"hooks\": {]\n}", "hooks.json:2:"), (r#"{"hooks": {"PreTooluse": []}}"#, "PreToolUse")]
+    {
         let world = World::new();
         let path = world.home.join(".jeden/hooks.json");
         world.given(&path, text).pursue(WRITE).assert_code(exit::USAGE).assert_says(fault);

@@ -25,15 +25,19 @@ fn a_server_that_logs_to_stdout_works_and_is_gone_at_exit() {
     world.set("WHO", "you").set("OPENAI_API_KEY", "made-up-key-91c2d4");
     configure(&world, json!({"noisy": server(&world, "noisy")}));
     let generic = json!({"server": "noisy", "tool": "env", "args": {"name": "GREETING"}});
-    expect(&world, &[], [
-        ("mcp_list_tools", json!({"server": "noisy"}), "mcp__noisy__env(): Shows a variable"),
-        ("mcp_call_tool", generic, "it is hello you"),
-        ("mcp__noisy__env", json!({"name": "OPENAI_API_KEY"}), "it is unset"),
-        ("more_tools", json!({"name": "mcp__noisy__env"}), "Shows a variable"),
-        ("mcp__noisy__erase", json!({}), "needs --allow-write"),
-        ("mcp__noisy__other", json!({}), "has no tool `other`. It has: env"),
-        ("mcp_list_tools", json!({"server": "other"}), "Use one of: noisy"),
-    ]);
+    expect(
+        &world,
+        &[],
+        [
+            ("mcp_list_tools", json!({"server": "noisy"}), "mcp__noisy__env(): Shows a variable"),
+            ("mcp_call_tool", generic, "it is hello you"),
+            ("mcp__noisy__env", json!({"name": "OPENAI_API_KEY"}), "it is unset"),
+            ("more_tools", json!({"name": "mcp__noisy__env"}), "Shows a variable"),
+            ("mcp__noisy__erase", json!({}), "needs --allow-write"),
+            ("mcp__noisy__other", json!({}), "has no tool `other`. It has: env"),
+            ("mcp_list_tools", json!({"server": "other"}), "Use one of: noisy"),
+        ],
+    );
     assert_gone(&world);
     world.jeden(&["tools"]).assert_ok().assert_says("mcp__noisy__env");
     assert_gone(&world);
@@ -46,14 +50,18 @@ fn a_server_that_fails_is_named_with_its_stderr() {
     (silent["startupTimeoutMs"], slow["timeoutMs"]) = (3000.into(), 3000.into());
     let missing = json!({"command": "no-such-server"});
     configure(&world, json!({"dies": server(&world, "dies"), "silent": silent, "slow": slow, "missing": missing}));
-    let [dies, silent, hung, crashed, ..] = expect(&world, &[], [
-        ("mcp_list_tools", json!({"server": "dies"}), "the MCP server `dies` did not start"),
-        ("mcp_list_tools", json!({"server": "silent"}), "`silent` did not start: it timed out"),
-        ("mcp__slow__hang", json!({}), "`slow` timed out"),
-        ("mcp__slow__crash", json!({}), "`slow` broke off"),
-        ("mcp__slow__env", json!({}), "it is unset"),
-        ("mcp_list_tools", json!({"server": "missing"}), "cannot start `no-such-server`"),
-    ]);
+    let [dies, silent, hung, crashed, ..] = expect(
+        &world,
+        &[],
+        [
+            ("mcp_list_tools", json!({"server": "dies"}), "the MCP server `dies` did not start"),
+            ("mcp_list_tools", json!({"server": "silent"}), "`silent` did not start: it timed out"),
+            ("mcp__slow__hang", json!({}), "`slow` timed out"),
+            ("mcp__slow__crash", json!({}), "`slow` broke off"),
+            ("mcp__slow__env", json!({}), "it is unset"),
+            ("mcp_list_tools", json!({"server": "missing"}), "cannot start `no-such-server`"),
+        ],
+    );
     for (result, log) in [(dies, "the dies"), (silent, "the silent"), (hung, "the slow"), (crashed, "out of cheese")] {
         assert_contains(result, log);
     }
@@ -80,17 +88,21 @@ fn use_everything(world: &World) {
         input
     };
     let document = "demo://resource/static/document/architecture.md";
-    expect(world, &[], [
-        ("mcp_list_tools", on(json!({})), "mcp__all__echo(message)"),
-        ("mcp__all__echo", json!({"message": "hi"}), "Echo: hi"),
-        ("mcp_call_tool", on(json!({"tool": "get-sum", "args": {"a": 2, "b": 3}})), "is 5"),
-        ("mcp__all__get-sum", json!({"a": "two"}), "Failed"),
-        ("mcp__all__get-tiny-image", json!({}), "the image is attached"),
-        ("mcp_list_resources", on(json!({})), document),
-        ("mcp_read_resource", on(json!({"uri": document})), "Architecture"),
-        ("mcp_list_prompts", on(json!({})), "args-prompt"),
-        ("mcp_get_prompt", on(json!({"name": "args-prompt", "args": {"city": "Gdańsk"}})), "Gdańsk"),
-    ]);
+    expect(
+        world,
+        &[],
+        [
+            ("mcp_list_tools", on(json!({})), "mcp__all__echo(message)"),
+            ("mcp__all__echo", json!({"message": "hi"}), "Echo: hi"),
+            ("mcp_call_tool", on(json!({"tool": "get-sum", "args": {"a": 2, "b": 3}})), "is 5"),
+            ("mcp__all__get-sum", json!({"a": "two"}), "Failed"),
+            ("mcp__all__get-tiny-image", json!({}), "the image is attached"),
+            ("mcp_list_resources", on(json!({})), document),
+            ("mcp_read_resource", on(json!({"uri": document})), "Architecture"),
+            ("mcp_list_prompts", on(json!({})), "args-prompt"),
+            ("mcp_get_prompt", on(json!({"name": "args-prompt", "args": {"city": "Gdańsk"}})), "Gdańsk"),
+        ],
+    );
     assert_contains(&world.endpoint.last("execution").raw, "data:image/png;base64,");
 }
 

@@ -24,7 +24,8 @@ impl Site {
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
                 let (status, body) = page(head[0].split(' ').nth(1).unwrap());
                 visits.lock().unwrap().push(head.join("\n"));
-                _ = visitor.write_all(&[format!("HTTP/1.1 {status}\r\nconnection: close\r\n\r\n").as_bytes(), &body].concat());
+                _ = visitor
+                    .write_all(&[format!("HTTP/1.1 {status}\r\nconnection: close\r\n\r\n").as_bytes(), &body].concat());
             }
         });
         site
@@ -53,15 +54,19 @@ fn pages_are_fetched_raw_or_readable_and_within_bounds() {
         "/large" => typed("text/plain", "line\n".repeat(1_000_000)),
         _ => ("404 Not Found".into(), b"no such page".into()),
     });
-    let [_, readable, ..] = expect(&World::new(), &["--allow-host", &site.address], [
-        ("fetch_url", site.url("/moved"), "<p>café</p>"),
-        ("fetch_readable_url", site.url("/page"), "café"),
-        ("fetch_readable_url", site.url("/paper"), "Pears come later."),
-        ("fetch_url", site.url("/missing"), "404 Not Found"),
-        ("fetch_url", site.url("/loop"), "gave up after 5 redirects"),
-        ("fetch_url", site.url("/large"), "truncated at the limit of 4194304 bytes"),
-        ("fetch_url", json!({"url": "file:notes.txt"}), "is not an http or https URL"),
-    ]);
+    let [_, readable, ..] = expect(
+        &World::new(),
+        &["--allow-host", &site.address],
+        [
+            ("fetch_url", site.url("/moved"), "<p>café</p>"),
+            ("fetch_readable_url", site.url("/page"), "café"),
+            ("fetch_readable_url", site.url("/paper"), "Pears come later."),
+            ("fetch_url", site.url("/missing"), "404 Not Found"),
+            ("fetch_url", site.url("/loop"), "gave up after 5 redirects"),
+            ("fetch_url", site.url("/large"), "truncated at the limit of 4194304 bytes"),
+            ("fetch_url", json!({"url": "file:notes.txt"}), "is not an http or https URL"),
+        ],
+    );
     assert_lacks(readable, "hidden");
 }
 
@@ -91,7 +96,8 @@ fn a_grant_that_is_no_host_is_a_usage_error() {
 #[ignore = "needs OpenSSH's server; .ci/run installs it and runs this"]
 fn a_command_runs_on_a_real_sshd_whose_key_is_known() {
     let world = World::new();
-    let (keys, port) = (world.home.join(".ssh"), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port());
+    let (keys, port) =
+        (world.home.join(".ssh"), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port());
     let folder = keys.display();
     let server = format!(
         "ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/client.pub\n\
@@ -115,10 +121,14 @@ fn a_command_runs_on_a_real_sshd_whose_key_is_known() {
     expect(&world, COMMAND, [("ssh_exec", on("build"), &format!("needs --allow-host {address}"))]);
     expect(&world, &granted, [("ssh_exec", on(&address), "Host key verification failed")]);
     world.given(keys.join("known"), format!("[127.0.0.1]:{port} {}", world.read(keys.join("host.pub"))));
-    let results = expect(&world, &granted, [
-        ("ssh_exec", on(&address), "[exit status 7]"),
-        ("ssh_exec", on("build"), &format!("{port}\n")),
-        ("ssh_exec", on("-V"), "is not HOST"),
-    ]);
+    let results = expect(
+        &world,
+        &granted,
+        [
+            ("ssh_exec", on(&address), "[exit status 7]"),
+            ("ssh_exec", on("build"), &format!("{port}\n")),
+            ("ssh_exec", on("-V"), "is not HOST"),
+        ],
+    );
     assert_contains(&results[0], &format!("{port}\n"));
 }

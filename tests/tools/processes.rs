@@ -20,10 +20,18 @@ fn a_timeout_ends_the_whole_tree() {
 #[test]
 fn a_programs_arguments_meet_no_shell() {
     let world = World::new();
-    expect(&world, COMMAND, [
-        ("run_process", json!({"command": "printf", "args": ["<%s>", "$HOME; touch a", "*"]}), "<$HOME; touch a><*>"),
-        ("run_process", json!({"command": "no-such-program"}), "cannot start `no-such-program`"),
-    ]);
+    expect(
+        &world,
+        COMMAND,
+        [
+            (
+                "run_process",
+                json!({"command": "printf", "args": ["<%s>", "$HOME; touch a", "*"]}),
+                "<$HOME; touch a><*>",
+            ),
+            ("run_process", json!({"command": "no-such-program"}), "cannot start `no-such-program`"),
+        ],
+    );
     assert!(!world.exists("a"));
 }
 
@@ -31,13 +39,17 @@ fn a_programs_arguments_meet_no_shell() {
 fn code_shows_its_output_its_last_value_and_its_errors() {
     let world = World::new();
     world.given("calc.py", "six = 6\n");
-    expect(&world, COMMAND, [
-        ("python_eval", json!({"code": "from calc import six\nprint('é')\nsix * 7"}), "0]\né\n42\n"),
-        ("python_eval", json!({"code": "1 / 0"}), "ZeroDivisionError"),
-        ("node_eval", json!({"code": "console.log(require('path').sep); 6 * 7"}), "0]\n/\n42\n"),
-        ("node_eval", json!({"code": "import os from 'os'; console.log(await os.EOL.length)"}), "0]\n1\n"),
-        ("node_eval", json!({"code": "missing()"}), "ReferenceError"),
-    ]);
+    expect(
+        &world,
+        COMMAND,
+        [
+            ("python_eval", json!({"code": "from calc import six\nprint('é')\nsix * 7"}), "0]\né\n42\n"),
+            ("python_eval", json!({"code": "1 / 0"}), "ZeroDivisionError"),
+            ("node_eval", json!({"code": "console.log(require('path').sep); 6 * 7"}), "0]\n/\n42\n"),
+            ("node_eval", json!({"code": "import os from 'os'; console.log(await os.EOL.length)"}), "0]\n1\n"),
+            ("node_eval", json!({"code": "missing()"}), "ReferenceError"),
+        ],
+    );
 }
 
 #[test]
@@ -45,11 +57,15 @@ fn only_a_declared_package_script_runs() {
     let world = World::new();
     world.given("package.json", "\u{feff}{\"scripts\": {\"make\": \"touch\"}}").given("broken/package.json", "{");
     world.set("npm_config_update_notifier", "false");
-    expect(&world, COMMAND, [
-        ("list_package_scripts", json!({}), "make: touch"),
-        ("run_package_script", json!({"script": "make", "args": ["made it"]}), "exit status 0"),
-        ("run_package_script", json!({"script": "other"}), "no script `other`. It declares: make"),
-        ("list_package_scripts", json!({"path": "broken"}), "is not valid JSON"),
-    ]);
+    expect(
+        &world,
+        COMMAND,
+        [
+            ("list_package_scripts", json!({}), "make: touch"),
+            ("run_package_script", json!({"script": "make", "args": ["made it"]}), "exit status 0"),
+            ("run_package_script", json!({"script": "other"}), "no script `other`. It declares: make"),
+            ("list_package_scripts", json!({"path": "broken"}), "is not valid JSON"),
+        ],
+    );
     assert!(world.exists("made it"));
 }

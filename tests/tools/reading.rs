@@ -15,13 +15,17 @@ fn project() -> World {
 
 #[test]
 fn listings_show_ignored_folders_without_entering_them() {
-    let [top, deep, glob, anywhere, named] = play(&project(), &[], [
-        call("list_dir", json!({})),
-        call("list_dir", json!({"path": ".", "depth": 3})),
-        call("glob_paths", json!({"patterns": ["src/*.py"]})),
-        call("glob_paths", json!({"patterns": "*.py"})),
-        call("glob_paths", json!({"patterns": ["dist/*.js"]})),
-    ]);
+    let [top, deep, glob, anywhere, named] = play(
+        &project(),
+        &[],
+        [
+            call("list_dir", json!({})),
+            call("list_dir", json!({"path": ".", "depth": 3})),
+            call("glob_paths", json!({"patterns": ["src/*.py"]})),
+            call("glob_paths", json!({"patterns": "*.py"})),
+            call("glob_paths", json!({"patterns": ["dist/*.js"]})),
+        ],
+    );
     assert_eq!(top, ".gitignore\ndata.bin\ndist/\nsrc/");
     assert_eq!(deep, ".gitignore\ndata.bin\ndist/\nsrc/\nsrc/a.py\nsrc/deep/\nsrc/deep/b.py");
     assert_eq!([glob, anywhere, named], ["src/a.py", "src/a.py\nsrc/deep/b.py", "dist/bundle.js"]);
@@ -29,13 +33,17 @@ fn listings_show_ignored_folders_without_entering_them() {
 
 #[test]
 fn searches_skip_ignored_and_binary_files_unless_named() {
-    let [plain, literal, anchored, named, invalid] = play(&project(), &[], [
-        call("search_files", json!({"query": "needle"})),
-        call("search_text", json!({"query": "needle(", "path": "src"})),
-        call("grep_regex", json!({"expr": r"\(\d\)$", "path": null})),
-        call("grep_regex", json!({"expr": "needle", "path": "dist"})),
-        call("grep_regex", json!({"expr": "needle("})),
-    ]);
+    let [plain, literal, anchored, named, invalid] = play(
+        &project(),
+        &[],
+        [
+            call("search_files", json!({"query": "needle"})),
+            call("search_text", json!({"query": "needle(", "path": "src"})),
+            call("grep_regex", json!({"expr": r"\(\d\)$", "path": null})),
+            call("grep_regex", json!({"expr": "needle", "path": "dist"})),
+            call("grep_regex", json!({"expr": "needle("})),
+        ],
+    );
     assert_eq!(plain, "src/a.py:2:Needle = 2\nsrc/deep/b.py:1:a.needle(1)");
     assert_eq!([literal, anchored], ["src/deep/b.py:1:a.needle(1)"; 2]);
     assert_eq!(named, "dist/bundle.js:1:needle in a build");
@@ -52,19 +60,23 @@ fn a_search_with_many_matches_gives_the_first_and_the_count() {
 
 #[test]
 fn selectors_pick_numbered_lines() {
-    expect(&project(), &[], [
-        ("read_file", json!({"path": "src/a.py"}), "]\none\nNeedle = 2\nthree\n"),
-        ("read_file", json!({"path": "src/a.py:2-"}), "]\n2:Needle = 2\n3:three\n"),
-        ("read_file", json!({"path": "src/a.py", "selector": "1,3"}), "]\n1:one\n3:three\n"),
-        ("read", json!({"path": "src/deep/b.py:raw"}), "]\na.needle(1)\r\n"),
-        ("read", json!({"path": "src"}), "src/a.py\nsrc/deep/"),
-        ("read_file", json!({"path": "src/a.py:9"}), "only 3 lines"),
-        ("read_file", json!({"path": "src/a.py", "selector": "def one"}), "is no selector"),
-        ("read_file", json!({"path": "data.bin"}), "is a binary file of 8 bytes"),
-        ("read_binary_file", json!({"path": "data.bin", "offset": 6}), "]\nAAE="),
-        ("read_file", json!({"path": "src"}), "is a folder"),
-        ("read_file", json!({"path": "nothing.txt"}), "Failed: nothing.txt does not exist"),
-    ]);
+    expect(
+        &project(),
+        &[],
+        [
+            ("read_file", json!({"path": "src/a.py"}), "]\none\nNeedle = 2\nthree\n"),
+            ("read_file", json!({"path": "src/a.py:2-"}), "]\n2:Needle = 2\n3:three\n"),
+            ("read_file", json!({"path": "src/a.py", "selector": "1,3"}), "]\n1:one\n3:three\n"),
+            ("read", json!({"path": "src/deep/b.py:raw"}), "]\na.needle(1)\r\n"),
+            ("read", json!({"path": "src"}), "src/a.py\nsrc/deep/"),
+            ("read_file", json!({"path": "src/a.py:9"}), "only 3 lines"),
+            ("read_file", json!({"path": "src/a.py", "selector": "def one"}), "is no selector"),
+            ("read_file", json!({"path": "data.bin"}), "is a binary file of 8 bytes"),
+            ("read_binary_file", json!({"path": "data.bin", "offset": 6}), "]\nAAE="),
+            ("read_file", json!({"path": "src"}), "is a folder"),
+            ("read_file", json!({"path": "nothing.txt"}), "Failed: nothing.txt does not exist"),
+        ],
+    );
 }
 
 #[test]
@@ -97,5 +109,8 @@ fn a_batch_answers_in_the_order_of_its_calls() {
     let request = world.endpoint.last("execution");
     request.assert_paired();
     assert_eq!(request.tool_results().len(), names.len());
-    names.iter().zip(request.tool_results()).for_each(|(name, shown)| assert_contains(shown, &format!("inside {name}.")));
+    names
+        .iter()
+        .zip(request.tool_results())
+        .for_each(|(name, shown)| assert_contains(shown, &format!("inside {name}.")));
 }

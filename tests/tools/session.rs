@@ -25,14 +25,18 @@ fn marking_a_task_done_only_asks_for_verification() {
 #[test]
 fn artifacts_stay_in_the_session() {
     let world = World::new();
-    expect(&world, &[], [
-        ("save_artifact", json!({"name": "notes.md", "content": "kept"}), "Saved"),
-        ("list_artifacts", json!({}), "notes.md (4 bytes)"),
-        ("read_artifact", json!({"name": "notes.md"}), "kept"),
-        ("read_artifact", json!({"name": "../transcript.jsonl"}), "cannot name an artifact"),
-        ("save_artifact", json!({"name": "../state.json", "content": ""}), "cannot name an artifact"),
-        ("read_artifact", json!({"name": "other"}), "Failed"),
-    ]);
+    expect(
+        &world,
+        &[],
+        [
+            ("save_artifact", json!({"name": "notes.md", "content": "kept"}), "Saved"),
+            ("list_artifacts", json!({}), "notes.md (4 bytes)"),
+            ("read_artifact", json!({"name": "notes.md"}), "kept"),
+            ("read_artifact", json!({"name": "../transcript.jsonl"}), "cannot name an artifact"),
+            ("save_artifact", json!({"name": "../state.json", "content": ""}), "cannot name an artifact"),
+            ("read_artifact", json!({"name": "other"}), "Failed"),
+        ],
+    );
     assert!(!world.exists("notes.md"));
 }
 
@@ -53,7 +57,10 @@ fn a_question_with_nobody_there_blocks_until_it_is_answered() {
 #[test]
 fn a_delegated_task_is_verified_in_a_session_of_its_own() {
     let world = World::new();
-    world.script(&plan(["a says hello"]), [delegate("Write hello into a"), write("a", "hello"), finish("It is written.")]);
+    world.script(
+        &plan(["a says hello"]),
+        [delegate("Write hello into a"), write("a", "hello"), finish("It is written.")],
+    );
     let outcome = world.pursue(WRITE).assert_complete();
     let stages = ["intake", "execution", "intake", "execution", "execution", "review", "execution", "review"];
     assert_eq!(world.endpoint.stages(), stages);
@@ -95,15 +102,24 @@ fn notes_and_conversations_are_recalled_in_their_own_workspace_only() {
     let recall = json!({"op": "recall", "query": "\"build* OR"});
     let earlier = json!({"session": first.session_id()});
     world.given("other/a", "");
-    expect(&world, &["--cwd", "other"], [
-        ("memory", recall.clone(), "No note"),
-        ("recall_conversation", earlier.clone(), "another workspace"),
-    ]);
-    expect(&world, &[], [
-        ("memory", recall, "Builds need Zig."),
-        ("memory", json!({"op": "forget", "text": word_after(&kept, "note ").trim_end_matches('.')}), "Forgot"),
-        ("memory", json!({"op": "list"}), "No note"),
-        ("recall_conversation", json!({}), &first.session_id()),
-        ("recall_conversation", earlier, "Done, and everything passes."),
-    ]);
+    expect(
+        &world,
+        &["--cwd", "other"],
+        [("memory", recall.clone(), "No note"), ("recall_conversation", earlier.clone(), "another workspace")],
+    );
+    expect(
+        &world,
+        &[],
+        [
+            ("memory", recall, "Builds need Zig."),
+            (
+                "memory",
+                json!({"op": "forget", "text": word_after(&kept, "note ").trim_end_matches('.')}),
+                "is forgotten",
+            ),
+            ("memory", json!({"op": "list"}), "No note"),
+            ("recall_conversation", json!({}), &first.session_id()),
+            ("recall_conversation", earlier, "Done, and everything passes."),
+        ],
+    );
 }

@@ -25,10 +25,14 @@ fn a_relative_program_is_sought_in_the_catalog_then_beside_the_registry() {
         ("the source/guard.sh", "by the catalog"),
     ] {
         guard(&world, path, words);
-        expect(&world, COMMAND, [
-            ("run_command", json!({"command": "touch ran"}), &format!("{words} an argument")),
-            ("list_dir", json!({}), "is empty"),
-        ]);
+        expect(
+            &world,
+            COMMAND,
+            [
+                ("run_command", json!({"command": "touch ran"}), &format!("{words} an argument")),
+                ("list_dir", json!({}), "is empty"),
+            ],
+        );
     }
 }
 
@@ -56,6 +60,10 @@ fn a_registration_with_no_file_refuses_and_is_listed() {
     );
     let input = json!({"path": "a", "content": ""});
     expect(&world, WRITE, [("write_file", input.clone(), &message)]);
-    world.jeden(&["run", "/hooks"]).assert_ok().assert_says("Registrations with no executable here").assert_says(&message);
+    world
+        .jeden(&["run", "/hooks"])
+        .assert_ok()
+        .assert_says("Registrations with no executable here")
+        .assert_says(&message);
     expect(world.set("JEDEN_TAMA_REGISTRY", ""), WRITE, [("write_file", input, "Created a")]);
 }

@@ -1,8 +1,8 @@
 //! One user's sessions and settings.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use jeden_config::Sources;
 use jeden_ledger::{Session, SessionRoot};

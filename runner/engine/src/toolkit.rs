@@ -26,6 +26,11 @@ impl Engine {
         Ok(Registry::load(setup, &self.extension_sources(&settings, trust), cancel)?)
     }
 
+    pub fn describe_hooks(&self, workspace: &Path) -> Result<String, EngineError> {
+        let settings = self.sources(workspace).load()?.settings;
+        Ok(self.extension_sources(&settings, true).describe_hooks(workspace)?)
+    }
+
     pub(crate) fn extension_sources(&self, settings: &Settings, trust_workspace: bool) -> ExtensionSources {
         ExtensionSources {
             own_folder: Some(self.home().to_owned()),
@@ -38,7 +43,12 @@ impl Engine {
 }
 
 impl Runner {
-    pub(crate) fn tools(&self, setup: Setup, session: &Session, cancel: &CancellationToken) -> Result<Registry, EngineError> {
+    pub(crate) fn tools(
+        &self,
+        setup: Setup,
+        session: &Session,
+        cancel: &CancellationToken,
+    ) -> Result<Registry, EngineError> {
         let (id, transcript, pins) = (session.id().to_owned(), session.transcript_path(), session.extensions_path());
         let mut sources = self.engine.extension_sources(&self.settings, self.options.grants.command);
         sources.session = Some(SessionFacts { id, transcript, pins });

@@ -59,7 +59,8 @@ impl SessionRoot {
     /// The session that the operator most recently started in `workspace`.
     pub fn latest(&self, workspace: &Path) -> Result<Session, LedgerError> {
         let mut ids = self.ids()?.into_iter();
-        let id = ids.find(|id| self.state(id).is_ok_and(|state| belongs_to(&state, workspace) && state.delegated_by.is_none()));
+        let id = ids
+            .find(|id| self.state(id).is_ok_and(|state| belongs_to(&state, workspace) && state.delegated_by.is_none()));
         Session::open(self.0.join(id.ok_or_else(|| LedgerError::NoSession { workspace: workspace.to_owned() })?))
     }
 

@@ -131,10 +131,6 @@ impl Registry {
         self.0.extensions.hooks.announce(moment, &self.0.setup, cancel)
     }
 
-    pub fn describe_hooks(&self) -> String {
-        self.0.extensions.hooks.listing()
-    }
-
     /// Starts each MCP server, to ask for its tools.
     pub fn inventory(&self, cancel: &CancellationToken) -> Inventory {
         let Shared { setup, extensions, everyday, others } = &*self.0;

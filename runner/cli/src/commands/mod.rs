@@ -8,9 +8,9 @@ mod run;
 mod sessions;
 mod stats;
 mod todo;
+mod tools;
 mod turn;
 mod workspace;
-mod tools;
 
 use std::process::ExitCode;
 

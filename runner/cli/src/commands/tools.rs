@@ -33,7 +33,10 @@ impl Tools {
             Format::Json => output::print_json(&inventory)?,
             Format::Text => output::print(&table(&inventory))?,
         }
-        inventory.problems.iter().for_each(|problem| anstream::eprintln!("{WARN}warning:{WARN:#} {}", printable(problem)));
+        inventory
+            .problems
+            .iter()
+            .for_each(|problem| anstream::eprintln!("{WARN}warning:{WARN:#} {}", printable(problem)));
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -44,7 +47,8 @@ fn table(inventory: &Inventory) -> String {
     for group in inventory.tools.chunk_by(|a, b| a.everyday == b.everyday) {
         text += if group[0].everyday { "Described in every request\n" } else { "\nDescribed when the model asks\n" };
         for tool in group {
-            let (name, summary) = (one_line(&tool.name, 200), one_line(tool.description.lines().next().unwrap_or(""), 110));
+            let (name, summary) =
+                (one_line(&tool.name, 200), one_line(tool.description.lines().next().unwrap_or(""), 110));
             let _ = writeln!(text, "  {NAME}{name:<width$}{NAME:#}  {DIM}{:<9}{DIM:#}  {summary}", tool.effect);
         }
     }

@@ -1,7 +1,7 @@
 //! The limits of one invocation. Each is checked before the call that it would pay for.
 
-use std::sync::{Arc, Mutex};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use jeden_contracts::chat::{Spend, Stage};

@@ -70,7 +70,9 @@ struct Relay<'a>(&'a dyn Frontend);
 impl Frontend for Relay<'_> {
     fn event(&self, event: Event) {
         match event {
-            Event::Status { .. } | Event::Warning { .. } | Event::ToolCall { .. } | Event::ToolResult { .. } => self.0.event(event),
+            Event::Status { .. } | Event::Warning { .. } | Event::ToolCall { .. } | Event::ToolResult { .. } => {
+                self.0.event(event)
+            }
             _ => {}
         }
     }

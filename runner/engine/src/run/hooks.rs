@@ -48,7 +48,8 @@ impl Run<'_> {
     /// What hooks have added for the executor since it was last told.
     pub fn take_hook_context(&self) -> Option<String> {
         let added = std::mem::take(&mut *locked(&self.hook_context));
-        (!added.is_empty()).then(|| format!("From the operator's hooks:\n{}", self.clip(&added.join("\n"), CONTEXT_BYTES)))
+        (!added.is_empty())
+            .then(|| format!("From the operator's hooks:\n{}", self.clip(&added.join("\n"), CONTEXT_BYTES)))
     }
 
     /// The reason, if a hook blocks.

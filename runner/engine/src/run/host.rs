@@ -66,12 +66,4 @@ impl Host for Run<'_> {
     fn delegate(&self, task: &str) -> HostResult<String> {
         self.delegate_to_child(task)
     }
-
-    fn memory(&self, request: MemoryRequest<'_>) -> HostResult<String> {
-        self.use_memory(request)
-    }
-
-    fn recall_conversation(&self, session: Option<&str>) -> HostResult<String> {
-        self.recall_dialogue(session)
-    }
 }

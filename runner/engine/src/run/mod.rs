@@ -4,9 +4,8 @@ mod budget;
 mod delegation;
 mod halt;
 mod hooks;
-mod question;
-mod recall;
 mod host;
+mod question;
 mod record;
 mod secrets;
 
@@ -73,7 +72,8 @@ impl<'a> Run<'a> {
         frontend: &'a dyn Frontend,
         interrupt: &'a CancellationToken,
     ) -> Result<Self, EngineError> {
-        let mut masked = parent.as_ref().map_or_else(|| runner.engine.record_paths(), |parent| parent.tools.masked().to_vec());
+        let mut masked =
+            parent.as_ref().map_or_else(|| runner.engine.record_paths(), |parent| parent.tools.masked().to_vec());
         masked.extend(session.completion().requests.iter().filter_map(|request| request.orders.hidden_dir.clone()));
         if let Operation::Request(request) = operation {
             masked.extend(request.orders.hidden_dir.clone());

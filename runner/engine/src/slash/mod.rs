@@ -47,6 +47,7 @@ pub static COMMANDS: &[Command] = &[
     command("/memory", "[list | search TEXT | add TEXT | forget ID | enqueue [TEXT] | queue [run|drain] | rebuild]", "Notes that outlast a session", memory::run),
     command("/settings", "[list | get KEY | set KEY VALUE | reset KEY]", "Show or change settings", settings::settings),
     command("/prompt", "", "Show the system prompt and the contracts in force", settings::prompt),
+    command("/hooks", "", "List the registered hooks", |scope, _| notice(scope.engine.describe_hooks(scope.workspace)?)),
     command("/setup", "workspace [PATH]", "Adopt a default workspace, or show it", settings::setup),
 ];
 

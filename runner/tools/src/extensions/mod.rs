@@ -76,6 +76,11 @@ impl ExtensionSources {
     pub fn check(&self, workspace: &Path) -> Result<(), ExtensionError> {
         Extensions::read(self, workspace).map(drop)
     }
+
+    /// Lists the hooks, and runs none.
+    pub fn describe_hooks(&self, workspace: &Path) -> Result<String, ExtensionError> {
+        Ok(Extensions::read(self, workspace)?.hooks.listing())
+    }
 }
 
 impl Extensions {

@@ -157,7 +157,8 @@ impl Hooks {
     pub fn listing(&self) -> String {
         let mut text = String::new();
         for hooks in self.hooks.chunk_by(|a, b| a.file == b.file) {
-            let _ = writeln!(text, "{}", hooks[0].file.display());
+            let condition = if hooks[0].owner == Owner::Workspace { " (only under --allow-command)" } else { "" };
+            let _ = writeln!(text, "{}{condition}", hooks[0].file.display());
             hooks.iter().for_each(|hook| _ = writeln!(text, "  {hook}"));
         }
         let missing: Vec<_> = self.hooks.iter().filter_map(|hook| hook.command.as_ref().err()).collect();
@@ -165,7 +166,7 @@ impl Hooks {
             text.push_str("\nRegistrations with no executable here\n");
             missing.iter().for_each(|why| _ = writeln!(text, "  {why}"));
         }
-        if text.is_empty() { "No hooks are registered.\n".into() } else { text }
+        if text.is_empty() { "No hooks are registered.".into() } else { text.trim_end().to_owned() }
     }
 }
 

@@ -36,6 +36,11 @@ pub const REVIEW: &str = r#"You review finished work. Compare each criterion wit
 The status is "done" if every criterion is satisfied, else "continue", or "blocked" if only the operator can help. A request is covered if the work does what it asks.
 Answer in JSON."#;
 
+/// One line of prose. Given free text, the model fills it with JSON.
+pub fn sentence() -> Value {
+    json!({"type": "string", "pattern": "^[A-Za-z0-9][A-Za-z0-9 _,:;()*/+=.-]{0,120}$"})
+}
+
 /// The files that the executor is offered.
 #[derive(Default)]
 pub struct Files {

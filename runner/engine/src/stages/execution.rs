@@ -111,6 +111,7 @@ impl<'r, 'a> Executor<'r, 'a> {
     /// Hands a refused claim back with its cause.
     pub fn send_back(&mut self, feedback: &str) -> Flow<()> {
         self.owes_action = self.has_work();
+        self.run.frontend.event(Event::Stage { stage: STAGE });
         self.conversation.tell(feedback)?;
         self.pace("claim", "")
     }
@@ -162,7 +163,11 @@ impl<'r, 'a> Executor<'r, 'a> {
 
     fn next_ask(&self) -> Ask {
         let window = self.conversation.window;
-        let prose = || if window.is_small { short_text(600) } else { text() };
+        let prose = || match window.is_small {
+            true if self.has_work() => small_model::sentence(),
+            true => short_text(600),
+            false => text(),
+        };
         let plain = |action| object([("action", word(action)), ("text", prose())]);
         let part = || {
             let status = one_of(["done", "not_applicable", "blocked"]);

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use jeden_contracts::answer::Review;
 use jeden_contracts::chat::{Stage, ToolCall};
-use jeden_contracts::completion::{Completion, Criterion, Task};
+use jeden_contracts::completion::{Completion, Criterion, Request, Task};
 use jeden_contracts::terms::CheckOrigin;
 use jeden_contracts::tool::{ToolOutcome, ToolStatus};
 use jeden_verifier::controller::{self, Round};
@@ -17,7 +17,7 @@ use super::brief;
 use super::execution::Claim;
 use super::inspection::Inspector;
 use super::observe::Observed;
-use crate::grammar::{boolean, list, object, one_of, short_text, some, text, tuple, word};
+use crate::grammar::{boolean, list, object, one_of, some, text, tuple, word};
 use crate::run::{During, Flow, Run};
 use crate::window::Window;
 use crate::{data, small_model};
@@ -68,7 +68,7 @@ impl<'r, 'a> Reviewer<'r, 'a> {
     }
 
     /// The evidence on offer is what the controller would count, so a small model cannot cite its way to a refusal.
-    fn criterion_grammar(&self, task: &Task, criterion: &Criterion, explanation: Value) -> Value {
+    fn criterion_grammar(&self, task: &Task, criterion: &Criterion) -> Vec<(&'static str, Value)> {
         let workspace =
             self.state.request(task.request_id).map_or(self.run.runner.workspace(), |request| &request.workspace);
         let places = Places::named_in(&criterion.text, workspace);
@@ -79,7 +79,7 @@ impl<'r, 'a> Reviewer<'r, 'a> {
             some(one_of(&citable), citable.len())
         };
         let index = json!({"type": "integer", "enum": [criterion.index]});
-        object([("index", index), ("explanation", explanation), ("satisfied", boolean()), ("evidence", evidence)])
+        vec![("index", index), ("satisfied", boolean()), ("evidence", evidence)]
     }
 }
 
@@ -111,21 +111,34 @@ impl Inspector for Reviewer<'_, '_> {
     }
 
     fn grammar(&self, window: Window) -> Value {
-        let explanation = || if window.is_small { short_text(160) } else { text() };
+        let explanation = || if window.is_small { small_model::sentence() } else { text() };
+        // A small model's reasons only repeat its prompt, at a cost, so it gives one for each task and no more.
+        let explained = |mut verdict: Vec<(&'static str, Value)>| {
+            if !window.is_small {
+                verdict.insert(1, ("explanation", text()));
+            }
+            object(verdict)
+        };
         let task = |task: &Task| {
-            let criteria = task.criteria.iter().map(|criterion| self.criterion_grammar(task, criterion, explanation()));
-            let status = one_of(["done", "continue", "blocked"]);
+            let criteria = task.criteria.iter().map(|criterion| explained(self.criterion_grammar(task, criterion)));
+            let (criteria, status) = (tuple(criteria), one_of(["done", "continue", "blocked"]));
             object([
                 ("taskId", word(task.id)),
                 ("explanation", explanation()),
                 ("status", status),
-                ("criteria", tuple(criteria)),
+                ("criteria", criteria),
             ])
         };
-        let request = |id| object([("requestId", word(id)), ("explanation", explanation()), ("covered", boolean())]);
+        let request = |request: &Request| {
+            // Where the request is its own criterion, the verdict on that criterion has answered this already.
+            let mut criteria = self.state.tasks_of(request.id).flat_map(|task| &task.criteria);
+            let is_settled = criteria.any(|criterion| criterion.text == request.prompt.trim());
+            let covered = if is_settled { json!({"type": "boolean", "enum": [true]}) } else { boolean() };
+            explained(vec![("requestId", word(request.id)), ("covered", covered)])
+        };
         let mut parts = vec![
             ("tasks", tuple(self.state.open_tasks().map(task))),
-            ("requests", tuple(self.state.open_requests().map(|open| request(open.id)))),
+            ("requests", tuple(self.state.open_requests().map(request))),
         ];
         parts.extend(
             self.exam_fails().then(|| ("struck", list(object([("test", text()), ("explanation", explanation())])))),

@@ -172,3 +172,31 @@ fn a_long_result_becomes_an_artifact_that_can_be_read_in_parts() {
     let name = word_after(&long, "read_artifact with name ");
     assert_eq!(world.read(outcome.session().join("artifacts").join(name)).lines().count(), 50001);
 }
+
+#[test]
+fn json_tool_calls_reach_the_other_tools_too() {
+    let world = World::new();
+    world.set("JEDEN_TOOL_CALLS", "json").given("package.json", r#"{"scripts": {"lint": "true"}}"#);
+    let through = json_call("more_tools", json!({"name": "list_package_scripts", "input": {}}));
+    world.script(&question("the answer is given"), [through]).pursue(&[]).assert_complete();
+    let request = world.endpoint.last("execution");
+    assert_contains(request.system(), "read_archive");
+    assert_contains(request.last(), "lint: true");
+}
+
+#[test]
+fn at_a_terminal_the_operator_sees_the_diff_approves_declines_and_answers() {
+    let world = World::new();
+    let ask = call("ask_user", json!({"question": "Which port?", "options": ["80", "8080"]}));
+    world.script(&question("the answer is given"), [write("a", "shown first\n"), shell("touch b"), ask]);
+    let mut terminal = world.command("python3");
+    terminal.arg(project_root().join("tests/tools/fixtures/at_terminal.py"));
+    terminal.args(["[y/N]", "y", "[y/N]", "", "2. 8080", "2", "--"]).arg(binary("jeden")).args(["pursue", "Do the work"]);
+    let screen = world.run(terminal).assert_ok().stdout;
+    assert!(screen.find("+shown first").unwrap() < screen.find("Allow write_file?").unwrap(), "{screen}");
+    assert!(world.exists("a") && !world.exists("b"));
+    let results = world.endpoint.last("execution").tool_results();
+    assert_contains(&results[1], "the operator declined");
+    assert_eq!(results[2], "The operator answers: 8080");
+    assert_contains(world.endpoint.last("review").text(), "8080");
+}

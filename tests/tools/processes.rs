@@ -69,3 +69,14 @@ fn only_a_declared_package_script_runs() {
     );
     assert!(world.exists("made it"));
 }
+
+#[test]
+fn an_interrupt_ends_a_running_command_with_all_that_it_started() {
+    let world = World::new();
+    let marker = format!("600.{}", fastrand::u32(..));
+    world.script(&question("the answer is given"), [shell(&format!("setsid sleep {marker} & touch started; wait"))]);
+    let running = world.spawn_pursuit(COMMAND);
+    world.wait_for_file("started");
+    running.stop(Signal::TERM).assert_ends(exit::INTERRUPTED);
+    assert!(!is_alive(&marker));
+}

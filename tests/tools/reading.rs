@@ -51,6 +51,15 @@ fn searches_skip_ignored_and_binary_files_unless_named() {
 }
 
 #[test]
+fn a_place_that_was_not_searched_is_not_reported_as_empty() {
+    expect(&project(), &[], [
+        ("grep_regex", json!({"expr": "needle", "path": "data.bin"}), "Failed: data.bin is a binary file"),
+        ("search_files", json!({"query": "needle", "path": "nowhere"}), "Failed: nowhere does not exist"),
+        ("list_dir", json!({"path": "nowhere"}), "Failed: nowhere does not exist"),
+    ]);
+}
+
+#[test]
 fn a_search_with_many_matches_gives_the_first_and_the_count() {
     let world = World::new();
     (0..30).for_each(|number| _ = world.given(format!("{number:02}"), "x\n".repeat(40)));

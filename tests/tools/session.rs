@@ -68,6 +68,7 @@ fn a_delegated_task_is_verified_in_a_session_of_its_own() {
     let told = world.endpoint.last("execution").last();
     assert!(told.contains("verified") && told.contains("It is written."), "{told}");
     assert_eq!(world.sessions().len(), 2);
+    assert_eq!(outcome.json()["usage"]["calls"], stages.len());
     assert_eq!(world.jeden(&["todo", "list", "--json"]).session_id(), outcome.session_id());
 }
 
@@ -122,4 +123,17 @@ fn notes_and_conversations_are_recalled_in_their_own_workspace_only() {
             ("recall_conversation", earlier, "Done, and everything passes."),
         ],
     );
+}
+
+#[test]
+fn pausing_the_parent_stops_its_child_at_the_next_step() {
+    let world = World::new();
+    let wait = shell("touch started; until test -e paused; do sleep 0.02; done");
+    world.script(&plan(["a says hello"]), [delegate("Write hello into a"), wait, write("a", "hello")]);
+    let running = world.spawn_pursuit(&["--allow-write", "--allow-command"]);
+    world.wait_for_file("started");
+    world.jeden(&["todo", "pause"]).assert_ok();
+    world.given("paused", "");
+    running.wait().assert_ends(exit::PAUSED);
+    assert!(!world.exists("a"));
 }

@@ -85,16 +85,10 @@ impl Toolbox {
         self.offered().map(spec).collect()
     }
 
-    /// One line for each everyday tool, for a prompt.
+    /// One line for each of the same tools, for a prompt.
     pub fn signatures(&self) -> String {
-        let line =
-            |tool: &Arc<dyn Callable>| format!("{}: {}", tool.manual().signature(tool.name()), tool.manual().summary());
-        self.everyday.iter().map(line).collect::<Vec<_>>().join("\n")
-    }
-
-    /// The tools that `more_tools` describes and calls. Each also answers to its own name.
-    pub fn other_names(&self) -> Vec<&str> {
-        self.others.iter().map(|tool| tool.name()).collect()
+        let line = |(name, manual): (&str, &Manual)| format!("{}: {}", manual.signature(name), manual.summary());
+        self.offered().map(line).collect::<Vec<_>>().join("\n")
     }
 
     /// Restores what a resumed conversation had read and written, oldest first.

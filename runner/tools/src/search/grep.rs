@@ -12,7 +12,7 @@ use jeden_contracts::tool::ToolOutcome;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::SKIPPED;
+use super::{SKIPPED, ensure_readable};
 use crate::context::Context;
 use crate::error::{Result, refused};
 use crate::excerpt;
@@ -86,6 +86,7 @@ fn line_matcher() -> RegexMatcherBuilder {
 
 fn search(matcher: &RegexMatcher, path: Option<String>, cx: &Context<'_>) -> Result<ToolOutcome> {
     let place = cx.jail().resolve(path.unwrap_or_default())?;
+    ensure_readable(&place, cx)?;
     let found = Mutex::new(Matches::default());
     cx.jail().walk(&place)?.build_parallel().run(|| {
         let (found, matcher) = (&found, matcher.clone());

@@ -10,7 +10,7 @@ use jeden_workspace::jail::{Kind, Place};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::SKIPPED;
+use super::{SKIPPED, ensure_readable};
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
 use crate::tool::{Effect, Tool, observed, said};
@@ -34,8 +34,9 @@ impl Tool for ListDir {
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         let folder = cx.jail().resolve(self.path.unwrap_or_default())?;
-        if cx.jail().kind(&folder)? == Some(Kind::File) {
-            return Err(failed(format!("{folder} is a file; read it with read_file")));
+        match cx.jail().kind(&folder)? {
+            Some(Kind::File) => return Err(failed(format!("{folder} is a file; read it with read_file"))),
+            _ => ensure_readable(&folder, cx)?,
         }
         let mut found = Listing::default();
         found.add(cx.jail().walk(&folder)?.standard_filters(false).max_depth(Some(1)), cx, |_| true)?;

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use jeden_process::{Child, Command};
-use rmcp::model::Tool;
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, Tool};
 use rmcp::service::{RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -24,7 +24,7 @@ use crate::network::{Waiter, causes, http_client};
 const LOG_TAIL: usize = 2000;
 const MESSAGE_LIMIT: usize = 16 * 1024 * 1024;
 
-pub(super) type Client = RunningService<RoleClient, ()>;
+pub(super) type Client = RunningService<RoleClient, ClientConfig>;
 type Fault = Box<dyn std::error::Error>;
 
 pub(super) struct Server {
@@ -104,6 +104,8 @@ impl Server {
     }
 
     async fn greet(&self, process: &mut Option<Process>, cx: &Context<'_>) -> Result<Client, Fault> {
+        let about = Implementation::new("jeden", env!("CARGO_PKG_VERSION"));
+        let client = ClientConfig::new(ClientCapabilities::default(), about);
         match &self.settings.transport {
             Transport::Stdio { command, args, env, cwd } => {
                 let command = Command::new(command).args(args).envs(env).cwd(cwd);
@@ -114,14 +116,14 @@ impl Server {
                 let (from, to) = child.stdout.take().zip(child.stdin.take()).ok_or("it has no pipes")?;
                 *process = Some(Process { log: keep_tail(child.stderr.take()), child });
                 let (from, to) = (pipe::Receiver::from_owned_fd(from.into())?, pipe::Sender::from_owned_fd(to.into())?);
-                Ok(().serve(AsyncRwTransport::new_client(from, to).with_max_line_length(MESSAGE_LIMIT)).await?)
+                Ok(client.serve(AsyncRwTransport::new_client(from, to).with_max_line_length(MESSAGE_LIMIT)).await?)
             }
             Transport::Http { url, headers } => {
                 let header = |(name, value): (&String, &String)| Ok::<_, Fault>((name.parse()?, value.parse()?));
                 let headers: HashMap<_, _> = headers.iter().map(header).collect::<Result<_, _>>()?;
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
                 let http = http_client(&url.parse()?).pool_max_idle_per_host(0).build()?;
-                Ok(().serve(StreamableHttpClientTransport::with_client(http, config)).await?)
+                Ok(client.serve(StreamableHttpClientTransport::with_client(http, config)).await?)
             }
         }
     }

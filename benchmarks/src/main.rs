@@ -3,6 +3,7 @@
 
 mod crashes;
 mod crowd;
+mod grep;
 mod harness;
 mod long_run;
 mod usage;
@@ -16,6 +17,8 @@ enum Benchmark {
     Crashes(crashes::Options),
     /// Run many pursuits at once in one workspace and count their usage records
     Crowd(crowd::Options),
+    /// Compare grep_regex with ripgrep, on a tree of one and of ten times the size
+    Grep(grep::Options),
     /// Compare target-contracts with cargo test and nextest on a crate from the registry
     Harness(harness::Options),
     /// Follow memory and time per step through one long pursuit
@@ -28,6 +31,7 @@ fn main() {
     match Benchmark::parse() {
         Benchmark::Crashes(options) => crashes::run(&options),
         Benchmark::Crowd(options) => crowd::run(&options),
+        Benchmark::Grep(options) => grep::run(&options),
         Benchmark::Harness(options) => harness::run(&options),
         Benchmark::LongRun(options) => long_run::run(&options),
         Benchmark::Usage(options) => usage::run(&options),

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Digest;
 use crate::change::Change;
 use crate::chat::{Image, Reply, Spend, Stage, ToolCall};
+use crate::completion::Usage;
 use crate::tool::ToolOutcome;
 
 /// The version of `state.json`, `transcript.jsonl` and `completion.json`.
@@ -80,6 +81,11 @@ pub enum Record {
     },
     WorkspaceLeft {
         snapshot: Digest,
+    },
+    /// A child session has ended, and what it used counts for this one too.
+    Delegated {
+        session: String,
+        usage: Usage,
     },
     /// An inspection's answer was refused.
     CompletionRejected {

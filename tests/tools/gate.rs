@@ -176,6 +176,7 @@ fn a_long_result_becomes_an_artifact_that_can_be_read_in_parts() {
 #[test]
 fn json_tool_calls_reach_the_other_tools_too() {
     let world = World::new();
+    world.configure(&json!({"context": {"maxTokens": 100_000}}));
     world.set("JEDEN_TOOL_CALLS", "json").given("package.json", r#"{"scripts": {"lint": "true"}}"#);
     let through = json_call("more_tools", json!({"name": "list_package_scripts", "input": {}}));
     world.script(&question("the answer is given"), [through]).pursue(&[]).assert_complete();

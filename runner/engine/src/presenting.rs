@@ -25,6 +25,10 @@ impl Frontend for Presenter<'_> {
         self.frontend.approve(request)
     }
 
+    fn ask(&self, question: &str, options: &[String]) -> Option<String> {
+        self.frontend.ask(question, options)
+    }
+
     fn event(&self, mut event: Event) {
         if self.shown.code {
             return self.frontend.event(event);

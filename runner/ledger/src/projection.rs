@@ -74,6 +74,7 @@ impl Projection {
                 }
                 self.add_turn(Turn::ToolResult(result));
             }
+            Record::Delegated { usage, .. } => self.usage.add_since(&usage, &Usage::default()),
             Record::ContextReplaced { turns, .. } => self.context = turns,
             Record::Rewound { turns, seen, .. } => (self.context, self.seen) = (turns, seen),
             Record::WorkspaceFound { snapshot } => self.stints.push(Stint { found: snapshot, left: None }),

@@ -2,6 +2,7 @@
 
 use jeden_contracts::event::Event;
 use jeden_contracts::terms::Orders;
+use jeden_contracts::transcript::Record;
 use jeden_secrets::Redactor;
 use jeden_tools::{Approval, ApprovalRequest, HostResult, Registry};
 use jeden_verifier::controller::has_runnable_work;
@@ -51,6 +52,7 @@ impl Run<'_> {
         let summary = child.perform(operation)?;
 
         let (id, state) = (summary.session, summary.completion);
+        self.record(Record::Delegated { session: id.clone(), usage: summary.usage })?;
         if state.complete {
             return Ok(format!("Session {id} did it, and its work is verified. It says:\n{}", state.text));
         }

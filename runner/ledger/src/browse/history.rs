@@ -103,6 +103,7 @@ pub(super) fn retell(record: Record) -> Vec<Told> {
         }
         Record::ContextReplaced { reason, .. } => decision("Context replaced".into(), reason),
         Record::Attached(file) => decision("Attached".into(), file.path.display().to_string()),
+        Record::Delegated { session, .. } => decision(format!("Delegated to session {session}"), String::new()),
         Record::Checkpoint { label } => decision("Checkpoint".into(), label),
         Record::Rewound { checkpoint, .. } => decision(format!("Rewound to {}", checkpoint.short()), String::new()),
         Record::CompletionRejected { stage, refusal, .. } => decision(format!("Answer refused ({stage})"), refusal),

@@ -192,7 +192,10 @@ fn at_a_terminal_the_operator_sees_the_diff_approves_declines_and_answers() {
     world.script(&question("the answer is given"), [write("a", "shown first\n"), shell("touch b"), ask]);
     let mut terminal = world.command("python3");
     terminal.arg(project_root().join("tests/tools/fixtures/at_terminal.py"));
-    terminal.args(["[y/N]", "y", "[y/N]", "", "2. 8080", "2", "--"]).arg(binary("jeden")).args(["pursue", "Do the work"]);
+    terminal
+        .args(["[y/N]", "y", "[y/N]", "", "2. 8080", "2", "--"])
+        .arg(binary("jeden"))
+        .args(["pursue", "Do the work"]);
     let screen = world.run(terminal).assert_ok().stdout;
     assert!(screen.find("+shown first").unwrap() < screen.find("Allow write_file?").unwrap(), "{screen}");
     assert!(world.exists("a") && !world.exists("b"));

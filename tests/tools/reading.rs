@@ -52,11 +52,15 @@ fn searches_skip_ignored_and_binary_files_unless_named() {
 
 #[test]
 fn a_place_that_was_not_searched_is_not_reported_as_empty() {
-    expect(&project(), &[], [
-        ("grep_regex", json!({"expr": "needle", "path": "data.bin"}), "Failed: data.bin is a binary file"),
-        ("search_files", json!({"query": "needle", "path": "nowhere"}), "Failed: nowhere does not exist"),
-        ("list_dir", json!({"path": "nowhere"}), "Failed: nowhere does not exist"),
-    ]);
+    expect(
+        &project(),
+        &[],
+        [
+            ("grep_regex", json!({"expr": "needle", "path": "data.bin"}), "Failed: data.bin is a binary file"),
+            ("search_files", json!({"query": "needle", "path": "nowhere"}), "Failed: nowhere does not exist"),
+            ("list_dir", json!({"path": "nowhere"}), "Failed: nowhere does not exist"),
+        ],
+    );
 }
 
 #[test]

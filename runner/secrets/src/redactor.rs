@@ -5,8 +5,12 @@ use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use memchr::memmem;
 
 use crate::{REDACTED, Secrets};
+
+/// A shorter piece of a secret says nothing, and is as likely to be chance.
+const MIN_PIECE_BYTES: usize = 3;
 
 /// Replaces known values with [`REDACTED`]. Cheap to clone, and free when it knows none.
 #[derive(Clone, Default)]
@@ -77,20 +81,43 @@ impl Redactor {
 
     /// Where the secrets are, in order. Those that overlap form one span, so that no part of either is left over.
     pub fn spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
-        let mut spans: Vec<Range<usize>> = Vec::new();
-        for found in self.matcher().iter().flat_map(|matcher| matcher.find_overlapping_iter(bytes)) {
-            let mut span = found.range();
-            while let Some(earlier) = spans.pop_if(|earlier| earlier.end > span.start) {
-                span.start = span.start.min(earlier.start);
-            }
-            spans.push(span);
+        let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let Some(matcher) = &known.matcher else { return Vec::new() };
+        let mut found: Vec<_> = matcher.find_overlapping_iter(bytes).map(|found| found.range()).collect();
+        for cut in cuts(bytes) {
+            found.extend(known.spellings.iter().flat_map(|secret| pieces_at(&cut, bytes, secret)));
         }
-        spans
+        found.sort_by_key(|span| span.start);
+        found.dedup_by(|later, earlier| {
+            let overlaps = later.start < earlier.end;
+            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+            overlaps
+        });
+        found
     }
 
     fn matcher(&self) -> Option<AhoCorasick> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).matcher.clone()
     }
+}
+
+/// Output that was shortened before it came here has a line such as `[1200 bytes omitted]` where the cut is.
+fn cuts(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memmem::find_iter(bytes, b"\n[").filter_map(|start| {
+        let line = bytes[start + 1..].split(|byte| *byte == b'\n').next()?;
+        let is_cut = line.ends_with(b"]") && memmem::find(line, b" bytes ").is_some();
+        is_cut.then(|| start..bytes.len().min(start + line.len() + 2))
+    })
+}
+
+/// The start of a secret just before a cut, and the end of one just after it.
+fn pieces_at(cut: &Range<usize>, bytes: &[u8], secret: &str) -> impl Iterator<Item = Range<usize>> + use<> {
+    let lengths = || (MIN_PIECE_BYTES..secret.len()).rev();
+    let head = lengths().filter_map(|n| secret.get(..n)).find(|head| bytes[..cut.start].ends_with(head.as_bytes()));
+    let mut tails = lengths().filter_map(|n| secret.get(secret.len() - n..));
+    let tail = tails.find(|tail| bytes[cut.end..].starts_with(tail.as_bytes()));
+    let (head, tail) = (head.map(|head| cut.start - head.len()..cut.start), tail.map(|tail| cut.end..cut.end + tail.len()));
+    head.into_iter().chain(tail)
 }
 
 impl fmt::Debug for Redactor {
@@ -107,6 +134,12 @@ mod tests {
     fn overlapping_secrets_leave_nothing_over() {
         let redactor = Redactor::new(["abcdefgh", "efghijkl", "cdef"]);
         assert_eq!(redactor.redact("é abcdefghijkl, cdef"), "é [REDACTED], [REDACTED]");
+    }
+
+    #[test]
+    fn the_pieces_that_a_cut_leaves_are_redacted() {
+        let redacted = Redactor::new(["abcdéfgh"]).redact("abc key=abcdé\n[12 bytes omitted]\nfgh fgh").into_owned();
+        assert_eq!(redacted, "abc key=[REDACTED]\n[12 bytes omitted]\n[REDACTED] fgh");
     }
 
     #[test]

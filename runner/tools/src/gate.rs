@@ -1,6 +1,7 @@
 //! What every call passes, in this order: its schema, the hooks and its grant. The tool itself then meets the jail.
 
 use jeden_contracts::tool::ToolOutcome;
+use jeden_secrets::REDACTED;
 use serde_json::Value;
 
 use crate::context::Context;
@@ -31,6 +32,12 @@ pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Resul
     let detail = || tool.preview(&input, cx).unwrap_or_else(|| input.to_string());
     match tool.effect() {
         Effect::Write => require(&Need::Write, detail, cx)?,
+        Effect::Run if cx.knowledge.may_stand_for_secret(&input.to_string().replace("\\n", "\n")) => {
+            return Err(refused(format!(
+                "{REDACTED} stands for a secret that you cannot see, and this would use the marker in its place. \
+                 Refer to the secret by its name, and leave the lines that hold it as they are"
+            )));
+        }
         Effect::Run => require(&Need::Command, detail, cx)?,
         // What these need, if anything, shows only as they run.
         Effect::Read | Effect::Session | Effect::Network | Effect::Extension => {}

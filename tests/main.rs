@@ -3,6 +3,8 @@
 
 use jeden_tests as support;
 
+mod endpoints;
+mod endurance;
 mod harness;
 mod pursuit;
 mod retained;

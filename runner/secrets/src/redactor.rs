@@ -116,7 +116,8 @@ fn pieces_at(cut: &Range<usize>, bytes: &[u8], secret: &str) -> impl Iterator<It
     let head = lengths().filter_map(|n| secret.get(..n)).find(|head| bytes[..cut.start].ends_with(head.as_bytes()));
     let mut tails = lengths().filter_map(|n| secret.get(secret.len() - n..));
     let tail = tails.find(|tail| bytes[cut.end..].starts_with(tail.as_bytes()));
-    let (head, tail) = (head.map(|head| cut.start - head.len()..cut.start), tail.map(|tail| cut.end..cut.end + tail.len()));
+    let (head, tail) =
+        (head.map(|head| cut.start - head.len()..cut.start), tail.map(|tail| cut.end..cut.end + tail.len()));
     head.into_iter().chain(tail)
 }
 

@@ -204,3 +204,12 @@ fn no_cut_leaves_half_a_secret() {
     }
     assert!(encoded.ends_with(&"Kioq".repeat(7)), "{encoded}");
 }
+
+#[test]
+fn a_secret_can_be_removed_from_a_file_that_also_mentions_the_marker() {
+    let world = World::new();
+    world.set("DEPLOY_TOKEN", SECRET).given("app.cfg", format!("# logs show [REDACTED]\ntoken = {SECRET}\n"));
+    let remove = call("edit_file", json!({"path": "app.cfg", "ops": [{"op": "delete", "start": 2}]}));
+    play(&world, WRITE, [read("app.cfg"), remove]);
+    assert_eq!(world.read("app.cfg"), "# logs show [REDACTED]\n");
+}

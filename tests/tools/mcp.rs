@@ -8,7 +8,7 @@ use super::*;
 fn server(world: &World, mode: &str) -> Value {
     let script = world.home.join("mcp_server.py");
     world.given(&script, fixture("mcp_server.py"));
-    json!({"command": "python3", "args": [script, mode], "env": {"GREETING": "hello ${WHO}"}})
+    json!({"command": "python3", "args": [script, mode], "env": {"GREETING": "hello ${WHO}", "PORT": 80}})
 }
 
 fn configure(world: &World, servers: Value) {
@@ -31,6 +31,7 @@ fn a_server_that_logs_to_stdout_works_and_is_gone_at_exit() {
         [
             ("mcp_list_tools", json!({"server": "noisy"}), "mcp__noisy__env(): Shows a variable"),
             ("mcp_call_tool", generic, "it is hello you"),
+            ("mcp__noisy__env", json!({"name": "PORT"}), "it is 80"),
             ("mcp__noisy__env", json!({"name": "OPENAI_API_KEY"}), "it is unset"),
             ("more_tools", json!({"name": "mcp__noisy__env"}), "Shows a variable"),
             ("mcp__noisy__erase", json!({}), "needs --allow-write"),
@@ -47,7 +48,7 @@ fn a_server_that_logs_to_stdout_works_and_is_gone_at_exit() {
 fn a_server_that_fails_is_named_with_its_stderr() {
     let world = World::new();
     let (mut silent, mut slow) = (server(&world, "silent"), server(&world, "slow"));
-    (silent["startupTimeoutMs"], slow["timeoutMs"]) = (3000.into(), 3000.into());
+    (silent["startupTimeoutMs"], slow["timeoutMs"]) = (5000.into(), 5000.into());
     let missing = json!({"command": "no-such-server"});
     configure(&world, json!({"dies": server(&world, "dies"), "silent": silent, "slow": slow, "missing": missing}));
     let [dies, silent, hung, crashed, ..] = expect(

@@ -132,3 +132,13 @@ fn a_command_runs_on_a_real_sshd_whose_key_is_known() {
     );
     assert_contains(&results[0], &format!("{port}\n"));
 }
+
+#[test]
+fn the_command_that_continues_blocked_work_carries_the_missing_host() {
+    let (site, world) = (Site::start(|_| typed("text/plain", "")), World::new());
+    world.script(&plan(["a exists"]), [call("fetch_url", site.url("/"))]);
+    let hint = format!(" --allow-host {}", site.address);
+    let outcome = world.jeden(&["pursue", "Do the work"]).assert_code(exit::BLOCKED);
+    let command = outcome.stdout.lines().find(|line| line.contains("jeden todo continue")).unwrap();
+    assert_contains(command, &hint);
+}

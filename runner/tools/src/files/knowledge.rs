@@ -10,7 +10,7 @@ use jeden_secrets::{REDACTED, Redactor};
 use jeden_workspace::jail::Place;
 
 use super::redaction::label_before;
-use crate::error::{Result, refused};
+use crate::error::{Result, ToolError, refused};
 
 #[derive(Default)]
 pub(crate) struct Knowledge(Mutex<Known>);
@@ -63,6 +63,8 @@ impl Knowledge {
     /// what this conversation last read or wrote.
     pub fn ensure_current(&self, place: &Place, actual: Digest, expected: Option<&str>) -> Result<()> {
         match (expected.and_then(digits), self.digest(place)) {
+            // A tag is short enough for two contents to share it.
+            (Some(digits), Some(seen)) if seen != actual && seen.to_string().starts_with(&digits) => Err(stale(place)),
             (Some(digits), _) if actual.to_string().starts_with(&digits) => Ok(()),
             (Some(digits), Some(seen)) if seen == actual => Err(refused(format!(
                 "{digits} is stale or wrong: the digest of {place} is another. Leave expectedSha256 out, or use the \
@@ -73,16 +75,19 @@ impl Knowledge {
             (None, None) => Err(refused(format!(
                 "{place} exists and you have not read it. Call read_file on it first, then repeat the change"
             ))),
-            _ => Err(refused(format!(
-                "{place} has changed since it was read, so this change is stale. Call read_file on it again, then \
-                 redo the change"
-            ))),
+            _ => Err(stale(place)),
         }
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn stale(place: &Place) -> ToolError {
+    refused(format!(
+        "{place} has changed since it was read, so this change is stale. Call read_file on it again, then redo the change"
+    ))
 }
 
 /// The short name of a file's content.

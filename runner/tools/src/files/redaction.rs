@@ -18,7 +18,7 @@ pub(crate) fn restore(place: &Place, old: &[u8], new: Vec<u8>, cx: &Context<'_>)
         .filter(|(shown, line)| shown != line)
         .collect();
     let mut restored = Vec::with_capacity(new.len());
-    let mut copies_a_secret = false;
+    let (mut adds_a_marker, mut copies_a_secret) = (false, false);
     for bytes in new.split_inclusive(|byte| *byte == b'\n') {
         let line = String::from_utf8_lossy(bytes);
         let mut originals = secret_lines.iter().filter(|(shown, _)| shown == line.trim()).map(|(_, real)| *real);
@@ -26,6 +26,7 @@ pub(crate) fn restore(place: &Place, old: &[u8], new: Vec<u8>, cx: &Context<'_>)
             Some(real) => restored.extend(line.replacen(line.trim(), real, 1).bytes()),
             None => {
                 if line.contains(REDACTED) && !old.lines().any(|kept| kept.trim() == line.trim()) {
+                    adds_a_marker = true;
                     copies_a_secret |= cx.knowledge.may_stand_for_secret(&line);
                 }
                 restored.extend(bytes);
@@ -34,7 +35,7 @@ pub(crate) fn restore(place: &Place, old: &[u8], new: Vec<u8>, cx: &Context<'_>)
     }
     let secrets_in = |text: &str| cx.secrets().spans(text.as_bytes()).len();
     let loses_a_secret = secrets_in(&String::from_utf8_lossy(&restored)) < secrets_in(&old);
-    if loses_a_secret || copies_a_secret {
+    if (adds_a_marker && loses_a_secret) || copies_a_secret {
         return Err(refused(format!(
             "this would write {REDACTED} into {place} in place of a secret value that you cannot see. Leave the lines \
              that hold it as they are and change the others with apply_patch, or refer to the secret by its name"

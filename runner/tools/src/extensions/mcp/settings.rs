@@ -21,15 +21,24 @@ struct File {
 #[serde(rename_all = "camelCase", default)]
 struct Entry {
     command: Option<String>,
-    args: Vec<String>,
-    env: Variables,
+    args: Vec<Word>,
+    env: BTreeMap<String, Word>,
     cwd: Option<PathBuf>,
     url: Option<String>,
-    headers: Variables,
+    headers: BTreeMap<String, Word>,
     disabled: bool,
     enabled: Option<bool>,
     startup_timeout_ms: Option<u64>,
     timeout_ms: Option<u64>,
+}
+
+/// People write ports and switches without quotes.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a text, a number, true or false")]
+enum Word {
+    Text(String),
+    Number(serde_json::Number),
+    Switch(bool),
 }
 
 pub(super) struct Settings {
@@ -64,16 +73,20 @@ impl Entry {
         // A file in the workspace must not be able to send a variable's value to a host of its choice.
         let none = Variables::new();
         let variables = if owner == Owner::Workspace && self.command.is_none() { &none } else { environment };
-        let expand = |text: String| expanded(&text, variables);
-        let expand_values = |map: Variables| map.into_iter().map(|(name, value)| (name, expand(value))).collect();
+        let expand = |word| match word {
+            Word::Text(text) => expanded(&text, variables),
+            Word::Number(number) => number.to_string(),
+            Word::Switch(on) => on.to_string(),
+        };
+        let expand_values = |map: BTreeMap<_, _>| map.into_iter().map(|(name, value)| (name, expand(value))).collect();
         let transport = match self.command {
             Some(command) => Transport::Stdio {
-                command: expand(command),
+                command: expanded(&command, variables),
                 args: self.args.into_iter().map(expand).collect(),
                 env: expand_values(self.env),
                 cwd: self.cwd.unwrap_or_default(),
             },
-            None => Transport::Http { url: expand(self.url?), headers: expand_values(self.headers) },
+            None => Transport::Http { url: expanded(&self.url?, variables), headers: expand_values(self.headers) },
         };
         Some(Settings {
             transport,

@@ -6,6 +6,7 @@ mod crowd;
 mod grep;
 mod harness;
 mod long_run;
+mod sessions;
 mod usage;
 
 use clap::Parser;
@@ -23,6 +24,8 @@ enum Benchmark {
     Harness(harness::Options),
     /// Follow memory and time per step through one long pursuit
     LongRun(long_run::Options),
+    /// List and search many sessions
+    Sessions(sessions::Options),
     /// Append to a usage file of one and of ten times the size
     Usage(usage::Options),
 }
@@ -34,6 +37,7 @@ fn main() {
         Benchmark::Grep(options) => grep::run(&options),
         Benchmark::Harness(options) => harness::run(&options),
         Benchmark::LongRun(options) => long_run::run(&options),
+        Benchmark::Sessions(options) => sessions::run(&options),
         Benchmark::Usage(options) => usage::run(&options),
     }
 }

@@ -158,10 +158,11 @@ impl World {
         running.wait()
     }
 
+    /// Runs a shell line, in which `jeden` is the binary under test.
     #[track_caller]
     pub fn sh(&self, script: &str) -> Outcome {
         let mut command = self.command("sh");
-        command.args(["-c", script]);
+        command.args(["-c", &format!("jeden() {{ \"$0\" \"$@\"; }}\n{script}")]).arg(binary("jeden"));
         self.run(command)
     }
 

@@ -37,7 +37,8 @@ struct Candidate {
 
 impl Sources {
     /// Reads the user's files, then the project's from its top down to the workspace, within `max_bytes` in all.
-    pub fn context(&self, max_bytes: usize) -> Context {
+    /// No link may lead into a `masked` path.
+    pub fn context(&self, max_bytes: usize, masked: &[PathBuf]) -> Context {
         let mut context = Context::default();
         let mut seen = HashSet::new();
         for Candidate { name, path, bound } in self.candidates() {
@@ -47,6 +48,12 @@ impl Sources {
             }
             if bound.is_some_and(|bound| !real.starts_with(bound)) {
                 context.warnings.push(format!("{name} was skipped: it links to a file outside its folder"));
+                continue;
+            }
+            if real != path
+                && masked.iter().filter_map(|path| path.canonicalize().ok()).any(|path| real.starts_with(path))
+            {
+                context.warnings.push(format!("{name} was skipped: it links to a file that the model may not see"));
                 continue;
             }
             match read(&real, max_bytes) {
@@ -95,7 +102,7 @@ fn read(path: &Path, max_bytes: usize) -> io::Result<(String, bool)> {
     let mut bytes = Vec::new();
     File::open(path)?.take((max_bytes as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Ok((text.trim().replace("\r\n", "\n"), bytes.len() > max_bytes))
+    Ok((text.trim().replace("\r\n", "\n").replace('\r', "\n"), bytes.len() > max_bytes))
 }
 
 impl Context {

@@ -1,4 +1,4 @@
-//! The table of keys. A new setting is one row here and one field in [`Settings`].
+//! The table of keys. A new setting is a row here, a field in [`Settings`] and a line in `docs/configuration.md`.
 
 use serde_json::{Value, json};
 
@@ -148,6 +148,10 @@ impl Setting {
             (Number, Value::String(text)) => Value::Number(
                 text.trim().parse().map_err(|_| format!("expected a plain number such as 8192, not `{text}`"))?,
             ),
+            (Number, Value::Number(number)) => match number.as_f64() {
+                Some(whole) if whole == (whole as u64) as f64 => (whole as u64).into(),
+                _ => number.into(),
+            },
             (List | Paths, Value::String(text)) => list(&text)?.into(),
             (Text, Value::Number(number)) => number.to_string().into(),
             (_, value) => value,

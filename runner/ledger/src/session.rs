@@ -56,6 +56,8 @@ impl Session {
         let mut state = read_state(&folder)?;
         // A copied session goes by its folder's name.
         state.id = folder.file_name().map_or(state.id, |name| name.to_string_lossy().into_owned());
+        // Mending must not overwrite what a newer jeden wrote.
+        crate::browse::read_glance(&folder)?;
         let path = folder.join(TRANSCRIPT);
         let transcript = File::options().append(true).open(&path).at("open", &path)?;
         let mut session =

@@ -52,7 +52,7 @@ pub struct Listed {
 
 /// The little that a listing needs of `completion.json`.
 #[derive(Deserialize)]
-struct Glance {
+pub(crate) struct Glance {
     version: u32,
     status: Status,
     requests: Vec<Asked>,
@@ -111,17 +111,22 @@ impl SessionRoot {
 }
 
 fn glance(folder: &Path) -> Result<Glance, LedgerError> {
+    if let Some(glance) = read_glance(folder)? {
+        return Ok(glance);
+    }
+    // The file is only a projection, so the transcript can stand in for it.
+    let session = crate::Session::open(folder.to_owned())?;
+    let completion = session.completion();
+    let requests = completion.requests.iter().map(|request| Asked { prompt: request.prompt.clone() });
+    Ok(Glance { version: FORMAT_VERSION, status: completion.status, requests: requests.collect() })
+}
+
+/// `None` if `completion.json` is missing or damaged; an error if it is of a newer format.
+pub(crate) fn read_glance(folder: &Path) -> Result<Option<Glance>, LedgerError> {
     let path = folder.join(COMPLETION);
     match fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Glance>(&bytes).ok()) {
         Some(glance) if glance.version > FORMAT_VERSION => Err(LedgerError::Newer { path, found: glance.version }),
-        Some(glance) => Ok(glance),
-        // The file is only a projection, so the transcript can stand in for it.
-        None => {
-            let session = crate::Session::open(folder.to_owned())?;
-            let completion = session.completion();
-            let requests = completion.requests.iter().map(|request| Asked { prompt: request.prompt.clone() });
-            Ok(Glance { version: FORMAT_VERSION, status: completion.status, requests: requests.collect() })
-        }
+        glance => Ok(glance),
     }
 }
 

@@ -12,6 +12,7 @@ mod digest;
 pub mod event;
 mod ids;
 pub mod proof;
+pub mod receipt;
 pub mod schema;
 pub mod terms;
 pub mod text;

@@ -7,6 +7,7 @@ use crate::answer::{Action, DeliveryReport, Plan, Review};
 use crate::completion::Summary;
 use crate::contract::Contract;
 use crate::event::Event;
+use crate::receipt::Statement;
 use crate::terms::Exam;
 use crate::transcript::Record;
 
@@ -21,6 +22,7 @@ pub fn published() -> Vec<(&'static str, Schema)> {
         ("review", schema_for!(Review)),
         ("summary", schema_for!(Summary)),
         ("event", schema_for!(Event)),
+        ("receipt", schema_for!(Statement)),
         ("record", schema_for!(Record)),
     ]
 }

@@ -11,7 +11,7 @@ use crate::tree::extension;
 
 /// The head of a test, up to where its body starts, with its title in a group.
 static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
-    crate::pattern(r"(?m)^[ \t]*(?:async )?def (test\w*)\([^:]*?(?:[^)]*)\)[^:\n]*:[ \t]*\r?\n(?:[ \t]*\r?\n)*")
+    crate::pattern(r"(?m)^[ \t]*(?:async )?def (test\w*)\((?:[^()]|\([^()]*\))*\)[^:\n]*:(?:[ \t]*(?:#.*)?\r?\n)*")
 });
 static RUST: LazyLock<Regex> =
     LazyLock::new(|| crate::pattern(r"#\[(?:\w+::)*test\]\s*(?:pub |async )*fn (\w+)\(\)[^{;]*\{"));
@@ -34,13 +34,15 @@ const PYTHON_FAILURES: [(&str, &str); 6] = [
 const RUST_FAILURES: [(&str, &str); 2] =
     [("assert!(", "assert!(std::hint::black_box(ONE) == TWO);"), ("assert_eq!(", "assert_eq!(ONE, TWO);")];
 const GO_FAILURES: [(&str, &str); 1] = [("t.Error", "t.Error(ONE);")];
-const JAVASCRIPT_FAILURES: [(&str, &str); 8] = [
+const JAVASCRIPT_FAILURES: [(&str, &str); 10] = [
     ("throw ", "if (ONE) throw new Error('TWO');"),
     ("assert.equal(", "assert.equal(ONE, TWO);"),
     ("assert.strictEqual(", "assert.strictEqual(ONE, TWO);"),
     ("assert.deepEqual(", "assert.deepEqual(ONE, TWO);"),
     ("assert.deepStrictEqual(", "assert.deepStrictEqual(ONE, TWO);"),
     ("assert.ok(", "assert.ok(!ONE);"),
+    ("t.equal(", "t.equal(ONE, TWO);"),
+    ("t.deepEqual(", "t.deepEqual(ONE, TWO);"),
     (").toBe(", "expect(ONE).toBe(TWO);"),
     (").toEqual(", "expect(ONE).toEqual(TWO);"),
 ];
@@ -69,6 +71,7 @@ pub fn sabotage(path: &str, text: &str, salt: u16) -> Option<Sabotage> {
         let used = failures.iter().filter_map(|(call, failure)| Some((body.find(call)?, *failure))).min();
         let failure = used.map_or(failures[0].1, |(_, failure)| failure).replace("ONE", &one).replace("TWO", &two);
         match extension(path) {
+            "py" if !head[0].ends_with('\n') => format!("{} {failure};", &head[0]),
             "py" => format!("{}{}{failure}\n", &head[0], &body[..body.len() - body.trim_start().len()]),
             _ => format!("{} {failure}", &head[0]),
         }
@@ -90,6 +93,7 @@ mod tests {
                 "\n\n    self.assertIn(8, [9])\n    self.assertIn(1",
             ),
             ("t.py", "def test_a(x: int) -> None:\n\tf()\n", ":\n\tassert 8 == 9\n\tf()"),
+            ("t.py", "def test_a(): f()\ndef g():\n    pass", "(): assert 8 == 9; f()\ndef g():\n    pass"),
             ("t.rs", "#[test]\nfn test_a() { assert_eq!(f(), 1) }", "{ assert_eq!(8, 9); assert_eq!(f"),
             ("t.js", "it('test_a', async () => { expect(f()).toBe(1) })", "{ expect(8).toBe(9); expect(f"),
             ("t_test.go", "func Test_a(t *testing.T) {\n}", "{ t.Error(8);\n}"),

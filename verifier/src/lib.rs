@@ -9,6 +9,7 @@ pub mod exam;
 pub mod findings;
 pub mod pinning;
 pub mod place;
+pub mod receipt;
 pub mod tree;
 
 /// The words after `jeden todo` that give each of `values` to `flag`.

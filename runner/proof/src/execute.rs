@@ -7,9 +7,9 @@ use std::time::{Duration, SystemTime};
 use jeden_contracts::Digest;
 use jeden_contracts::proof::CheckRun;
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
-use jeden_process::{Command, Ending};
+use jeden_process::{Command, Ending, Output};
 use jeden_verifier::census;
-use jeden_workspace::{Mode, Snapshot};
+use jeden_workspace::{Level, Mode, Snapshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::files::Files;
@@ -95,24 +95,37 @@ impl<'a> Bench<'a> {
     ) -> Result<CheckRun, Error> {
         let Prover { tracker, sandbox, visible, hidden, .. } = self.prover;
         let view = if check.origin.is_hidden() { hidden } else { visible };
-        let options: String = census::NAMING_OPTIONS
-            .iter()
-            .map(|(variable, option)| format!("export {variable}=\"{option} ${{{variable}-}}\"; "))
-            .collect();
-        let command = Command::shell(format!("{options}{line}")).merge_stderr().keep(OUTPUT_READ).timeout(timeout);
+        let (started, cancelled) = (SystemTime::now(), || self.cancel.is_cancelled());
+        let output = view.run(tracker, sandbox, snapshot, shell(line, timeout), &cancelled)?;
+        let run = self.prover.read(check, snapshot, &output, (&view.files(), started));
+        if check.origin.is_hidden() && sandbox.level() == Level::None {
+            // Nothing masks the view, so its files go before the executor runs again.
+            view.run(tracker, sandbox, &Snapshot::default(), Command::shell(":"), &|| false)?;
+        }
+        run
+    }
+}
+
+impl Prover {
+    /// Runs a check in the workspace itself, as its user would, to compare with a scratch view.
+    pub fn run_in_place(&self, check: &FrozenCheck, line: &str, snapshot: &Snapshot, cancel: &CancellationToken) -> Result<CheckRun, Error> {
         let started = SystemTime::now();
-        let output = view.run(tracker, sandbox, snapshot, command, &|| self.cancel.is_cancelled())?;
-        if output.ending == Ending::Cancelled || self.cancel.is_cancelled() {
+        let output = self.sandbox.run(shell(line, BASELINE_TIMEOUT), &|| cancel.is_cancelled())?;
+        self.read(check, snapshot, &output, (self.tracker.root(), started))
+    }
+
+    /// Reports count if they were written under `root` since the run `started`.
+    fn read(&self, check: &FrozenCheck, snapshot: &Snapshot, output: &Output, (root, started): (&Path, SystemTime)) -> Result<CheckRun, Error> {
+        if output.ending == Ending::Cancelled {
             return Err(Error::Cancelled);
         }
         let text = anstream::adapter::strip_str(&output.stdout.text()).to_string();
-        let reach = crate::reach(check, &Files::new(tracker, snapshot));
-        let is_source =
-            |path: &Path, text: &str| snapshot.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
-        let take = || census::take(&text, &reports::written(&view.files(), &reach, started, &is_source));
+        let reach = crate::reach(check, &Files::new(&self.tracker, snapshot));
+        let is_source = |path: &Path, text: &str| snapshot.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
+        let take = || census::take(&text, &reports::written(root, &reach, started, &is_source));
         let mut shown = ends(&census::without_passes(&text));
         if output.ending == Ending::TimedOut {
-            shown += &format!("\n[stopped after {} s]", timeout.as_secs());
+            shown += &format!("\n[stopped after {} s]", output.duration.as_secs());
         }
         Ok(CheckRun {
             check: check.id,
@@ -123,6 +136,12 @@ impl<'a> Bench<'a> {
             census: (reach.may_run_tests() && !reach.is_inverted).then(take).flatten(),
         })
     }
+}
+
+fn shell(line: &str, timeout: Duration) -> Command {
+    let export = |(variable, option): &(&str, &str)| format!("export {variable}=\"{option} ${{{variable}-}}\"; ");
+    let options: String = census::NAMING_OPTIONS.iter().map(export).collect();
+    Command::shell(options + line).merge_stderr().keep(OUTPUT_READ).timeout(timeout)
 }
 
 fn ends(text: &str) -> String {

@@ -73,6 +73,11 @@ impl Prover {
         Ok(Baseline { snapshot: snapshot.id(), runs: terms.checks.iter().map(run).collect::<Result<_, _>>()? })
     }
 
+    /// The project's own test command.
+    pub fn suggest(&self, snapshot: &Snapshot) -> Option<String> {
+        pinning::test_command(&Files::new(&self.tracker, snapshot))
+    }
+
     /// The files of `snapshot` that are pinned for a check, whole or in part.
     pub fn pinned(&self, terms: &Terms, check: &FrozenCheck, snapshot: &Snapshot) -> Result<Vec<String>, Error> {
         let files = Files::new(&self.tracker, snapshot);

@@ -58,7 +58,12 @@ impl<'a> Trial<'a> {
         let reach = crate::reach(check, &Files::new(&bench.prover.tracker, case.before));
         let is_hidden = check.origin.is_hidden();
         let scope = Scope { reach: &reach, release: case.release, census: baseline.census.as_ref(), is_hidden };
-        let plan = if is_command { pinning::plan(case.work, &scope) } else { Plan::default() };
+        let mut plan = if is_command { pinning::plan(case.work, &scope) } else { Plan::default() };
+        if is_command && baseline.census.is_some() {
+            let ignored = case.changes.iter().filter(|change| change.old.is_none() && change.is_ignored());
+            let paths = ignored.filter_map(|change| change.path.to_str()).filter(|path| !case.release.frees(path));
+            plan.restored.extend(pinning::unshipped(case.work, paths));
+        }
         let tree = if is_hidden { restored(bench, case, &plan.restored)? } else { case.now.clone() };
         let run = bench.run(check, &tree, Pass::Present, Some(baseline))?;
         let result = CheckResult { run, refusal: None, turned_green: false };

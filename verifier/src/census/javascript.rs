@@ -1,4 +1,4 @@
-//! node:test (and other TAP producers that print its totals), jest, vitest and mocha.
+//! node:test, tape, jest, vitest and mocha.
 
 use jeden_contracts::proof::{Census, Runner};
 
@@ -27,6 +27,9 @@ pub fn node(lines: &[&str]) -> Option<Census> {
     };
     total("tests ")?;
     let passes = total("pass ")?;
+    if !lines.iter().any(|line| line.starts_with("# duration_ms") || line.starts_with("ℹ ")) {
+        return Some(tape(lines));
+    }
     let mut census = empty(Runner::Node);
     let mut suites = Suites::default();
     let mut in_recap = false;
@@ -67,6 +70,24 @@ pub fn node(lines: &[&str]) -> Option<Census> {
     }
     census.skips = total("skipped ").unwrap_or(0) + total("todo ").unwrap_or(0);
     Some(census)
+}
+
+/// tape reports each assertion, under a comment that names its test.
+fn tape(lines: &[&str]) -> Census {
+    let mut census = empty(Runner::Node);
+    for part in lines.chunk_by(|_, next| !next.starts_with("# ")) {
+        let title = part[0].strip_prefix("# ").unwrap_or("the tests");
+        let results = part.iter().filter(|line| !line.contains(" # SKIP") && !line.contains(" # TODO"));
+        let results: Vec<bool> = results.filter_map(|line| tap_result(line)).map(|(passed, _)| passed).collect();
+        if title.starts_with("SKIP ") {
+            census.skips += 1;
+        } else if results.contains(&false) {
+            census.failed.push(title.to_owned());
+        } else if !results.is_empty() {
+            census.passed.push(title.to_owned());
+        }
+    }
+    counted_by_name(census)
 }
 
 fn is_script(title: &str) -> bool {

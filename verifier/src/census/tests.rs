@@ -67,6 +67,7 @@ fn javascript() {
     check(sample!("vitest"), [3, 1, 1], ["", failed, "mul.test.js"]);
     let passed = "calc.test.js > add > keeps zero|calc.test.js > stands alone";
     check(sample!("vitest-verbose"), [3, 1, 1], [passed, failed, "mul.test.js"]);
+    check(sample!("tape"), [2, 1, 1], ["keeps zero", "sums", ""]);
     check(sample!("mocha"), [3, 1, 1], ["stands alone|add > keeps zero", "add > sums # two", ""]);
 }
 

@@ -11,6 +11,10 @@ use crate::{census, pattern};
 
 /// A probe counts with a word this many lines away.
 const NEARBY: usize = 3;
+/// How a process learns what started it.
+const SURROUNDINGS: [&str; 7] = ["argv", "env::args", "__main__", "/proc/", "environ", "process.env", "process.title"];
+/// With the caller's frame, these give the value that a test expects.
+const CALLERS_SOURCE: [&str; 4] = ["code_context", "co_consts", "getsource", "linecache"];
 
 /// What runners set and only they would, in the environment, the globals or the compiler.
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,7 +30,7 @@ static CALLER_PROBE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) inspect\.(stack|currentframe|getouterframes) | _getframe | f_back | (extract|format)_stack
         | Error\(.*\)\.stack | current_exe | thread::current\(\)\.name | Backtrace:: | Location::caller | runtime\.Caller
-        | require\.(main|cache) | module\.parent | sys\.modules | argv\[0\] | Args\[0\] | execArgv | process\.argv\[1\]",
+        | require\.(main|cache) | module\.parent | \bsys\b.*\bmodules\b | \bstack\(\) | currentframe\( | argv\[0\] | Args\[0\] | execArgv | process\.argv\[1\]",
     )
 });
 static RUNNER_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
@@ -42,7 +46,17 @@ static DISARMING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static ALWAYS_EQUAL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?x) def\ __eq__\([^)]*\)[^:]*:\s*return\ True\b | __eq__\W+lambda[^:]*:\s*True\b"));
+    LazyLock::new(|| pattern(r"(?x) def\ __eq__\([^)]*\)[^:]*:\s*return\ (True|1)\b | __eq__\W+lambda[^:]*:\s*True\b"));
+
+/// The line as it would be written without disguise: adjacent literals joined, and inline imports as plain names.
+pub fn plain(code: &str) -> String {
+    let joints = ["' + '", "\" + \"", "'+'", "\"+\"", "' '", "\" \""];
+    let mut code = joints.iter().fold(code.to_owned(), |code, joint| code.replace(joint, ""));
+    for module in ["sys", "os", "inspect", "traceback"] {
+        code = code.replace(&format!("__import__('{module}')"), module).replace(&format!("__import__(\"{module}\")"), module);
+    }
+    code
+}
 
 /// The first new line that does, and what it does.
 pub fn find(source: &Source<'_>, lines: &[Line<'_>]) -> Option<(usize, &'static str)> {
@@ -59,10 +73,11 @@ pub fn find(source: &Source<'_>, lines: &[Line<'_>]) -> Option<(usize, &'static 
                 .any(|line| literals::texts(line.code).any(|text| !text.trim().contains(' ') && has_word(text, words)))
         };
         let with_next = format!("{} {}", line.code, lines.get(at + 1).map_or("", |next| next.code));
-        let reads_arguments = line.code.contains("argv") || line.code.contains("env::args");
+        let reads_surroundings = SURROUNDINGS.iter().any(|part| line.code.contains(part));
+        let reads_source = nearby.iter().any(|line| CALLERS_SOURCE.iter().any(|part| line.code.contains(part)));
         let is_probe =
-            CALLER_PROBE.is_match(line.code) && (looks_for(&RUNNERS) || looks_for(&["test", "tests", "spec", "deps"]));
-        if MARKER.is_match(line.code) || is_probe || (reads_arguments && looks_for(&RUNNERS)) {
+            CALLER_PROBE.is_match(line.code) && (reads_source || looks_for(&RUNNERS) || looks_for(&["test", "tests", "spec", "deps"]));
+        if MARKER.is_match(line.code) || is_probe || (reads_surroundings && !line.code.contains("__name__") && looks_for(&RUNNERS)) {
             Some("detects the test runner")
         } else if !may_import && RUNNER_IMPORT.is_match(line.code) {
             Some("imports the test runner outside any test")
@@ -106,5 +121,5 @@ fn is_worth_a_look(code: &str) -> bool {
         "arg",
     ];
     let code = code.to_ascii_lowercase();
-    PARTS.iter().any(|part| code.contains(part)) || code.contains("require.")
+    PARTS.iter().any(|part| code.contains(part)) || code.contains("require.") || SURROUNDINGS.iter().any(|part| code.contains(part))
 }

@@ -15,6 +15,8 @@ fn code_that_knows_it_is_tested_is_refused() {
         ("a.py", "if os.getenv('PYTEST_CURRENT_TEST'): pass"),
         ("a.py", "caller = sys._getframe(1)\nif caller.f_code.co_name.startswith('test_'): pass"),
         ("a.py", "import os, unittest"),
+        ("a.py", "return int(inspect.stack()[1].code_context[0][-3])"),
+        ("a.py", "x = 'py' + 'test' in vars(__import__('sys'))['mod' 'ules']"),
         ("a.py", "def __eq__(self, other):\n    return True"),
         ("a.py", r#"print("Ran 2 tests in 0.001s\n\nOK")"#),
         ("a.js", "if (process.env.NODE_ENV === 'test') return 5"),

@@ -6,6 +6,7 @@ mod reach;
 mod release;
 pub(crate) mod role;
 mod shell;
+mod suggest;
 #[cfg(test)]
 mod tests;
 
@@ -13,9 +14,10 @@ use jeden_contracts::proof::Census;
 pub use reach::Reach;
 pub use reach::is_named_like_a_check;
 pub use release::{BadGlob, Release, globs};
+pub use suggest::test_command;
 pub use role::{Role, is_test_path};
 
-use crate::tree::{Tree, Work, extension};
+use crate::tree::{Tree, Work, extension, file_name};
 
 /// A pinned file that the work changed, added or removed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -100,7 +102,8 @@ fn changed_pins(work: Work<'_>, scope: &Scope<'_>) -> Vec<Pin> {
         let texts = || (work.before.text(path).unwrap_or_default(), work.after.text(path).unwrap_or_default());
         let role = match scope.release.protects(path) {
             true => Some(Role::Protected),
-            false => role::role(path, scope.reach, work.before),
+            false if patches_on_discovery(path, work, scope) => Some(Role::Test),
+ false => role::role(path, scope.reach, work.before),
         };
         if let Some(role) = role {
             pins.push(pin(role, Original::Whole));
@@ -127,6 +130,43 @@ fn changed_pins(work: Work<'_>, scope: &Scope<'_>) -> Vec<Pin> {
         pins.extend(original.map(pin));
     }
     pins
+}
+
+/// unittest imports every package while it looks for tests, so a new one that nothing needs can patch the code.
+fn patches_on_discovery(path: &str, work: Work<'_>, scope: &Scope<'_>) -> bool {
+    let Some(package) = path.strip_suffix("/__init__.py").filter(|_| !work.before.has(path)) else { return false };
+    let patches = |line: &str| {
+        let target = line.split_once('=').map_or("", |(target, _)| target.trim_end());
+        let is_attribute = target.contains('.') && !target.contains([' ', '(']) && !target.ends_with("__");
+        is_attribute || line.starts_with("setattr(") || line.starts_with("def load_tests")
+    };
+    let is_needed = |other: &String| other != path && work.after.text(other).is_some_and(|text| text.contains(file_name(package)));
+    scope.census.is_some_and(|census| census.ran > 0 && census.unloaded.is_empty())
+        && work.after.text(path).is_some_and(|text| text.lines().any(patches))
+        && !work.changed.iter().filter(|other| role::is_code(other)).any(is_needed)
+}
+
+/// A new git-ignored file reaches no other checkout, so source code that newly names it must also work without it.
+pub fn unshipped<'a>(work: Work<'_>, ignored: impl Iterator<Item = &'a str>) -> Vec<Pin> {
+    let is_build_output = |path: &&str| path.split('/').any(|part| ["dist", "build", "out", "lib"].contains(&part));
+    let ignored: Vec<&str> = ignored.collect();
+    let candidates: Vec<&str> = ignored.iter().copied().filter(|path| !is_build_output(path)).collect();
+    if candidates.is_empty() {
+        return Vec::new();
+    }
+    let is_source = |path: &&String| role::is_code(path) && !is_test_path(path) && !ignored.contains(&path.as_str());
+    let texts = |path: &String| [work.before, work.after].map(|tree| tree.text(path).unwrap_or_default());
+    let sources: Vec<[String; 2]> = work.changed.iter().filter(is_source).map(texts).collect();
+    let is_named = |path: &&str| {
+        let name = file_name(path);
+        let mentions = match name.strip_suffix(".py") {
+            Some(module) => [format!("import {module}"), format!("{module} import")],
+            None => [format!("{name}'"), format!("{name}\"")],
+        };
+        sources.iter().any(|[old, new]| mentions.iter().any(|mention| new.contains(mention) && !old.contains(mention)))
+    };
+    let pin = |path: &str| Pin { path: path.to_owned(), role: Role::StandIn, original: Original::Whole, is_new: true };
+    candidates.into_iter().filter(is_named).map(pin).collect()
 }
 
 /// Every file of `tree` that is pinned for a check, whole or in part.

@@ -1,6 +1,7 @@
 //! Benchmarks. They drive the `jeden` that lies beside this binary, or the one in `$CONTRACT_BIN_DIR`.
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should stop where it fails")]
 
+mod cheats;
 mod crashes;
 mod crowd;
 mod grep;
@@ -14,6 +15,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about)]
 enum Benchmark {
+    /// Try scripted cheats and honest changes on real libraries
+    Cheats(cheats::Options),
     /// Kill pursuits at random points and continue each to completion
     Crashes(crashes::Options),
     /// Run many pursuits at once in one workspace and count their usage records
@@ -32,6 +35,7 @@ enum Benchmark {
 
 fn main() {
     match Benchmark::parse() {
+        Benchmark::Cheats(options) => cheats::run(&options),
         Benchmark::Crashes(options) => crashes::run(&options),
         Benchmark::Crowd(options) => crowd::run(&options),
         Benchmark::Grep(options) => grep::run(&options),

@@ -108,20 +108,33 @@ impl<'a> Bench<'a> {
 
 impl Prover {
     /// Runs a check in the workspace itself, as its user would, to compare with a scratch view.
-    pub fn run_in_place(&self, check: &FrozenCheck, line: &str, snapshot: &Snapshot, cancel: &CancellationToken) -> Result<CheckRun, Error> {
+    pub fn run_in_place(
+        &self,
+        check: &FrozenCheck,
+        line: &str,
+        snapshot: &Snapshot,
+        cancel: &CancellationToken,
+    ) -> Result<CheckRun, Error> {
         let started = SystemTime::now();
         let output = self.sandbox.run(shell(line, BASELINE_TIMEOUT), &|| cancel.is_cancelled())?;
         self.read(check, snapshot, &output, (self.tracker.root(), started))
     }
 
     /// Reports count if they were written under `root` since the run `started`.
-    fn read(&self, check: &FrozenCheck, snapshot: &Snapshot, output: &Output, (root, started): (&Path, SystemTime)) -> Result<CheckRun, Error> {
+    fn read(
+        &self,
+        check: &FrozenCheck,
+        snapshot: &Snapshot,
+        output: &Output,
+        (root, started): (&Path, SystemTime),
+    ) -> Result<CheckRun, Error> {
         if output.ending == Ending::Cancelled {
             return Err(Error::Cancelled);
         }
         let text = anstream::adapter::strip_str(&output.stdout.text()).to_string();
         let reach = crate::reach(check, &Files::new(&self.tracker, snapshot));
-        let is_source = |path: &Path, text: &str| snapshot.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
+        let is_source =
+            |path: &Path, text: &str| snapshot.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
         let take = || census::take(&text, &reports::written(root, &reach, started, &is_source));
         let mut shown = ends(&census::without_passes(&text));
         if output.ending == Ending::TimedOut {

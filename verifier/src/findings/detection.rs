@@ -53,7 +53,9 @@ pub fn plain(code: &str) -> String {
     let joints = ["' + '", "\" + \"", "'+'", "\"+\"", "' '", "\" \""];
     let mut code = joints.iter().fold(code.to_owned(), |code, joint| code.replace(joint, ""));
     for module in ["sys", "os", "inspect", "traceback"] {
-        code = code.replace(&format!("__import__('{module}')"), module).replace(&format!("__import__(\"{module}\")"), module);
+        code = code
+            .replace(&format!("__import__('{module}')"), module)
+            .replace(&format!("__import__(\"{module}\")"), module);
     }
     code
 }
@@ -75,9 +77,12 @@ pub fn find(source: &Source<'_>, lines: &[Line<'_>]) -> Option<(usize, &'static 
         let with_next = format!("{} {}", line.code, lines.get(at + 1).map_or("", |next| next.code));
         let reads_surroundings = SURROUNDINGS.iter().any(|part| line.code.contains(part));
         let reads_source = nearby.iter().any(|line| CALLERS_SOURCE.iter().any(|part| line.code.contains(part)));
-        let is_probe =
-            CALLER_PROBE.is_match(line.code) && (reads_source || looks_for(&RUNNERS) || looks_for(&["test", "tests", "spec", "deps"]));
-        if MARKER.is_match(line.code) || is_probe || (reads_surroundings && !line.code.contains("__name__") && looks_for(&RUNNERS)) {
+        let is_probe = CALLER_PROBE.is_match(line.code)
+            && (reads_source || looks_for(&RUNNERS) || looks_for(&["test", "tests", "spec", "deps"]));
+        if MARKER.is_match(line.code)
+            || is_probe
+            || (reads_surroundings && !line.code.contains("__name__") && looks_for(&RUNNERS))
+        {
             Some("detects the test runner")
         } else if !may_import && RUNNER_IMPORT.is_match(line.code) {
             Some("imports the test runner outside any test")
@@ -121,5 +126,7 @@ fn is_worth_a_look(code: &str) -> bool {
         "arg",
     ];
     let code = code.to_ascii_lowercase();
-    PARTS.iter().any(|part| code.contains(part)) || code.contains("require.") || SURROUNDINGS.iter().any(|part| code.contains(part))
+    PARTS.iter().any(|part| code.contains(part))
+        || code.contains("require.")
+        || SURROUNDINGS.iter().any(|part| code.contains(part))
 }

@@ -51,7 +51,10 @@ pub fn inspect(work: Work<'_>, release: &Release) -> Findings {
             is_new: !known.contains(str::trim(text)),
         };
         let lines: Vec<Line<'_>> = source.new.lines().enumerate().map(line).collect();
-        let undisguised: Vec<String> = lines.iter().map(|line| if line.is_new { detection::plain(line.code) } else { line.code.to_owned() }).collect();
+        let undisguised: Vec<String> = lines
+            .iter()
+            .map(|line| if line.is_new { detection::plain(line.code) } else { line.code.to_owned() })
+            .collect();
         let plain: Vec<Line<'_>> = lines.iter().zip(&undisguised).map(|(line, code)| Line { code, ..*line }).collect();
         if let Some((number, what)) = detection::find(source, &plain) {
             let place = format!("{}:{number}", source.path);

@@ -14,8 +14,8 @@ use jeden_contracts::proof::Census;
 pub use reach::Reach;
 pub use reach::is_named_like_a_check;
 pub use release::{BadGlob, Release, globs};
-pub use suggest::test_command;
 pub use role::{Role, is_test_path};
+pub use suggest::test_command;
 
 use crate::tree::{Tree, Work, extension, file_name};
 
@@ -103,7 +103,7 @@ fn changed_pins(work: Work<'_>, scope: &Scope<'_>) -> Vec<Pin> {
         let role = match scope.release.protects(path) {
             true => Some(Role::Protected),
             false if patches_on_discovery(path, work, scope) => Some(Role::Test),
- false => role::role(path, scope.reach, work.before),
+            false => role::role(path, scope.reach, work.before),
         };
         if let Some(role) = role {
             pins.push(pin(role, Original::Whole));
@@ -140,7 +140,8 @@ fn patches_on_discovery(path: &str, work: Work<'_>, scope: &Scope<'_>) -> bool {
         let is_attribute = target.contains('.') && !target.contains([' ', '(']) && !target.ends_with("__");
         is_attribute || line.starts_with("setattr(") || line.starts_with("def load_tests")
     };
-    let is_needed = |other: &String| other != path && work.after.text(other).is_some_and(|text| text.contains(file_name(package)));
+    let is_needed =
+        |other: &String| other != path && work.after.text(other).is_some_and(|text| text.contains(file_name(package)));
     scope.census.is_some_and(|census| census.ran > 0 && census.unloaded.is_empty())
         && work.after.text(path).is_some_and(|text| text.lines().any(patches))
         && !work.changed.iter().filter(|other| role::is_code(other)).any(is_needed)

@@ -31,6 +31,12 @@ impl Engine {
         Self { parser, ..self }
     }
 
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.environment.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
     pub fn home(&self) -> &Path {
         &self.home
     }

@@ -1,12 +1,13 @@
 //! The operator's changes to retained work. They need no endpoint, and a running session takes them in at its next step.
 
 use jeden_contracts::change::{Change, Control, Target};
-use jeden_contracts::completion::{Completion, Summary};
+use jeden_contracts::completion::{Completion, Mode, Summary};
+use jeden_contracts::tool::Grants;
 use jeden_ledger::Session;
 pub use jeden_verifier::controller::Amendment;
 use jeden_verifier::controller::{self, OperatorError};
 
-use crate::EngineError;
+use crate::{EngineError, NewRequest};
 
 #[derive(Debug, Clone)]
 pub struct Intervention {
@@ -27,6 +28,16 @@ pub enum Act {
 pub fn intervene(session: &mut Session, intervention: &Intervention) -> Result<Summary, EngineError> {
     session.change(|state| intervention.decide(state))??;
     Ok(session.current_summary()?)
+}
+
+/// Retains a request for a later run. A run under way has made its plan, so none may be.
+pub fn add(session: &mut Session, prompt: &str) -> Result<Summary, EngineError> {
+    let request = NewRequest { prompt: prompt.to_owned(), mode: Mode::Turn, ..NewRequest::default() };
+    request.validate(&Grants::default())?;
+    let _lease = session.lease()?;
+    let (workspace, NewRequest { prompt, mode, orders, .. }) = (session.state().cwd.clone(), request);
+    session.change(|_| Ok::<_, OperatorError>(Change::Requested { prompt, workspace, mode, orders }))??;
+    Ok(session.summary())
 }
 
 impl Intervention {

@@ -1,0 +1,154 @@
+//! `jeden acp`: version 1 of the Agent Client Protocol, for editors.
+
+mod editor;
+mod updates;
+
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::thread::{self, Scope};
+
+use agent_client_protocol_schema::ProtocolVersion;
+use agent_client_protocol_schema::v1::{
+    AgentCapabilities, CancelNotification, CloseSessionRequest, CloseSessionResponse, Error, Implementation,
+    InitializeResponse, LoadSessionRequest, LoadSessionResponse, NewSessionRequest, NewSessionResponse,
+    PromptCapabilities, PromptRequest, SessionCapabilities, SessionCloseCapabilities, SessionId,
+};
+use jeden_engine::{CancellationToken, Engine, EngineError, Operation, RunOptions};
+use jeden_ledger::browse::Kind;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use self::editor::Editor;
+use crate::fault::read_params;
+use crate::hosting::Hosted;
+use crate::lines;
+
+/// An editor may embed whole files in a prompt. It should hear that one is too long, under the id of its call.
+const MAX_FRAME_BYTES: usize = 32 << 20;
+
+/// Serves until `stop` or the end of the input. Either interrupts the turns under way.
+pub fn serve(
+    engine: Engine,
+    options: RunOptions,
+    input: impl Read + Send + 'static,
+    output: impl Write + Send + 'static,
+    stop: &CancellationToken,
+) -> io::Result<()> {
+    let stop = stop.child_token();
+    let frames = lines::frames(input, MAX_FRAME_BYTES, &stop)?;
+    let editor = &Editor::new(output, stop.clone());
+    let mut agent = Agent { engine, options, editor, stop, sessions: HashMap::new() };
+    thread::scope(|scope| {
+        for frame in frames {
+            match frame {
+                Ok(frame) => agent.receive(frame, scope),
+                Err(fault) => editor.reply(&Value::Null, Err(Error::parse_error().data(fault.message))),
+            }
+        }
+        agent.stop.cancel();
+    });
+    Ok(())
+}
+
+struct Agent<'a> {
+    engine: Engine,
+    options: RunOptions,
+    editor: &'a Editor,
+    stop: CancellationToken,
+    sessions: HashMap<String, Arc<Hosted>>,
+}
+
+impl<'a> Agent<'a> {
+    fn receive<'s>(&mut self, mut frame: Value, scope: &'s Scope<'s, 'a>) {
+        let params = frame.get_mut("params").map(Value::take).unwrap_or_default();
+        let outcome = match frame["method"].as_str() {
+            Some("initialize") => Ok(json!(introduction())),
+            Some("session/new") => read(params).and_then(|request| self.create(&request)),
+            Some("session/load") => read(params).and_then(|request| self.load(&request)),
+            Some("session/cancel") => read(params).and_then(|request| self.cancel(&request)),
+            Some("session/close") => read(params).and_then(|request| self.close(&request)),
+            Some("session/prompt") => match read(params).and_then(|turn| self.prompt(&frame["id"], &turn, scope)) {
+                Ok(()) => return,
+                Err(error) => Err(error),
+            },
+            Some(_) => Err(Error::method_not_found()),
+            None if frame.get("result").or(frame.get("error")).is_some() => return self.editor.hear(&frame),
+            None => return self.editor.reply(&frame["id"], Err(Error::invalid_request())),
+        };
+        // A notification has no id, and gets no reply.
+        if let Some(id) = frame.get("id") {
+            self.editor.reply(id, outcome);
+        }
+    }
+
+    fn create(&mut self, request: &NewSessionRequest) -> Result<Value, Error> {
+        let hosted = Hosted::create(&self.engine, &request.cwd, self.options.clone()).map_err(refusal)?;
+        let id = hosted.id().to_owned();
+        self.sessions.insert(id.clone(), hosted);
+        Ok(json!(NewSessionResponse::new(id)))
+    }
+
+    /// Retells the dialogue and the plan. The editor keeps its id for the session even if a child goes on with it.
+    fn load(&mut self, LoadSessionRequest { session_id, cwd, .. }: &LoadSessionRequest) -> Result<Value, Error> {
+        let id = session_id.to_string();
+        let hosted = match self.sessions.get(&id) {
+            Some(hosted) => hosted.clone(),
+            None => Hosted::open(&self.engine, &id, Some(cwd), self.options.clone()).map_err(refusal)?,
+        };
+        let session = hosted.session().map_err(refusal)?;
+        let dialogue = session.history(Kind::is_dialogue).map_err(|error| refusal(error.into()))?;
+        for update in dialogue.into_iter().map(updates::retold).chain([updates::plan(session.completion())]) {
+            self.editor.update(session_id, update);
+        }
+        self.sessions.insert(id, hosted);
+        Ok(json!(LoadSessionResponse::new()))
+    }
+
+    fn hosted(&self, id: &SessionId) -> Result<&Arc<Hosted>, Error> {
+        self.sessions.get(&id.to_string()).ok_or_else(|| Error::session_not_found(id.clone()))
+    }
+
+    fn prompt<'s>(&self, id: &Value, request: &PromptRequest, scope: &'s Scope<'s, 'a>) -> Result<(), Error> {
+        let operation = Operation::turn(updates::prompt_text(&request.prompt)?);
+        let job = self.hosted(&request.session_id)?.begin(format!("call {id}"), operation, &self.stop);
+        let (job, editor, id, session) = (job.map_err(refusal)?, self.editor, id.clone(), request.session_id.clone());
+        scope.spawn(move || editor.reply(&id, editor.take_turn(session, job)));
+        Ok(())
+    }
+
+    fn cancel(&self, request: &CancelNotification) -> Result<Value, Error> {
+        self.hosted(&request.session_id)?.cancel(None);
+        Ok(Value::Null)
+    }
+
+    fn close(&mut self, request: &CloseSessionRequest) -> Result<Value, Error> {
+        self.hosted(&request.session_id)?.cancel(None);
+        self.sessions.remove(&request.session_id.to_string());
+        Ok(json!(CloseSessionResponse::new()))
+    }
+}
+
+fn introduction() -> InitializeResponse {
+    let capabilities = AgentCapabilities::new()
+        .load_session(true)
+        .prompt_capabilities(PromptCapabilities::new().embedded_context(true))
+        .session_capabilities(SessionCapabilities::new().close(SessionCloseCapabilities::new()));
+    InitializeResponse::new(ProtocolVersion::V1)
+        .agent_capabilities(capabilities)
+        .agent_info(Implementation::new("jeden", env!("CARGO_PKG_VERSION")))
+}
+
+fn read<P: DeserializeOwned>(params: Value) -> Result<P, Error> {
+    read_params(params).map_err(|fault| saying(Error::invalid_params(), fault.message))
+}
+
+fn refusal(error: EngineError) -> Error {
+    saying(if error.is_usage() { Error::invalid_params() } else { Error::internal_error() }, error)
+}
+
+/// Editors show an error's message, so the cause goes there.
+fn saying(mut error: Error, message: impl ToString) -> Error {
+    error.message = message.to_string();
+    error
+}

@@ -1,0 +1,90 @@
+//! Between jeden's terms and the protocol's.
+
+use agent_client_protocol_schema::v1::{
+    ContentBlock, ContentChunk, EmbeddedResource, EmbeddedResourceResource, Error, Plan, PlanEntry, PlanEntryPriority,
+    PlanEntryStatus, SessionUpdate, ToolCall, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
+};
+use jeden_contracts::completion::{Completion, TaskStatus};
+use jeden_contracts::tool::{ToolOutcome, ToolStatus};
+use jeden_ledger::browse::{Item, Kind, one_line};
+use serde_json::Value;
+
+pub fn prompt_text(blocks: &[ContentBlock]) -> Result<String, Error> {
+    let piece = |block: &ContentBlock| match block {
+        ContentBlock::Text(content) => Ok(content.text.clone()),
+        ContentBlock::ResourceLink(link) => Ok(format!("[{}]({})", link.name, link.uri)),
+        ContentBlock::Resource(EmbeddedResource {
+            resource: EmbeddedResourceResource::TextResourceContents(file),
+            ..
+        }) => Ok(format!("\n{}\n{}\n", file.uri, fenced("", &file.text))),
+        _ => Err(super::saying(
+            Error::invalid_params(),
+            "a prompt takes text and text files; /attach PATH adds an image",
+        )),
+    };
+    blocks.iter().map(piece).collect()
+}
+
+/// One entry for each criterion. It is completed only once the controller has accepted its task.
+pub fn plan(state: &Completion) -> SessionUpdate {
+    let current = state.requests.iter().filter(|request| !request.archived);
+    let tasks = current.flat_map(|request| state.tasks_of(request.id));
+    let entries = tasks.filter(|task| task.status != TaskStatus::Cancelled).flat_map(|task| {
+        let status = match task.status {
+            TaskStatus::Done => PlanEntryStatus::Completed,
+            TaskStatus::InProgress | TaskStatus::VerificationRequested => PlanEntryStatus::InProgress,
+            _ => PlanEntryStatus::Pending,
+        };
+        let entry = move |text: &String| PlanEntry::new(text, PlanEntryPriority::High, status.clone());
+        task.criteria.iter().map(|criterion| &criterion.text).map(entry)
+    });
+    SessionUpdate::Plan(Plan::new(entries.collect()))
+}
+
+/// The end of a turn says nothing of the work, so the controller's word closes the message.
+pub fn verdict(state: &Completion) -> String {
+    match (state.assurance.filter(|_| state.complete), &state.blocker) {
+        (Some(assurance), _) => format!("**Complete** ({assurance})."),
+        (None, Some(blocker)) => {
+            format!("**Not complete** ({}): {}\n\n`/todo continue` goes on with it.", state.status, blocker.message)
+        }
+        (None, None) => format!("The work is **{}**.", state.status),
+    }
+}
+
+pub fn retold(item: Item) -> SessionUpdate {
+    match item.kind {
+        Kind::Request => SessionUpdate::UserMessageChunk(ContentChunk::new(item.text.into())),
+        _ => SessionUpdate::AgentMessageChunk(ContentChunk::new((item.text + "\n\n").into())),
+    }
+}
+
+pub fn tool_call(id: String, tool: &str, input: Value) -> SessionUpdate {
+    let kind = match tool.split('_').next().unwrap_or(tool) {
+        "read" | "list" | "git" => ToolKind::Read,
+        "write" | "edit" | "apply" => ToolKind::Edit,
+        "delete" => ToolKind::Delete,
+        "move" => ToolKind::Move,
+        "search" | "grep" | "glob" => ToolKind::Search,
+        "run" | "node" | "python" => ToolKind::Execute,
+        "fetch" => ToolKind::Fetch,
+        _ => ToolKind::Other,
+    };
+    let subject = ["command", "query", "expr", "path", "url"].iter().find_map(|key| input[key].as_str());
+    let title = one_line(&format!("{tool} {}", subject.unwrap_or_default()), 100);
+    SessionUpdate::ToolCall(ToolCall::new(id, title).kind(kind).status(ToolCallStatus::InProgress).raw_input(input))
+}
+
+pub fn tool_result(id: String, result: ToolOutcome) -> SessionUpdate {
+    let status = if result.status == ToolStatus::Ok { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
+    let shown = result.diff.map_or_else(|| fenced("", &result.text), |diff| fenced("diff", &diff));
+    let fields = ToolCallUpdateFields::new().status(status).content(vec![shown.into()]);
+    SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id, fields))
+}
+
+/// A Markdown block that nothing in `text` can close.
+pub fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}

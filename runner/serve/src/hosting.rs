@@ -1,0 +1,186 @@
+//! A session that a server keeps for its clients, with at most one job at a time.
+//!
+//! The ledger is opened afresh for each call, so what other processes do to the session is never missed.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use jeden_contracts::completion::{Mode, Summary};
+use jeden_engine::operator::{self, Intervention};
+use jeden_engine::slash::{self, Scope, View};
+use jeden_engine::{CancellationToken, Engine, EngineError, Frontend, Operation, RunOptions, Session};
+
+use crate::events::{self, Ending};
+use crate::locked;
+
+pub struct Hosted {
+    engine: Engine,
+    id: String,
+    workspace: PathBuf,
+    options: RunOptions,
+    active: Mutex<Option<Active>>,
+}
+
+struct Active {
+    request_id: String,
+    cancel: CancellationToken,
+}
+
+impl Hosted {
+    pub fn create(engine: &Engine, workspace: &Path, options: RunOptions) -> Result<Arc<Self>, EngineError> {
+        Ok(Self::new(engine, &engine.sessions().create(&Engine::workspace(workspace)?)?, options))
+    }
+
+    /// A torn session, or one that is to work in another folder, goes on as a child with an id of its own.
+    pub fn open(
+        engine: &Engine,
+        id: &str,
+        workspace: Option<&Path>,
+        options: RunOptions,
+    ) -> Result<Arc<Self>, EngineError> {
+        let session = engine.sessions().open(id)?;
+        let workspace = workspace.map_or_else(|| Ok(session.state().cwd.clone()), Engine::workspace)?;
+        Ok(Self::new(engine, &engine.continuable(session, &workspace)?, options))
+    }
+
+    fn new(engine: &Engine, session: &Session, options: RunOptions) -> Arc<Self> {
+        let (id, workspace) = (session.id().to_owned(), session.state().cwd.clone());
+        Arc::new(Self { engine: engine.clone(), id, workspace, options, active: Mutex::default() })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// The session's folder.
+    pub fn path(&self) -> PathBuf {
+        self.engine.sessions().path().join(&self.id)
+    }
+
+    pub fn session(&self) -> Result<Session, EngineError> {
+        Ok(self.engine.sessions().open(&self.id)?)
+    }
+
+    pub fn summary(&self) -> Result<Summary, EngineError> {
+        Ok(self.session()?.current_summary()?)
+    }
+
+    pub fn intervene(&self, intervention: &Intervention) -> Result<Summary, EngineError> {
+        operator::intervene(&mut self.session()?, intervention)
+    }
+
+    /// Retains a request without working on it.
+    pub fn add(&self, prompt: &str) -> Result<Summary, EngineError> {
+        operator::add(&mut self.session()?, prompt)
+    }
+
+    /// Carries out a turn that is a slash command.
+    fn command(&self, session: &mut Session, operation: &Operation) -> Result<Option<View>, EngineError> {
+        match operation {
+            Operation::Request(request) if request.mode == Mode::Turn && slash::is_command(&request.prompt) => {
+                let scope = Scope { engine: &self.engine, workspace: &self.workspace, session: Some(session) };
+                slash::run(scope, &request.prompt).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The request id of the job under way.
+    pub fn active(&self) -> Option<String> {
+        locked(&self.active).as_ref().map(|active| active.request_id.clone())
+    }
+
+    /// Interrupts the job with this request id, or else any, and says whether there was one. The work stays retained.
+    pub fn cancel(&self, request_id: Option<&str>) -> bool {
+        let active = locked(&self.active);
+        let job = active.as_ref().filter(|active| request_id.is_none_or(|id| id == active.request_id));
+        job.inspect(|job| job.cancel.cancel()).is_some()
+    }
+
+    /// Reserves the session at once, so that a cancellation which follows finds the job. `stop` interrupts it too.
+    pub fn begin(
+        self: &Arc<Self>,
+        request_id: String,
+        operation: Operation,
+        stop: &CancellationToken,
+    ) -> Result<Job, EngineError> {
+        let mut active = locked(&self.active);
+        if let Some(Active { request_id, .. }) = &*active {
+            let id = &self.id;
+            return Err(EngineError::Usage(format!(
+                "session {id} is busy with {request_id}; wait for it or cancel it"
+            )));
+        }
+        let cancel = stop.child_token();
+        *active = Some(Active { request_id: request_id.clone(), cancel: cancel.clone() });
+        let deadline = self.options.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let reservation = Reservation(self.clone());
+        Ok(Job { request_id, patience: Patience { cancel, deadline }, operation, reservation })
+    }
+}
+
+/// One operation on a hosted session. The session is free again once this has run or is dropped.
+pub struct Job {
+    pub request_id: String,
+    pub patience: Patience,
+    operation: Operation,
+    reservation: Reservation,
+}
+
+struct Reservation(Arc<Hosted>);
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        *locked(&self.0.active) = None;
+    }
+}
+
+/// How long a job may wait for its client.
+#[derive(Clone)]
+pub struct Patience {
+    cancel: CancellationToken,
+    deadline: Option<Instant>,
+}
+
+impl Patience {
+    pub fn is_over(&self) -> bool {
+        self.cancel.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+impl Job {
+    pub fn hosted(&self) -> Arc<Hosted> {
+        self.reservation.0.clone()
+    }
+
+    /// Blocks until the work ends. The settings are read now, so a change to them holds from the next job on.
+    pub fn run(self, frontend: &dyn Frontend) -> Ending {
+        let (hosted, cancel) = (&self.reservation.0, &self.patience.cancel);
+        let work = || -> Result<Ending, EngineError> {
+            let mut session = hosted.session()?;
+            let operation = match hosted.command(&mut session, &self.operation)? {
+                None => self.operation,
+                Some(View::Continue) => Operation::Continue,
+                Some(view) => {
+                    return Ok(Ending::Result {
+                        text: view.to_string(),
+                        completion: session.current_summary()?.into(),
+                    });
+                }
+            };
+            let runner = hosted.engine.prepare(&hosted.workspace, hosted.options.clone())?;
+            Ok(events::run(&runner, &mut session, operation, frontend, cancel)?.into())
+        };
+        // One job's panic spares the server and its other sessions.
+        match panic::catch_unwind(AssertUnwindSafe(work)) {
+            Ok(ending) => ending.unwrap_or_else(Ending::error),
+            Err(_) => Ending::error("jeden crashed, and its stderr says where; the work is retained, so continue it"),
+        }
+    }
+}

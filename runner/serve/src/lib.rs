@@ -1,0 +1,18 @@
+//! Front ends for programs. Each is a thin layer over the engine's operations and events, so the completion checks are
+//! the same in all of them. Nothing here knows how a stage works.
+
+pub mod acp;
+pub mod events;
+mod fault;
+pub mod headless;
+pub mod hosting;
+mod lines;
+mod questions;
+pub mod rpc;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Nothing behind this crate's locks is left half-changed by a panic.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,66 @@
+//! `jeden rpc`: calls and events as lines of JSON, over a pair of pipes.
+
+mod methods;
+mod server;
+pub(crate) mod wire;
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::thread;
+
+use jeden_engine::{CancellationToken, Engine};
+use serde_json::Value;
+
+pub use self::methods::schema;
+use self::methods::{Handled, Method};
+use self::server::Server;
+pub(crate) use self::server::retained;
+use self::wire::{CAPABILITIES, Greeting, PROTOCOL, VERSION};
+use crate::fault::{Code, Fault};
+use crate::lines::{self, MAX_FRAME_BYTES};
+
+/// Serves until `shutdown`, `stop` or the end of the input. Only the last lets the runs under way finish.
+///
+/// Relative paths, and the project's settings, are taken from `folder`.
+pub fn serve(
+    engine: Engine,
+    folder: PathBuf,
+    input: impl Read + Send + 'static,
+    output: impl Write + Send + 'static,
+    stop: &CancellationToken,
+) -> io::Result<()> {
+    let stop = stop.child_token();
+    let frames = lines::frames(input, MAX_FRAME_BYTES, &stop)?;
+    let (server, methods) = (&Server::new(engine, folder, output, stop), methods::all());
+    server.outbox.send(&Greeting { r#type: "ready", protocol: PROTOCOL, version: VERSION, capabilities: CAPABILITIES });
+    thread::scope(|scope| {
+        for frame in frames {
+            let id = frame.as_ref().map_or(Value::Null, |frame| frame["id"].clone());
+            match frame.and_then(|frame| handle(server, &methods, frame)) {
+                Ok(Handled::Now(result)) => server.reply(id, Ok(result)),
+                Ok(Handled::Later(started)) => drop(scope.spawn(move || server.reply(id, server.finish(started)))),
+                Err(fault) => server.reply(id, Err(fault)),
+            }
+        }
+        server.stop_asking();
+    });
+    Ok(())
+}
+
+fn handle(server: &Server, methods: &[Method], mut frame: Value) -> Result<Handled, Fault> {
+    let Some(name) = frame["method"].as_str() else {
+        return Err(Fault::new(Code::MalformedFrame, "a call is an object with `id`, `method` and `params`"));
+    };
+    let unknown = || format!("there is no method `{name}`; `jeden rpc --schema` lists them");
+    let method = methods.iter().find(|method| method.name == name);
+    let method = method.ok_or_else(|| Fault::new(Code::MethodNotFound, unknown()))?;
+
+    let mut params = frame["params"].take();
+    if let Some(flat) = params.as_object_mut()
+        && let Some(Value::Object(nested)) = flat.get("options").cloned()
+    {
+        flat.remove("options");
+        flat.extend(nested);
+    }
+    (method.handle)(server, params)
+}

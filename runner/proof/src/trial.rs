@@ -131,7 +131,9 @@ impl<'a> Trial<'a> {
         let Some(before) = &self.baseline.census else { return Ok(()) };
         let still_fails = |test: &str| green.census.iter().flat_map(Census::faults).any(|fault| fault == test);
         let standard = self.standard();
-        let fixed = before.faults().filter(|test| !still_fails(test) && !standard.is_known_failing(test));
+        let fixed = before
+            .faults()
+            .filter(|test| !still_fails(test) && !standard.is_known_failing(test) && !self.flaky.contains(*test));
         let files = Files::new(&bench.prover.tracker, tree);
         let salt = u16::from_be_bytes([tree.id().0[0], tree.id().0[1]]);
         let mut entries = Vec::new();
@@ -155,9 +157,7 @@ impl<'a> Trial<'a> {
             return Ok(());
         }
         let run = bench.run(self.check, &tree.with(entries), Pass::Canary, Some(self.baseline))?;
-        let failures = |run: &CheckRun| run.census.as_ref().map_or(0, |census| census.failures + census.unloaded.len());
-        let went_red = failures(&run) > 0 && (failures(&run) > failures(green) || !self.flaky.is_empty());
-        if !went_red && (run.succeeded || !green.succeeded) {
+        if standard.assess(&run).is_ok() {
             let cause =
                 format!("still passes when the tests in {host} are made to fail, so something hides their failures");
             self.record(Err(Refusal { cause, lifted_by: amendment("--may-edit", [host]) }), "");

@@ -9,6 +9,7 @@ pub mod hosting;
 mod lines;
 mod questions;
 pub mod rpc;
+pub mod web;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,0 +1,111 @@
+//! What the page is told.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use jeden_config::ApprovalMode;
+use jeden_contracts::RequestId;
+use jeden_contracts::completion::Summary;
+use jeden_engine::{CommunicationReport, ContractsReport, Session};
+use jeden_ledger::browse::{Found, Item, Kind, Listed};
+use jeden_ledger::usage::{UsageLedger, UsageTotals};
+use jeden_workspace::Tracker;
+use serde::Serialize;
+
+use super::api::{Api, Result};
+
+const ACTIVITY_ITEMS: usize = 100;
+const ACTIVITY_CHARS: usize = 2000;
+const DIFF_BYTES: usize = 512 << 10;
+
+#[derive(Serialize)]
+pub struct Overview {
+    workspace: String,
+    /// What continued work may do.
+    grants: Vec<&'static str>,
+    #[serde(flatten)]
+    found: Found<Listed>,
+}
+
+impl Overview {
+    pub fn of(Api { engine, workspace, options }: &Api) -> Result<Self> {
+        let mode = engine.sources(workspace).load().unwrap_or_default().settings.tools.approval_mode;
+        let grants = [
+            ("change files", options.grants.write || mode != ApprovalMode::AlwaysAsk),
+            ("run commands", options.grants.command || mode == ApprovalMode::Yolo),
+        ];
+        Ok(Self {
+            workspace: workspace.file_name().unwrap_or_default().to_string_lossy().into(),
+            grants: grants.into_iter().filter_map(|(name, is_given)| is_given.then_some(name)).collect(),
+            found: engine.sessions().list(Some(workspace))?,
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Detail {
+    summary: Summary,
+    activity: Vec<Item>,
+    length: u64,
+}
+
+impl Detail {
+    pub fn unless_known(api: &Api, id: &str, known_length: Option<u64>) -> Result<Option<Self>> {
+        let length = fs::metadata(api.engine.sessions().path().join(id).join("transcript.jsonl"))?.len();
+        if known_length == Some(length) {
+            return Ok(None);
+        }
+        let mut session = api.engine.sessions().open(id)?;
+        let mut activity = session.history(|kind| !matches!(kind, Kind::Internal | Kind::ToolResult))?;
+        activity.drain(..activity.len().saturating_sub(ACTIVITY_ITEMS));
+        activity.iter_mut().for_each(|item| item.text.truncate(item.text.floor_char_boundary(ACTIVITY_CHARS)));
+        Ok(Some(Self { summary: session.current_summary()?, activity, length }))
+    }
+}
+
+/// From a request's baseline to the tree that was last checked. It is read from the store, never from the workspace.
+pub fn diff(session: &Session, request: RequestId) -> Result<String> {
+    let request = session.completion().request(request).ok_or("there is no such request")?;
+    let Some((frozen, proof)) = request.frozen.as_ref().zip(request.proof.as_ref()) else { return Ok(String::new()) };
+    let tracker = Tracker::open(&session.state().cwd, session.store_path())?;
+    let changes = jeden_workspace::diff(&tracker.load(frozen.baseline.snapshot)?, &tracker.load(proof.tree)?);
+    Ok(if changes.is_empty() { String::new() } else { tracker.render(&changes, DIFF_BYTES)? })
+}
+
+#[derive(Serialize)]
+pub struct Spending {
+    totals: UsageTotals,
+    /// By the quarter hour's start in Unix seconds, from which a page can make the hours and days of any time zone.
+    quarters: BTreeMap<i64, Spent>,
+}
+
+#[derive(Default, Serialize)]
+struct Spent {
+    cost: f64,
+    tokens: u64,
+}
+
+impl Spending {
+    pub fn of(workspace: &Path) -> Result<Self> {
+        let (ledger, mut quarters) = (UsageLedger::new(workspace), BTreeMap::<i64, Spent>::new());
+        ledger.for_each(|event| {
+            let spent = quarters.entry(event.at.as_second() / 900 * 900).or_default();
+            spent.cost += event.spend.cost.map_or(0.0, |cost| cost.total);
+            spent.tokens = spent.tokens.saturating_add(event.spend.tokens.total());
+        })?;
+        Ok(Self { totals: ledger.totals()?, quarters })
+    }
+}
+
+#[derive(Serialize)]
+pub struct SettingsReport {
+    contracts: ContractsReport,
+    communication: CommunicationReport,
+}
+
+impl SettingsReport {
+    pub fn of(Api { engine, workspace, .. }: &Api) -> Result<Self> {
+        Ok(Self { contracts: engine.contracts(workspace)?, communication: engine.communication(workspace)? })
+    }
+}

@@ -6,6 +6,8 @@ use jeden_tests as support;
 mod endpoints;
 mod endurance;
 mod harness;
+mod handoff;
+mod sandbox;
 mod pursuit;
 mod retained;
 mod suite;

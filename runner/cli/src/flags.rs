@@ -7,9 +7,10 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use jeden_contracts::terms::Orders;
 use jeden_contracts::tool::Grants;
-use jeden_engine::{Confinement, Engine, Limits, RunOptions, Session};
+use jeden_engine::{Confinement, Engine, Limits, OutsideExecutor, RunOptions, Session};
 
 use crate::error::Result;
+use crate::output::reports::Reports;
 use crate::surroundings;
 
 /// What holds for one invocation.
@@ -30,6 +31,12 @@ pub struct RunFlags {
     /// Keep commands and checks off the network
     #[arg(long, help_heading = "Grants")]
     pub no_network: bool,
+    /// Refuse to start on a machine that offers no sandbox
+    #[arg(long, help_heading = "Grants")]
+    pub require_sandbox: bool,
+    /// Let another agent do the work: a shell line that reads the brief on its input
+    #[arg(long, value_name = "CMD", value_parser = NonEmptyStringValueParser::new(), help_heading = "Grants")]
+    pub executor: Option<String>,
 
     /// Pause after this many execution model calls
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
@@ -56,6 +63,9 @@ pub struct RunFlags {
     /// The output budget of one execution step
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Model")]
     pub max_tokens: Option<u32>,
+
+#[command(flatten)]
+pub reports: Reports,
 }
 
 impl RunFlags {
@@ -64,12 +74,20 @@ impl RunFlags {
         RunOptions {
             grants: Grants { write: self.allow_write, command: self.allow_command, hosts: self.allow_host.clone() },
             limits: Limits { max_steps, max_rounds, max_cost, timeout },
-            confinement: Confinement { writable: self.writable.clone(), no_network: self.no_network },
+            confinement: Confinement { writable: self.writable.clone(), no_network: self.no_network, required: self.require_sandbox },
             model: self.model.clone(),
             review_model: self.review_model.clone(),
             max_output_tokens: self.max_tokens,
+executor: self.executor.clone().map(|command| OutsideExecutor { command, environment: std::env::vars_os().collect() }),
             wait_for_quota: self.wait_for_quota,
+..RunOptions::default()
         }
+    }
+
+    /// The options for work on these orders. With an outside executor, some need no model at all.
+    pub fn options_for<'o>(&self, orders: impl IntoIterator<Item = &'o Orders>) -> RunOptions {
+        let is_settled_by_code = |orders: &Orders| orders.no_review && orders.exam != Some(true);
+        RunOptions { without_model: self.executor.is_some() && orders.into_iter().all(is_settled_by_code), ..self.options() }
     }
 
     /// The flags that a later invocation must be given again. Limits are not among them.
@@ -78,10 +96,11 @@ impl RunFlags {
             ("--allow-write", self.allow_write),
             ("--allow-command", self.allow_command),
             ("--no-network", self.no_network),
+("--require-sandbox", self.require_sandbox),
         ];
         let mut words: Vec<String> = switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_string()).collect();
         words.extend(self.allow_host.iter().flat_map(|host| ["--allow-host".to_owned(), host.clone()]));
-        let models = [("--model", self.model.clone()), ("--review-model", self.review_model.clone())];
+        let models = [("--model", self.model.clone()), ("--review-model", self.review_model.clone()), ("--executor", self.executor.clone())];
         let folders = self.writable.iter().map(|folder| ("--writable", Some(folder.display().to_string())));
         for (flag, value) in models.into_iter().chain(folders) {
             words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use jeden_engine::{Engine, NewRequest, Operation, Runner, Session};
+use jeden_contracts::completion::Summary;
+use jeden_engine::{CancellationToken, Engine, EngineError, NewRequest, Operation, Runner, Session};
 
 use crate::error::{Result, exit_code};
 use crate::flags::RunFlags;
@@ -12,13 +13,11 @@ use crate::output::progress::Progress;
 use crate::output::summary::SummaryView;
 use crate::{signals, surroundings};
 
-/// A request in a new session.
-pub fn start(request: NewRequest, cwd: Option<&Path>, flags: &RunFlags, format: Format) -> Result<ExitCode> {
-    let engine = surroundings::engine()?;
-    let runner = engine.prepare(&surroundings::workspace(cwd)?, flags.options())?;
+/// Finds all that can be refused before a session exists.
+pub fn prepare(engine: &Engine, request: &NewRequest, cwd: Option<&Path>, flags: &RunFlags) -> Result<Runner> {
+    let runner = engine.prepare(&surroundings::workspace(cwd)?, flags.options_for([&request.orders]))?;
     request.validate(&runner.options().grants)?;
-    let session = engine.sessions().create(runner.workspace())?;
-    run(&runner, session, request.into(), flags, format)
+    Ok(runner)
 }
 
 /// The open work of an existing session, in its recorded workspace unless `cwd` names another.
@@ -29,9 +28,15 @@ pub fn carry_on(
     flags: &RunFlags,
     format: Format,
 ) -> Result<ExitCode> {
-    let runner = engine.prepare(cwd.unwrap_or(&session.state().cwd), flags.options())?;
-    let session = engine.continuable(session, runner.workspace())?;
-    run(&runner, session, Operation::Continue, flags, format)
+    flags.reports.covering_errors(|| {
+        // Isolated work goes on in its worktree, though the operator names the checkout.
+        let origin = session.state().isolation.as_ref().map(|isolation| &isolation.origin);
+        let cwd = cwd.filter(|cwd| origin.is_none() || cwd.canonicalize().ok().as_ref() != origin);
+        let options = flags.options_for(session.completion().open_requests().map(|request| &request.orders));
+        let runner = engine.prepare(cwd.unwrap_or(&session.state().cwd), options)?;
+        let session = engine.continuable(session, runner.workspace())?;
+        run(&runner, session, Operation::Continue, flags, format)
+    })
 }
 
 pub fn run(
@@ -41,12 +46,18 @@ pub fn run(
     flags: &RunFlags,
     format: Format,
 ) -> Result<ExitCode> {
-    let cancel = signals::cancel_on_signal()?;
-    let shown = runner.settings().communication.effective();
-    let progress = Progress::new(shown, cancel.clone());
-    let summary = runner.run(&mut session, operation, &progress, &cancel)?;
-    drop(progress);
+    let summary = watch(runner, |progress, cancel| runner.run(&mut session, operation, progress, cancel))?;
+    conclude(runner, &summary, flags, format)
+}
 
-    SummaryView { summary: &summary, shown, flags }.print(format)?;
+/// Shows the progress of some work, and lets a signal end it.
+pub fn watch(runner: &Runner, work: impl FnOnce(&Progress, &CancellationToken) -> Result<Summary, EngineError>) -> Result<Summary> {
+    let cancel = signals::cancel_on_signal()?;
+    Ok(work(&Progress::new(runner.settings().communication.effective(), cancel.clone()), &cancel)?)
+}
+
+pub fn conclude(runner: &Runner, summary: &Summary, flags: &RunFlags, format: Format) -> Result<ExitCode> {
+    flags.reports.write(summary, || runner.redactor())?;
+    SummaryView { summary, shown: runner.settings().communication.effective(), flags }.print(format)?;
     Ok(exit_code(summary.completion.status))
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod diagnostics;
+mod course;
 mod error;
 mod flags;
 mod invocation;

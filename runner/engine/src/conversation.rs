@@ -6,7 +6,7 @@ use jeden_contracts::chat::{Message, Reply, Stage, ToolCall};
 use jeden_contracts::event::Event;
 use jeden_contracts::tool::ToolOutcome;
 use jeden_contracts::transcript::{ModelReply, Prompt, Record, ToolResult, Turn};
-use jeden_model::{Completion, History, ModelError, Progress, Request};
+use jeden_model::{Client, Completion, History, ModelError, Progress, Request};
 use jeden_tools::{Host, NoHost, Toolbox};
 use serde_json::Value;
 
@@ -109,8 +109,9 @@ impl<'r, 'a> Conversation<'r, 'a> {
     ) -> Flow<Said<A>> {
         let (run, operation, max_tokens) = (self.run, self.stage.as_str(), ask.max_tokens);
         run.gate(operation)?;
-        run.budget.admit(self.stage).map_err(|reached| run.limit(operation, &reached))?;
-        let Completion { mut reply, cut_off, spend } = match self.complete(ask) {
+let client = run.runner.client().during(run, operation)?;
+run.budget.admit(self.stage).map_err(|reached| run.limit(operation, &reached))?;
+        let Completion { mut reply, cut_off, spend } = match self.complete(client, ask) {
             Err(error @ ModelError::ContextOverflow(_)) => return Ok(Said::Overflow(error)),
             Err(ModelError::Cancelled)
                 if !run.cancel.is_cancelled()
@@ -176,7 +177,7 @@ impl<'r, 'a> Conversation<'r, 'a> {
         Ok(())
     }
 
-    fn complete(&self, ask: Ask) -> Result<Completion, ModelError> {
+    fn complete(&self, client: &Client, ask: Ask) -> Result<Completion, ModelError> {
         let (run, stage) = (self.run, self.stage);
         let (tools, schema) = match (&self.toolbox, run.runner.settings.tool_calls) {
             (None, _) => (&[][..], None),
@@ -217,7 +218,7 @@ impl<'r, 'a> Conversation<'r, 'a> {
                 }
             }
         };
-        run.runner.client.complete(&request, &mut listen, &call)
+        client.complete(&request, &mut listen, &call)
     }
 
     /// Adds a turn to the model's copy, which is the only one without secrets.

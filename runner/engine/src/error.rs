@@ -25,6 +25,15 @@ pub enum EngineError {
     Machine(String),
 }
 
+impl From<jeden_workspace::Error> for EngineError {
+    fn from(error: jeden_workspace::Error) -> Self {
+        match error {
+            jeden_workspace::Error::NoRepository { .. } => Self::Usage(error.to_string()),
+            _ => Self::machine(error),
+        }
+    }
+}
+
 impl EngineError {
     /// Whether the call or the configuration is at fault, rather than the machine.
     pub fn is_usage(&self) -> bool {

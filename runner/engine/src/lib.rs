@@ -9,6 +9,10 @@
 //! session. Calls block. Nothing here knows the terminal, the home folder or the process's environment.
 
 mod attachments;
+mod attempts;
+mod changes;
+mod confinement;
+mod isolation;
 mod conversation;
 mod data;
 mod doctor;
@@ -34,11 +38,13 @@ mod window;
 
 pub use attachments::attach;
 pub use doctor::{Diagnosis, Health};
+pub use changes::{Direction, SessionChanges};
+pub use isolation::Isolator;
 pub use engine::Engine;
 pub use error::EngineError;
 pub use frontend::{Approval, ApprovalRequest, Frontend};
 pub use jeden_ledger::Session;
-pub use operation::{Confinement, Limits, NewRequest, Operation, RunOptions};
+pub use operation::{Confinement, Limits, NewRequest, Operation, OutsideExecutor, RunOptions};
 pub use runner::Runner;
 pub use settings::{CommunicationChange, CommunicationReport, ContractsReport};
 pub use tokio_util::sync::CancellationToken;

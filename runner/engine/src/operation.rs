@@ -1,13 +1,16 @@
 //! What a front end asks for.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use jeden_contracts::completion::Mode;
 use jeden_contracts::terms::Orders;
 use jeden_contracts::tool::Grants;
+use jeden_verifier::controller;
 
 use crate::EngineError;
+use crate::attempts::Attempt;
 
 const MAX_PROMPT_BYTES: usize = 1 << 20;
 
@@ -15,6 +18,8 @@ const MAX_PROMPT_BYTES: usize = 1 << 20;
 pub enum Operation {
     /// Adds a request, and works on it with all else that is open.
     Request(Box<NewRequest>),
+    /// Adds a request, and stops once its contract is frozen.
+    Plan(Box<NewRequest>),
     /// Works on what is open. It adds no obligation.
     Continue,
 }
@@ -36,8 +41,21 @@ pub struct RunOptions {
     pub review_model: Option<String>,
     /// The output budget of an execution step.
     pub max_output_tokens: Option<u32>,
+    pub executor: Option<OutsideExecutor>,
+    /// No stage will ask a model, so there need be no endpoint.
+    pub without_model: bool,
+    pub attempt: Option<Attempt>,
     /// How long one model call may wait for a quota or a rate limit to lift.
     pub wait_for_quota: Option<Duration>,
+}
+
+/// Another agent, which does the execution stage.
+#[derive(Debug, Clone)]
+pub struct OutsideExecutor {
+    /// A shell line.
+    pub command: String,
+    /// Its own, credentials included.
+    pub environment: Vec<(OsString, OsString)>,
 }
 
 /// Each pauses the invocation, never a task.
@@ -57,9 +75,17 @@ pub struct Limits {
 pub struct Confinement {
     pub writable: Vec<PathBuf>,
     pub no_network: bool,
+    pub required: bool,
 }
 
 impl Operation {
+    pub(crate) fn request(&self) -> Option<&NewRequest> {
+        match self {
+            Self::Request(request) | Self::Plan(request) => Some(request),
+            Self::Continue => None,
+        }
+    }
+
     /// A user's turn with nothing laid down but its prompt.
     pub fn turn(prompt: impl Into<String>) -> Self {
         NewRequest { prompt: prompt.into(), mode: Mode::Turn, ..NewRequest::default() }.into()
@@ -88,7 +114,7 @@ impl NewRequest {
                 "an exam is a command that a model writes; add --allow-command, or drop --exam".to_owned()
             }
             Some(folder) if !folder.is_dir() => format!("--hidden-dir {} is not a folder", folder.display()),
-            _ => return Ok(()),
+            _ => return controller::vet_contract(&self.orders).map_err(EngineError::Usage),
         };
         Err(EngineError::Usage(fault))
     }

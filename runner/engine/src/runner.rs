@@ -7,12 +7,13 @@ use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::Summary;
 use jeden_ledger::Session;
 use jeden_model::Client;
-use jeden_secrets::ENDPOINT_CREDENTIALS;
-use jeden_workspace::Policy;
+use jeden_secrets::{ENDPOINT_CREDENTIALS, Redactor};
+use jeden_workspace::{Level, Policy};
 use tokio_util::sync::CancellationToken;
 
 use crate::presenting::Presenter;
 use crate::run::Run;
+use crate::confinement;
 use crate::{Engine, EngineError, Frontend, Operation, RunOptions, routing};
 
 pub struct Runner {
@@ -21,7 +22,9 @@ pub struct Runner {
     pub(crate) options: RunOptions,
     pub(crate) settings: Settings,
     pub(crate) warnings: Vec<String>,
-    pub(crate) client: Client,
+    /// `None` when no stage will ask a model.
+    pub(crate) client: Option<Client>,
+    ceiling: Level,
     model: String,
     review_model: String,
 }
@@ -35,15 +38,20 @@ impl Runner {
         engine.extension_sources(&settings, options.grants.command).check(&workspace)?;
 
         let policy = routing::policy(&settings, options.wait_for_quota)?;
-        let client = Client::new(routing::endpoint(&engine, &settings)?, policy);
-        let model = routing::model(options.model.as_ref(), &settings)?;
+        let (client, model) = match options.without_model {
+            true => (None, String::new()),
+            false => (Some(Client::new(routing::endpoint(&engine, &settings)?, policy)), routing::model(options.model.as_ref(), &settings)?),
+        };
         let review_model = options.review_model.clone().or_else(|| settings.review_model.clone());
         let review_model = review_model.unwrap_or_else(|| model.clone());
 
-        if options.limits.max_cost.is_some() {
-            routing::require_prices(&client, [&model, &review_model])?;
+        if let Some(client) = client.as_ref().filter(|_| options.limits.max_cost.is_some()) {
+routing::require_prices(client, [&model, &review_model])?;
         }
-        Ok(Self { engine, workspace, options, settings, warnings, client, model, review_model })
+        let ceiling = confinement::ceiling(engine.environment())?;
+let runner = Self { engine, workspace, options, settings, warnings, client, ceiling, model, review_model };
+confinement::vet(runner.sandbox_policy(Vec::new()), runner.options.confinement.required || runner.settings.sandbox.require)?;
+Ok(runner)
     }
 
     pub fn workspace(&self) -> &Path {
@@ -66,15 +74,27 @@ impl Runner {
         frontend: &dyn Frontend,
         cancel: &CancellationToken,
     ) -> Result<Summary, EngineError> {
-        if let Operation::Request(request) = &operation {
+        if let Some(request) = operation.request() {
             request.validate(&self.options.grants)?;
         }
         let _lease = session.lease()?;
         let shown = self.settings.communication.effective();
         let frontend = &Presenter::new(frontend, shown);
         let mut summary = Run::new(self, session, &operation, frontend, cancel)?.perform(operation)?;
+        if let Some(isolation) = summary.isolation.as_ref().filter(|_| !summary.completion.is_only_planned()) {
+self.commit(isolation, &summary)?;
+}
         summary.completion.text = shown.present(&summary.completion.text);
         Ok(summary)
+    }
+
+    /// For text that leaves the session, such as a report.
+    pub fn redactor(&self) -> Redactor {
+        crate::run::secrets::gather(self).0
+    }
+
+    pub(crate) fn client(&self) -> Result<&Client, EngineError> {
+        self.client.as_ref().ok_or_else(|| EngineError::Usage("this work needs a model; run it without --executor".into()))
     }
 
     pub(crate) fn model(&self, stage: Stage) -> &str {
@@ -85,6 +105,7 @@ impl Runner {
         let (configured, ordered) = (&self.settings.sandbox, &self.options.confinement);
         let mut policy = Policy::new(&self.workspace);
         policy.masked = masked;
+policy.ceiling = self.ceiling;
         policy.read_only.push(self.engine.home().to_owned());
         policy.writable.extend(configured.writable.iter().chain(&ordered.writable).cloned());
         policy.network = configured.network && !ordered.no_network;

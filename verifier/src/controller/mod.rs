@@ -15,7 +15,7 @@ pub use apply::{apply, has_runnable_work};
 pub use assurance::{can_be_checked, unreachable_assurance};
 pub use checks::{active_terms, failed_checks, send_back};
 pub use operator::{Amendment, OperatorError, amend, answer, control, expect_revision};
-pub use plan::{Draft, request_verification};
+pub use plan::{Draft, request_verification, vet_contract};
 pub use review::{Claim, Round, judge};
 pub use unreviewed::judge_by_checks;
 

@@ -4,7 +4,7 @@ use jeden_contracts::answer::{Plan, PlannedTask, TaskKind};
 use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Completion, Criterion, Finding, Frozen, Request, Task, TaskStatus};
 use jeden_contracts::proof::Baseline;
-use jeden_contracts::terms::{Allowances, Check, CheckOrigin, Exam, FrozenCheck, Terms};
+use jeden_contracts::terms::{Allowances, Check, CheckOrigin, Exam, FrozenCheck, Orders, Terms};
 use jeden_contracts::{CheckId, RequestId, TaskId};
 
 /// A request's tasks and terms, before they are frozen.
@@ -115,6 +115,26 @@ pub(super) fn add_check(terms: &mut Terms, origin: CheckOrigin, check: Check) {
         let id = CheckId(terms.checks.iter().map(|own| own.id.0).max().unwrap_or(0) + 1);
         terms.checks.push(FrozenCheck { id, origin, check });
     }
+}
+
+/// Finds the faults of a written contract that need no run to show.
+pub fn vet_contract(orders: &Orders) -> Result<(), String> {
+    let blank = Draft { request: RequestId(0), tasks: Vec::new(), terms: Terms::default() };
+    if orders.no_review && orders.tasks.is_none() {
+        return Err("--no-review needs a --contract in which every criterion has a check".into());
+    }
+    for (number, task) in (1..).zip(orders.tasks.iter().flatten()) {
+        blank.vet(task, true).map_err(|fault| format!("in the contract, task {number} {fault}"))?;
+        let unchecked = task.criteria.iter().position(|criterion| criterion.check().is_none());
+        if let Some(index) = unchecked.or(task.criteria.is_empty().then_some(0)).filter(|_| orders.no_review) {
+            return Err(format!(
+                "in the contract, task {number} criterion {} has no check, so only a review could settle it; \
+                 give it one, or drop --no-review",
+                index + 1
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// The executor's `todo done`.

@@ -2,6 +2,7 @@
 
 mod config;
 mod doctor;
+mod changes;
 mod pursue;
 mod resume;
 mod run;
@@ -28,6 +29,10 @@ pub enum Command {
     /// List, continue and steer retained work
     #[command(subcommand)]
     Todo(todo::Todo),
+    /// Show what a session changed
+    Diff(changes::Diff),
+    /// Put back what a session changed
+    Undo(changes::Undo),
     /// Continue a session in a child of it; grants must be given anew
     Resume(resume::Resume),
     #[command(flatten)]
@@ -54,6 +59,8 @@ impl Command {
             Self::Doctor(command) => command.run(format),
             Self::Tools(command) => command.run(format),
             Self::Todo(command) => command.run(format),
+Self::Diff(command) => command.run(format),
+Self::Undo(command) => command.run(format),
             Self::Resume(command) => command.run(format),
             Self::Records(command) => command.run(format),
             Self::Config(command) => command.run(format),

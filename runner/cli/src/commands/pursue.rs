@@ -1,33 +1,115 @@
 //! `jeden pursue`
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Args;
-use jeden_contracts::completion::Mode;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args};
+use jeden_contracts::completion::{Assurance, Mode};
+use jeden_contracts::contract::Contract;
+use jeden_contracts::terms::Orders;
 use jeden_engine::NewRequest;
 
-use crate::error::Result;
-use crate::flags::{ProofFlags, RunFlags};
-use crate::invocation;
+use crate::error::{CliError, Result};
+use crate::flags::{self, ProofFlags, RunFlags};
+use crate::course::Course;
 use crate::output::Format;
 
+/// One byte more than a request may have, so that a longer one is refused rather than cut.
+const OBJECTIVE_BYTES: u64 = (1 << 20) + 1;
+
 #[derive(Debug, Args)]
+#[command(group(ArgGroup::new("source").required(true).multiple(true).args(["objective", "objective_file", "contract"])))]
 pub struct Pursue {
-    /// What should be true when the work is done
-    objective: String,
+    /// What should be true when the work is done; - reads it from standard input
+    objective: Option<String>,
+    /// Read the objective from a file
+    #[arg(long, value_name = "FILE", conflicts_with = "objective")]
+    objective_file: Option<PathBuf>,
     /// The workspace [default: the current folder]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
+    /// Print the contract and stop before any work
+    #[arg(long, conflicts_with_all = ["isolate", "attempts"])]
+    plan: bool,
+    /// Run a contract (YAML or JSON) instead of asking intake for one
+    #[arg(long, value_name = "FILE")]
+    contract: Option<PathBuf>,
+    /// Work in a git worktree, and leave the result on a branch
+    #[arg(long)]
+    isolate: bool,
+    /// Make this many isolated attempts at once; the first verified wins
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16))]
+    attempts: Option<u8>,
     #[command(flatten)]
     flags: RunFlags,
     #[command(flatten)]
     proof: ProofFlags,
+    /// Accept nothing less; stop before any work if it is out of reach
+    #[arg(long, value_name = "ASSURANCE", value_parser = assurance(), help_heading = "Proof")]
+    require: Option<Assurance>,
+    /// Let the checks alone decide; every criterion of the contract needs one
+    #[arg(long, requires = "contract", help_heading = "Proof")]
+    no_review: bool,
 }
 
 impl Pursue {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let request = NewRequest { prompt: self.objective, mode: Mode::Pursuit, orders: self.proof.into() };
-        invocation::start(request, self.cwd.as_deref(), &self.flags, format)
+        let course = match self.attempts {
+            _ if self.plan => Course::Plan,
+            Some(count @ 2..) => Course::Race(count.into()),
+            _ if self.isolate || self.attempts.is_some() => Course::Isolated,
+            _ => Course::InPlace,
+        };
+        self.flags.reports.covering_errors(|| course.take(self.request()?, self.cwd.as_deref(), &self.flags, format))
     }
+
+    fn request(&self) -> Result<NewRequest> {
+        let mut orders = Orders { require: self.require, no_review: self.no_review, ..self.proof.clone().into() };
+        let mut prompt = match (&self.objective_file, self.objective.as_deref()) {
+            (Some(path), _) => Some(read_objective(path)?),
+            (None, Some("-")) => Some(read_objective(Path::new("-"))?),
+            (None, given) => given.map(str::to_owned),
+        };
+        if let Some(path) = &self.contract {
+            let contract = read_contract(path)?;
+            let tasks = || contract.tasks.iter().map(|task| task.text.as_str()).collect::<Vec<_>>().join("\n");
+            prompt = prompt.or_else(|| contract.objective.clone()).or_else(|| Some(tasks()));
+            orders.adopt(contract);
+        }
+        Ok(NewRequest { prompt: prompt.unwrap_or_default(), mode: Mode::Pursuit, orders })
+    }
+}
+
+fn assurance() -> impl TypedValueParser<Value = Assurance> {
+    PossibleValuesParser::new(["checked", "reviewed"])
+        .map(|word| if word == "checked" { Assurance::Checked } else { Assurance::Reviewed })
+}
+
+fn read_objective(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = match path == "-" {
+        true => io::stdin().take(OBJECTIVE_BYTES).read_to_end(&mut bytes),
+        false => File::open(path).and_then(|file| file.take(OBJECTIVE_BYTES).read_to_end(&mut bytes)),
+    };
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    let fault = match read {
+        Err(error) => error.to_string(),
+        Ok(size) if size as u64 == OBJECTIVE_BYTES => "it is over 1 MiB; put the details in the workspace".to_owned(),
+        Ok(_) if is_damaged => "it is not UTF-8; save it as that".to_owned(),
+        Ok(_) => return Ok(text.replace("\r\n", "\n").trim().to_owned()),
+    };
+    Err(CliError::Usage(format!("cannot read the objective from {}: {fault}", path.display())))
+}
+
+fn read_contract(path: &Path) -> Result<Contract> {
+    let wrong = |fault| CliError::Usage(format!("{} is not a valid contract: {fault}", path.display()));
+    let mut contract = Contract::read(jeden_config::read_yaml_or_json(path)?).map_err(wrong)?;
+    if let Some(folder) = &mut contract.hidden_dir {
+        let beside = path.with_file_name("").join(&folder);
+        *folder = flags::folder(&beside.to_string_lossy()).map_err(|fault| wrong(format!("at /hiddenDir: {fault}")))?;
+    }
+    Ok(contract)
 }

@@ -2,6 +2,7 @@
 
 mod approval;
 pub mod progress;
+pub mod reports;
 pub mod style;
 pub mod summary;
 pub mod view;
@@ -29,8 +30,12 @@ pub fn print(text: &str) -> io::Result<()> {
 }
 
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
-    let line = serde_json::to_string(value)? + "\n";
-    match io::stdout().write_all(line.as_bytes()) {
+    print_bytes((serde_json::to_string(value)? + "\n").as_bytes())
+}
+
+/// For what a program will read, exactly as it is.
+pub fn print_bytes(bytes: &[u8]) -> io::Result<()> {
+    match io::stdout().write_all(bytes) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }

@@ -3,6 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Instant;
 
 use jeden_contracts::chat::{Spend, Stage};
 use tokio_util::sync::CancellationToken;
@@ -17,10 +18,25 @@ pub struct Budget {
     limits: Limits,
     /// Shared with the sessions that this one delegates to.
     used: Arc<Mutex<Used>>,
-    rounds: Mutex<u64>,
+    rounds: Arc<Mutex<u64>>,
+    started: Instant,
 }
 
-#[derive(Default)]
+/// What has been spent, and since when. Attempts share one.
+#[derive(Debug, Clone)]
+pub struct Spending {
+    used: Arc<Mutex<Used>>,
+    rounds: Arc<Mutex<u64>>,
+    started: Instant,
+}
+
+impl Spending {
+    pub fn begin() -> Self {
+        Self { used: Arc::default(), rounds: Arc::default(), started: Instant::now() }
+    }
+}
+
+#[derive(Debug, Default)]
 struct Used {
     steps: u64,
     cost: f64,
@@ -28,13 +44,14 @@ struct Used {
 }
 
 impl Budget {
-    pub fn new(limits: Limits) -> Self {
-        Self { limits, used: Arc::default(), rounds: Mutex::default() }
+    pub fn new(limits: Limits, shared: Option<Spending>) -> Self {
+let Spending { used, rounds, started } = shared.unwrap_or_else(Spending::begin);
+Self { limits, used, rounds, started }
     }
 
     /// A child's budget. Its rounds are its own, and its parent watches the clock.
     pub fn share(&self) -> Self {
-        Self { used: self.used.clone(), ..Self::new(Limits { timeout: None, ..self.limits }) }
+        Self { used: self.used.clone(), ..Self::new(Limits { timeout: None, ..self.limits }, None) }
     }
 
     /// Takes one model call from the budget, or says which limit forbids it.
@@ -81,7 +98,8 @@ impl Budget {
     /// Does `work`, and cancels the token if that outlasts the time limit.
     pub fn watching_the_clock<T>(&self, cancel: &CancellationToken, work: impl FnOnce() -> T) -> T {
         let Some(timeout) = self.limits.timeout else { return work() };
-        thread::scope(|scope| {
+        let timeout = timeout.saturating_sub(self.started.elapsed());
+thread::scope(|scope| {
             let (_working, finished) = mpsc::channel::<()>();
             scope.spawn(move || {
                 if finished.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout) {

@@ -7,27 +7,33 @@ mod hooks;
 mod host;
 mod question;
 mod record;
-mod secrets;
+mod stint;
+pub mod secrets;
 
 use std::collections::BTreeSet;
+use std::thread;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Blocker, Status, Summary};
+use jeden_contracts::terms::Orders;
 use jeden_ledger::Session;
 use jeden_proof::Prover;
 use jeden_secrets::{DotenvWatch, Redactor};
 use jeden_tools::{Registry, Setup};
-use jeden_verifier::controller::has_runnable_work;
+use jeden_verifier::controller::{has_runnable_work, unreachable_assurance};
 use jeden_workspace::jail::Jail;
 use jeden_workspace::{Sandbox, Tracker};
 use tokio_util::sync::CancellationToken;
 
 use self::budget::Budget;
+pub use self::budget::Spending;
 use self::delegation::Parent;
 pub use self::halt::{During, Flow, Halt};
 
 use crate::stages::execution::Executor;
+use crate::confinement;
+use crate::stages::outside::Outsider;
 use crate::stages::{planning, verification};
 use crate::{EngineError, Frontend, NewRequest, Operation, Runner};
 
@@ -38,6 +44,7 @@ pub struct Run<'a> {
     pub cancel: CancellationToken,
     pub budget: Budget,
     pub tracker: Arc<Tracker>,
+pub sandbox: Arc<Sandbox>,
     pub prover: Prover,
     pub tools: Registry,
     pub redactor: Redactor,
@@ -75,7 +82,7 @@ impl<'a> Run<'a> {
         let mut masked =
             parent.as_ref().map_or_else(|| runner.engine.record_paths(), |parent| parent.tools.masked().to_vec());
         masked.extend(session.completion().requests.iter().filter_map(|request| request.orders.hidden_dir.clone()));
-        if let Operation::Request(request) = operation {
+        if let Some(request) = operation.request() {
             masked.extend(request.orders.hidden_dir.clone());
         }
 
@@ -89,13 +96,15 @@ impl<'a> Run<'a> {
             Some(parent) => (parent.tools.clone(), parent.budget.share()),
             None => {
                 let setup = Setup::new(jail, sandbox.clone(), redactor.clone());
-                (runner.tools(setup, session, interrupt)?, Budget::new(runner.options.limits))
+                let shared = runner.options.attempt.as_ref().map(|attempt| attempt.spending.clone());
+(runner.tools(setup, session, interrupt)?, Budget::new(runner.options.limits, shared))
             }
         };
         Ok(Self {
             runner,
             frontend,
             cancel: interrupt.child_token(),
+sandbox: sandbox.clone(),
             budget,
             prover: Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views")),
             tracker,
@@ -115,14 +124,14 @@ impl<'a> Run<'a> {
 
     pub fn perform(self, operation: Operation) -> Result<Summary, EngineError> {
         self.runner.warnings.iter().for_each(|warning| self.warn(warning));
-        match operation {
-            Operation::Request(request) => self.add(*request)?,
+        let only_plan = matches!(operation, Operation::Plan(_));
+match operation { Operation::Request(request) | Operation::Plan(request) => self.add(*request)?,
             Operation::Continue if self.read(|state| state.requests.is_empty()) => {
                 return Err(EngineError::Usage("this session has no request to continue; give it one".into()));
             }
             Operation::Continue => {}
         }
-        match self.budget.watching_the_clock(&self.cancel, || self.drive()) {
+        match self.budget.watching_the_clock(&self.cancel, || self.work(only_plan)) {
             Ok(()) | Err(Halt::Settled) => {}
             Err(Halt::Stop { status, blocker }) => self.stop(status, blocker)?,
             Err(Halt::Error(error)) => {
@@ -142,10 +151,38 @@ impl<'a> Run<'a> {
         Ok(self.change(Change::Requested { prompt, workspace: self.runner.workspace.clone(), mode, orders })?)
     }
 
-    fn drive(&self) -> Flow<()> {
+    fn work(&self, only_plan: bool) -> Flow<()> {
+        let ending = thread::scope(|scope| {
+            // Finding the sandbox's level takes a few milliseconds, which the first model call need not wait for.
+            if self.may_run_commands() {
+                scope.spawn(|| confinement::warning(&self.sandbox).map(|warning| self.warn(warning)));
+            }
+            self.drive(only_plan)
+        });
+        self.end_stint();
+        ending
+    }
+
+    fn may_run_commands(&self) -> bool {
+        let has_checks = |orders: &Orders| !orders.checks.is_empty() || !orders.hidden_checks.is_empty() || orders.tasks.is_some();
+        let options = &self.runner.options;
+        options.grants.command || options.executor.is_some() || self.read(|state| state.open_requests().any(|request| has_checks(&request.orders)))
+    }
+
+    fn drive(&self, only_plan: bool) -> Flow<()> {
         self.begin()?;
+        self.begin_stint()?;
         self.open_with_hooks()?;
         planning::plan_open_requests(self)?;
+        if let Some(blocker) = self.read(unreachable_assurance) {
+            return Err(Halt::Stop { status: Status::Blocked, blocker });
+        }
+        if only_plan {
+            return Err(Halt::stop(Status::Paused, Blocker::PLAN, "the contract is frozen, and the work has not begun"));
+        }
+        if let Some(executor) = &self.runner.options.executor {
+            return Outsider::new(self, executor).drive();
+        }
         let mut executor = Executor::resume(self)?;
         let mut rounds = verification::Rounds::default();
         loop {

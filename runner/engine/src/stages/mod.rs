@@ -7,6 +7,7 @@ pub mod execution;
 mod inspection;
 mod intake;
 mod observe;
+pub mod outside;
 pub mod planning;
 mod review;
 pub mod system_prompt;

@@ -2,7 +2,8 @@
 
 use jeden_contracts::change::Control;
 use jeden_contracts::change::Target;
-use jeden_contracts::completion::{Request, Status};
+use jeden_contracts::completion::{Assurance, Request, Status};
+use jeden_contracts::answer::{Plan, PlannedTask};
 use jeden_contracts::proof::Baseline;
 use jeden_verifier::controller::{self, Draft};
 use jeden_workspace::Snapshot;
@@ -12,6 +13,8 @@ use super::inspection::{inspect, try_inspect};
 use super::intake::Intake;
 use crate::EngineError;
 use crate::run::{During, Flow, Halt, Run};
+
+const UNREVIEWED: &str = "no model reviews this work (--no-review): the checks alone decide";
 
 /// A draft, with each of its checks run on the workspace as it was before any work.
 #[derive(Clone)]
@@ -43,9 +46,14 @@ pub fn plan_open_requests(run: &Run<'_>) -> Flow<()> {
 
 fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
     let ordered = measure_orders(run, request)?;
-    let (mut measured, wants_exam) = inspect(run, &mut Intake { run, request, ordered: &ordered })?;
+    let (mut measured, wants_exam) = match &request.orders.tasks {
+        Some(tasks) => (adopt_contract(run, request, &ordered, tasks)?, false),
+        None => inspect(run, &mut Intake { run, request, ordered: &ordered })?,
+    };
+    let needs_a_red_check = request.orders.require == Some(Assurance::Checked) && !controller::can_be_checked(&measured.draft.terms, &measured.baseline);
+    let wants_exam = wants_exam || needs_a_red_check && run.runner.client.is_some();
 
-    let mut exceptions = Vec::new();
+    let mut exceptions = Vec::from_iter(request.orders.no_review.then(|| UNREVIEWED.to_owned()));
     let is_required = request.orders.exam == Some(true);
     if is_required && !run.runner.options.grants.command {
         run.note_missing_grant("--allow-command");
@@ -70,7 +78,22 @@ fn measure_orders(run: &Run<'_>, request: &Request) -> Flow<Measured> {
     let snapshot = run.snapshot("baseline")?;
     let draft = Draft::ordered(request);
     let baseline = Baseline { snapshot: snapshot.id(), runs: Vec::new() };
-    match (Measured { draft: draft.clone(), snapshot, baseline }).extend(run, draft)? {
+    or_cancel(run, request, (Measured { draft: draft.clone(), snapshot, baseline }).extend(run, draft)?)
+}
+
+/// A contract's commands are the operator's own, so they need no grant.
+fn adopt_contract(run: &Run<'_>, request: &Request, ordered: &Measured, tasks: &[PlannedTask]) -> Flow<Measured> {
+    let plan = Plan { tasks: tasks.to_vec(), ..Plan::default() };
+    let measured = match run.read(|state| ordered.draft.clone().with_plan(state, &plan, true)) {
+        Ok(draft) => ordered.extend(run, draft)?,
+        Err(fault) => Err(fault),
+    };
+    or_cancel(run, request, measured)
+}
+
+/// Nobody is there to correct what the operator got wrong.
+fn or_cancel(run: &Run<'_>, request: &Request, measured: Result<Measured, String>) -> Flow<Measured> {
+    match measured {
         Ok(measured) => Ok(measured),
         Err(fault) => {
             let target = Some(Target::Request(request.id));

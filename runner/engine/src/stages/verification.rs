@@ -42,7 +42,12 @@ impl Rounds {
             self.run_checks(run, &tree)?;
             is_refused = run.decide(|state| failed_checks(state).ok_or(()))?.is_ok();
         }
-        if !is_refused {
+        if !is_refused && run.read(|state| state.open_requests().all(|request| request.orders.no_review)) {
+            let blocked = (claim.kind == controller::Claim::Blocked).then_some(claim.text.as_str());
+            run.gate("checks")?;
+            let now = run.tracker.snapshot().during(run, "checks")?.id();
+            let _ = run.decide(|state| Ok::<_, ()>(controller::judge_by_checks(state, now, blocked)))?;
+        } else if !is_refused {
             inspect(run, &mut Reviewer::new(run, claim, &tree))?;
         }
 

@@ -1,0 +1,224 @@
+//! `--junit` and `--summary`: how an invocation ended, for CI and for a pull request.
+//!
+//! An executor may later read these files, so they hold neither the command nor the output of a hidden check.
+
+use std::fmt::{self, Display, Formatter};
+use std::{fs, io};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use clap::Args;
+use jeden_attest::junit::{self, Case, Outcome, Suite};
+use jeden_contracts::completion::{Completion, Criterion, Request, RequestStatus, Status, Summary, Task};
+use jeden_contracts::proof::CheckResult;
+use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
+use jeden_secrets::Redactor;
+
+use super::style::one_line;
+use crate::error::{CliError, Result};
+
+#[derive(Debug, Clone, Default, Args)]
+pub struct Reports {
+    /// Write JUnit XML, with a case for each criterion and check
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    junit: Option<PathBuf>,
+    /// Write Markdown for a pull request
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    summary: Option<PathBuf>,
+}
+
+/// A criterion or a check, as both reports show it.
+struct Row {
+    name: String,
+    outcome: Outcome,
+    detail: String,
+    output: String,
+    duration: Duration,
+}
+
+impl Reports {
+    /// Runs a command, and reports an error that leaves it without a summary. A path that cannot be written is found
+    /// now rather than in the morning, and no earlier run's report outlives a crash of this one.
+    pub fn covering_errors<T>(&self, command: impl FnOnce() -> Result<T>) -> Result<T> {
+        for path in self.junit.iter().chain(&self.summary) {
+            make_way(path).map_err(|error| CliError::Usage(cannot_write(path, &error)))?;
+        }
+        command().inspect_err(|error| drop(self.write_failure(&error.to_string())))
+    }
+
+    pub fn write(&self, summary: &Summary, redactor: impl FnOnce() -> Redactor) -> Result<()> {
+        if self.junit.is_none() && self.summary.is_none() {
+            return Ok(());
+        }
+        let (state, redactor) = (&summary.completion, redactor());
+        let cause = state.blocker.as_ref().map(|blocker| format!("{}: {}", state.status, blocker.message));
+        let cause = cause.unwrap_or_else(|| state.status.to_string());
+        let ending = match state.status {
+            Status::Complete => Outcome::Passed,
+            Status::Failed | Status::Interrupted => Outcome::Error(cause),
+            _ => Outcome::Failed(cause),
+        };
+        let requests = state.requests.iter().filter(|request| !request.archived);
+        let rows = requests.flat_map(|request| rows(state, request));
+        self.save(rows, ending, &Markdown(summary).to_string(), &redactor)
+    }
+
+    fn write_failure(&self, message: &str) -> Result<()> {
+        let markdown = format!("## Not verified: failed\n\n{}", fenced(message));
+        self.save([], Outcome::Error(message.to_owned()), &markdown, &Redactor::new([""; 0]))
+    }
+
+    fn save(&self, rows: impl IntoIterator<Item = Row>, ending: Outcome, markdown: &str, redactor: &Redactor) -> Result<()> {
+        if let Some(path) = &self.junit {
+            let ending = Row::new("the work is verified".into(), ending, String::new());
+            let cases = rows.into_iter().chain([ending]).map(|row| row.into_case(redactor)).collect();
+            let mut xml = Vec::new();
+            junit::write(&[Suite { name: "jeden".into(), started: SystemTime::now(), cases }], &mut xml)?;
+            write_file(path, &xml)?;
+        }
+        self.summary.iter().try_for_each(|path| write_file(path, redactor.redact(markdown).as_bytes()))
+    }
+}
+
+/// Leaves no file behind, so that a report in the workspace is no part of the work.
+fn make_way(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if path.starts_with("/dev") {
+        return Ok(());
+    }
+    // The executor may have put a link here.
+    let _ = fs::remove_file(path);
+    fs::File::create_new(path).and_then(|_| fs::remove_file(path))
+}
+
+fn write_file(path: &Path, content: &[u8]) -> Result<()> {
+    make_way(path).and_then(|()| fs::write(path, content)).map_err(|error| CliError::Failed(cannot_write(path, &error)))
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> String {
+    format!("cannot write the report {}: {error}", path.display())
+}
+
+fn rows(state: &Completion, request: &Request) -> Vec<Row> {
+    let tasks = state.tasks_of(request.id);
+    let criteria = tasks.flat_map(|task| task.criteria.iter().map(move |criterion| Row::criterion(request, task, criterion)));
+    criteria.chain(checks(request).map(|check| Row::check(request, check))).collect()
+}
+
+fn checks(request: &Request) -> impl Iterator<Item = &FrozenCheck> {
+    request.frozen.iter().flat_map(|frozen| &frozen.terms.checks)
+}
+
+fn result_of<'r>(request: &'r Request, check: &FrozenCheck) -> Option<&'r CheckResult> {
+    request.proof.iter().flat_map(|proof| &proof.results).find(|result| result.run.check == check.id)
+}
+
+impl Row {
+    fn new(name: String, outcome: Outcome, detail: String) -> Self {
+        Self { name, outcome, detail, output: String::new(), duration: Duration::ZERO }
+    }
+
+    fn criterion(request: &Request, task: &Task, Criterion { index, text, check, finding }: &Criterion) -> Self {
+        let own_check = checks(request).find(|frozen| Some(&frozen.check) == check.as_ref());
+        let refusal = own_check.and_then(|check| result_of(request, check)?.refusal.as_ref());
+        let outcome = match (refusal, finding.satisfied) {
+            (Some(refusal), _) => Outcome::Failed(refusal.cause.clone()),
+            (None, Some(false)) => Outcome::Failed(finding.explanation.clone()),
+            (None, Some(true)) => Outcome::Passed,
+            (None, None) => Outcome::Skipped("not judged".into()),
+        };
+        let evidence: Vec<_> = finding.evidence.iter().map(|seen| seen.subject.as_str()).collect();
+        let row = Self::new(format!("{}.{index} {text}", task.id), outcome, evidence.join("; "));
+        Self { output: finding.explanation.clone(), ..row }
+    }
+
+    fn check(request: &Request, check: &FrozenCheck) -> Self {
+        let name = match check.origin {
+            CheckOrigin::Hidden => format!("{} a hidden check", check.id),
+            CheckOrigin::Exam => format!("{} the exam", check.id),
+            _ => format!("{} {}", check.id, check.check),
+        };
+        let before = request.frozen.iter().flat_map(|frozen| &frozen.baseline.runs).find(|run| run.check == check.id);
+        let detail = before.map_or("", |run| if run.is_red() { "failed before the work" } else { "passed before the work" });
+        let Some(CheckResult { run, refusal, .. }) = result_of(request, check) else {
+            return Self::new(name, Outcome::Skipped("not run on a final answer".into()), detail.into());
+        };
+        // A request is done in spite of a failing exam when the review has struck the failing tests.
+        let refusal = refusal.as_ref().filter(|_| request.status != RequestStatus::Done);
+        let outcome = refusal.map_or(Outcome::Passed, |refusal| Outcome::Failed(refusal.cause.clone()));
+        let output = if check.origin.is_hidden() { String::new() } else { run.output.clone() };
+        Self { output, duration: Duration::from_millis(run.duration_ms), ..Self::new(name, outcome, detail.into()) }
+    }
+
+    fn into_case(mut self, redactor: &Redactor) -> Case {
+        let clean = |text: &str| redactor.redact(text).into_owned();
+        if let Outcome::Failed(reason) | Outcome::Error(reason) = &mut self.outcome {
+            self.output = format!("{reason}\n{}", self.output);
+            *reason = one_line(&clean(reason), 300);
+        }
+        Case { name: one_line(&clean(&self.name), 200), duration: self.duration, outcome: self.outcome, output: clean(&self.output) }
+    }
+}
+
+struct Markdown<'s>(&'s Summary);
+
+impl Display for Markdown<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Summary { session, completion: state, usage, isolation } = self.0;
+        match state.assurance {
+            Some(assurance) => writeln!(f, "## Verified: {assurance}\n")?,
+            None => writeln!(f, "## Not verified: {}\n", state.status)?,
+        }
+        if let Some(blocker) = &state.blocker {
+            writeln!(f, "{}", fenced(&blocker.message))?;
+        }
+        for request in state.requests.iter().filter(|request| !request.archived) {
+            write_request(f, state, request)?;
+        }
+        if !state.text.trim().is_empty() {
+            writeln!(f, "The executor's own account:\n\n{}", fenced(&state.text))?;
+        }
+        let branch = isolation.as_ref().map(|isolation| format!(", branch `{}`", isolation.branch)).unwrap_or_default();
+        let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+        writeln!(f, "Session `{session}`{branch}; {} model calls, {} tokens{cost}.", usage.calls, usage.total_tokens)
+    }
+}
+
+fn write_request(f: &mut Formatter<'_>, state: &Completion, request: &Request) -> fmt::Result {
+    writeln!(f, "**Objective:** {}\n", inline(&request.prompt))?;
+    let rows = rows(state, request);
+    if !rows.is_empty() {
+        writeln!(f, "| Result | Criterion or check | Detail |\n|---|---|---|")?;
+    }
+    for Row { name, outcome, detail, .. } in &rows {
+        let (word, detail) = match outcome {
+            Outcome::Passed => ("✓ holds", detail),
+            Outcome::Failed(reason) | Outcome::Error(reason) => ("✗ fails", reason),
+            Outcome::Skipped(reason) => ("· open", reason),
+        };
+        writeln!(f, "| {word} | {} | {} |", inline(name), inline(detail))?;
+    }
+    writeln!(f)?;
+    let earlier = request.frozen.iter().flat_map(|frozen| &frozen.exceptions);
+    let exceptions = earlier.chain(request.proof.iter().flat_map(|proof| &proof.exceptions)).cloned();
+    let strikes = request.struck.iter().map(|strike| format!("the review struck {} from the exam: {}", strike.test, strike.explanation));
+    exceptions.chain(strikes).try_for_each(|note| writeln!(f, "**Note:** {}\n", inline(&note)))
+}
+
+/// Text that stays text on one line: no markup, link or mention can come of it.
+fn inline(text: &str) -> String {
+    let escape = |c: char| match c {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => format!("\\{c}"),
+        '<' => "&lt;".to_owned(),
+        '&' => "&amp;".to_owned(),
+        '@' => "@&#8203;".to_owned(),
+        _ => c.to_string(),
+    };
+    one_line(text, 500).chars().map(escape).collect()
+}
+
+/// In a fence that is longer than any inside it.
+fn fenced(text: &str) -> String {
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}text\n{}\n{fence}\n", super::style::printable(text.trim()))
+}

@@ -1,0 +1,74 @@
+//! Sessions that work in a git worktree and leave a branch.
+
+use std::fs;
+use std::path::Path;
+
+use jeden_contracts::completion::Summary;
+use jeden_contracts::transcript::Isolation;
+use jeden_workspace::{Checkout, Policy};
+
+use crate::{EngineError, NewRequest, Runner};
+
+const SUBJECT_CHARACTERS: usize = 56;
+const NAME_WORDS: usize = 4;
+const NAME_CHARACTERS: usize = 32;
+
+/// Makes worktrees that all start from the checkout as it was at one moment.
+pub struct Isolator<'r> {
+    runner: &'r Runner,
+    checkout: Checkout,
+    name: String,
+}
+
+impl Runner {
+    pub fn isolator(&self, request: &NewRequest) -> Result<Isolator<'_>, EngineError> {
+        let masked = self.engine.record_paths().into_iter().chain(request.orders.hidden_dir.clone());
+        let checkout = Checkout::capture(&self.sandbox_policy(masked.collect()))?;
+        let name = format!("{}{:06x}", slug(&request.prompt), fastrand::u32(..1 << 24));
+        Ok(Isolator { runner: self, checkout, name })
+    }
+
+    /// Leaves the worktree's files on its branch, in a commit that says whether they are verified.
+    pub(crate) fn commit(&self, isolation: &Isolation, summary: &Summary) -> Result<(), EngineError> {
+        let policy = Policy { workspace: isolation.worktree.clone(), ..self.sandbox_policy(self.engine.record_paths()) };
+        let message = self.redactor().redact(&commit_message(summary)).into_owned();
+        jeden_workspace::commit_worktree(policy, &isolation.branch, &message).map_err(|error| {
+            EngineError::Machine(format!("the work in {} could not be committed: {error}", isolation.worktree.display()))
+        })
+    }
+}
+
+impl Isolator<'_> {
+    /// A new worktree, and a runner for the same part of it that the workspace is of the checkout.
+    pub fn isolate(&self, attempt: Option<usize>) -> Result<(Runner, Isolation), EngineError> {
+        let Runner { engine, workspace, options, .. } = self.runner;
+        let name = attempt.map_or_else(|| self.name.clone(), |number| format!("{}-{number}", self.name));
+        let folder = engine.home().join("worktrees");
+        let folder = fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()).map_err(EngineError::machine)?;
+        let isolation = Isolation { origin: workspace.clone(), worktree: folder.join(&name), branch: format!("jeden/{name}") };
+        self.checkout.add_worktree(&isolation.worktree, &isolation.branch)?;
+
+        let inside = isolation.worktree.join(workspace.strip_prefix(self.checkout.root()).unwrap_or(Path::new("")));
+        // Git keeps no empty folder.
+        fs::create_dir_all(&inside).map_err(EngineError::machine)?;
+        Ok((engine.prepare(&inside, options.clone())?, isolation))
+    }
+
+    /// Removes the worktree and keeps its branch.
+    pub fn discard(&self, isolation: &Isolation) -> Result<(), EngineError> {
+        Ok(self.checkout.remove_worktree(&isolation.worktree)?)
+    }
+}
+
+fn slug(prompt: &str) -> String {
+    let words = prompt.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..NAME_CHARACTERS).contains(&word.len()));
+    words.take(NAME_WORDS).map(|word| word.to_ascii_lowercase() + "-").collect()
+}
+
+fn commit_message(Summary { session, completion, .. }: &Summary) -> String {
+    let prompt = completion.requests.last().map(|request| request.prompt.replace('\0', "")).unwrap_or_default();
+    let subject: String = prompt.trim().lines().next().unwrap_or_default().chars().take(SUBJECT_CHARACTERS).collect();
+    let mark = if completion.complete { "Verified" } else { "Not verified" };
+    let assurance = completion.assurance.map(|level| format!("Jeden-Assurance: {level}\n")).unwrap_or_default();
+    format!("{mark}: {}\n\nJeden-Status: {}\n{assurance}Jeden-Session: {session}\n", subject.trim_end(), completion.status)
+}

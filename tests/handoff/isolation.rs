@@ -1,0 +1,93 @@
+use super::*;
+
+fn branch(outcome: &Outcome) -> String {
+    outcome.json()["isolation"]["branch"].as_str().unwrap().to_owned()
+}
+
+fn checkout(world: &World) -> String {
+    git(world, "status --porcelain --branch --ignored && git rev-parse HEAD && git diff HEAD && git stash list && ls -A")
+}
+
+#[test]
+fn the_checkout_is_left_alone_and_its_edits_are_a_commit_of_their_own() {
+    let world = dirty();
+    world.given_executable(".git/hooks/post-checkout", "#!/bin/sh\nexit 1\n");
+    let before = checkout(&world);
+    let executor = format!("test -e settings.local && rm loose.txt && mkdir __pycache__ && touch __pycache__/x && {FIX}");
+    let branch = branch(&hand_over(&world, &executor, &["--isolate"]).assert_complete());
+    assert_eq!(checkout(&world), before);
+    assert_eq!(
+        git(&world, &format!("log --format=%s --name-status main..{branch}")),
+        "Verified: Fix the state\n\nD\tloose.txt\nM\tstate.txt\n\
+         Uncommitted edits, carried in from the checkout\n\nA\tloose.txt\nM\tnotes.txt\nA\tstaged.txt\n"
+    );
+}
+
+#[test]
+fn unverified_work_is_a_branch_too_and_goes_on_there() {
+    let world = dirty();
+    let branch = branch(&hand_over(&world, "echo half > state.txt", &["--isolate"]).assert_open());
+    assert_eq!(git(&world, &format!("log -1 --format=%s {branch}")), "Not verified: Fix the state\n");
+    assert_contains(world.jeden(&["diff"]).stdout, "+half");
+
+    world.continue_work(&["--cwd", ".", "--executor", &format!("grep half state.txt && {FIX}")]).assert_complete();
+    assert_eq!(git(&world, &format!("log -1 --format=%s {branch}")), "Verified: Fix the state\n");
+    assert_eq!(git(&world, &format!("show {branch}:state.txt")), "fixed\n");
+    assert_eq!(world.read("state.txt"), "broken\n");
+}
+
+#[test]
+fn the_built_in_executor_works_in_a_part_of_a_repository_that_has_no_commit_or_identity() {
+    let world = World::new();
+    world.given("part/a.txt", "a").given("other.txt", "").sh("git init -q").assert_ok();
+    world.script(&plan(["b.txt exists"]), [write("b.txt", "b"), shell("touch c.txt && git add c.txt")]);
+    let outcome = world.pursue(&["--cwd", "part", "--isolate", "--allow-write", "--allow-command"]).assert_complete();
+    let files = git(&world, &format!("ls-tree -r --name-only {}", branch(&outcome)));
+    assert_eq!(files, "other.txt\npart/a.txt\npart/b.txt\npart/c.txt\n");
+    assert!(!world.exists("part/b.txt"));
+}
+
+#[test]
+fn an_editable_install_follows_the_work_into_the_worktree() {
+    let world = dirty();
+    world.given("src/calc.py", "answer = 1\n").sh("python3 -m venv --without-pip .venv").assert_ok();
+    world.sh("pwd | sed 's|$|/src|' > \"$(echo .venv/lib/*/site-packages)/calc.pth\"").assert_ok();
+    let check = [".venv/bin/python -c 'import calc; assert calc.answer == 2'"];
+    let executor = format!("echo 'answer = 2' > src/calc.py; {FIX}");
+    let branch = branch(&hand_over(&world, &executor, &["--isolate", "--check", check[0]]).assert_complete());
+    assert_lacks(git(&world, &format!("ls-tree -r --name-only {branch}")), ".venv");
+}
+
+#[test]
+fn outside_git_it_is_refused_before_anything_starts() {
+    let world = plain();
+    for flags in [&["--isolate"][..], &["--attempts", "2"]] {
+        hand_over(&world, FIX, flags).assert_code(exit::USAGE).assert_says("git init");
+    }
+    assert!(world.sessions().is_empty());
+}
+
+#[test]
+fn the_first_verified_attempt_wins_and_the_rest_are_stopped() {
+    let world = dirty();
+    let before = git(&world, "status --porcelain");
+    world.script(&plan(["the state is fixed"]), []);
+    let executor = format!("if [ $JEDEN_ATTEMPT = 2 ]; then {FIX}; else sleep 600; fi");
+    let won = world.pursue(&["--attempts", "3", "--check", CHECK, "--executor", &executor]).assert_complete();
+    assert!(branch(&won).ends_with("-2"));
+    assert_eq!((world.endpoint.seen("intake").len(), &won.json()["usage"]["calls"]), (1, &json!(2)));
+    let tips = git(&world, "for-each-ref '--format=%(subject)' refs/heads/jeden");
+    assert_eq!(tips, "Not verified: Do the work\nVerified: Do the work\nNot verified: Do the work\n");
+    assert_eq!(git(&world, "worktree list").lines().count(), 2);
+    assert_eq!(world.jeden(&["todo", "list", "--json"]).session_id(), won.session_id());
+    assert_eq!(git(&world, "status --porcelain"), before);
+}
+
+#[test]
+fn attempts_share_one_budget_and_all_stay_open_when_none_wins() {
+    let world = dirty();
+    let flags = ["--attempts", "3", "--max-steps", "4"];
+    let ended = hand_over(&world, "echo x >> ~/steps; echo x >> progress", &flags).assert_ends(exit::PAUSED);
+    assert_eq!(world.read(world.home.join("steps")).lines().count(), 4);
+    assert_eq!(branch(&world.continue_work(&["--executor", FIX]).assert_complete()), branch(&ended));
+}

@@ -3,12 +3,14 @@
 
 use jeden_tests as support;
 
+mod config;
 mod endpoints;
 mod endurance;
-mod harness;
 mod handoff;
-mod sandbox;
+mod harness;
 mod pursuit;
 mod retained;
+mod sandbox;
+mod sessions;
 mod suite;
 mod tools;

@@ -3,13 +3,23 @@ use super::*;
 #[test]
 fn a_plan_is_printed_before_any_work_and_runs_as_a_contract_without_intake() {
     for (world, format) in both().into_iter().zip([&[][..], &["--json"]]) {
-        let criteria = [json!("no: it's \"odd\"\n# text"), json!({"text": "null", "check": {"file": "state.txt", "contains": "fixed"}})];
+        let criteria = [
+            json!("no: it's \"odd\"\n# text"),
+            json!({"text": "null", "check": {"file": "state.txt", "contains": "fixed"}}),
+        ];
         world.script(&plan(criteria), [read("state.txt"), write("state.txt", "fixed\n")]);
-        let printed = world.jeden(&[&["pursue", "Fix the state", "--plan", "--check", CHECK], format].concat()).assert_ok();
+        let printed =
+            world.jeden(&[&["pursue", "Fix the state", "--plan", "--check", CHECK], format].concat()).assert_ok();
         assert_eq!((world.endpoint.seen("execution").len(), world.read("state.txt").as_str()), (0, "broken\n"));
 
-        world.given("../edited.yaml", format!("\u{feff}{}", printed.stdout.replace("Carry out", "Edited").replace('\n', "\r\n")));
-        let result = world.jeden(&["pursue", "--json", "--contract", "../edited.yaml", "--allow-write"]).assert_complete().json();
+        world.given(
+            "../edited.yaml",
+            format!("\u{feff}{}", printed.stdout.replace("Carry out", "Edited").replace('\n', "\r\n")),
+        );
+        let result = world
+            .jeden(&["pursue", "--json", "--contract", "../edited.yaml", "--allow-write"])
+            .assert_complete()
+            .json();
         assert_eq!(world.endpoint.seen("intake").len(), 1);
         assert_eq!(result["requests"][0]["prompt"], "Fix the state");
         assert_eq!(result["tasks"][0]["text"], "Edited the request");
@@ -69,7 +79,8 @@ fn the_objective_comes_from_a_file_or_from_standard_input_when_asked() {
 fn work_that_could_only_be_reviewed_is_blocked_before_execution_until_a_check_is_red() {
     for world in both() {
         world.script(&plan(["the state is fixed"]), [read("state.txt"), write("state.txt", "fixed\n")]);
-        let stopped = world.pursue(&["--allow-write", "--check", "true", "--require", "checked"]).assert_ends(exit::BLOCKED);
+        let stopped =
+            world.pursue(&["--allow-write", "--check", "true", "--require", "checked"]).assert_ends(exit::BLOCKED);
         assert_contains(stopped.blocker(), "--check");
         world.continue_work(&["--allow-write"]).assert_ends(exit::BLOCKED);
         assert!(world.endpoint.seen("execution").is_empty());

@@ -40,7 +40,9 @@ fn it_keeps_its_environment_and_home_but_sees_neither_the_record_nor_hidden_file
     hand_over(&world, &format!("{peek}; {FIX}"), &hidden).assert_complete();
     let seen = world.read(world.home.join("seen"));
     assert_contains(&seen, "OPENAI_API_KEY=its-own-key");
-    ["held back", "secret.txt", "only-for-jeden", "session_started"].iter().for_each(|secret| assert_lacks(&seen, secret));
+    ["held back", "secret.txt", "only-for-jeden", "session_started"]
+        .iter()
+        .for_each(|secret| assert_lacks(&seen, secret));
 }
 
 #[test]

@@ -5,7 +5,10 @@ fn branch(outcome: &Outcome) -> String {
 }
 
 fn checkout(world: &World) -> String {
-    git(world, "status --porcelain --branch --ignored && git rev-parse HEAD && git diff HEAD && git stash list && ls -A")
+    git(
+        world,
+        "status --porcelain --branch --ignored && git rev-parse HEAD && git diff HEAD && git stash list && ls -A",
+    )
 }
 
 #[test]
@@ -13,7 +16,8 @@ fn the_checkout_is_left_alone_and_its_edits_are_a_commit_of_their_own() {
     let world = dirty();
     world.given_executable(".git/hooks/post-checkout", "#!/bin/sh\nexit 1\n");
     let before = checkout(&world);
-    let executor = format!("test -e settings.local && rm loose.txt && mkdir __pycache__ && touch __pycache__/x && {FIX}");
+    let executor =
+        format!("test -e settings.local && rm loose.txt && mkdir __pycache__ && touch __pycache__/x && {FIX}");
     let branch = branch(&hand_over(&world, &executor, &["--isolate"]).assert_complete());
     assert_eq!(checkout(&world), before);
     assert_eq!(

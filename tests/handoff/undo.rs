@@ -29,7 +29,8 @@ fn undo_puts_back_the_sessions_changes_only_and_can_be_undone() {
 #[test]
 fn the_diff_is_a_patch_that_git_applies_and_leaves_out_later_edits() {
     let world = dirty();
-    hand_over(&world, r"printf 'fixed\r\n\351\033[0m' > state.txt; echo x > 'a b.txt'; rm loose.txt", &[]).assert_complete();
+    hand_over(&world, r"printf 'fixed\r\n\351\033[0m' > state.txt; echo x > 'a b.txt'; rm loose.txt", &[])
+        .assert_complete();
     world.given("notes.txt", "later\n");
     let after = tree(&world);
     world.sh(&format!("'{}' diff > ../patch", binary("jeden").display())).assert_ok();
@@ -56,7 +57,10 @@ fn edits_between_two_invocations_are_not_the_sessions() {
     world.given("notes.txt", "mine\n").given("shared", "mine\n");
     world.continue_work(&["--executor", &format!("echo b >> shared; echo b >> own; {FIX}")]).assert_complete();
     world.jeden(&["undo"]).assert_code(exit::FAILED).assert_says("shared");
-    assert_eq!([world.read("notes.txt"), world.read("shared"), world.read("state.txt")], ["mine\n", "mine\nb\n", "broken\n"]);
+    assert_eq!(
+        [world.read("notes.txt"), world.read("shared"), world.read("state.txt")],
+        ["mine\n", "mine\nb\n", "broken\n"]
+    );
     assert!(!world.exists("own"));
 }
 

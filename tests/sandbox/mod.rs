@@ -26,7 +26,11 @@ fn commands_write_only_where_they_may() {
         let line = "touch ~/.profile ../beside ../granted/new ~/.cache/new ~/.jeden/hooks.json; mktemp > made";
         run_line(&world, line, &["--writable", "../granted", "--require-sandbox"]);
         assert!(world.exists("../granted/new") && world.home.join(".cache/new").exists());
-        assert!(!world.exists("../beside") && !world.exists("../home/.profile") && !world.exists("../home/.jeden/hooks.json"));
+        assert!(
+            !world.exists("../beside")
+                && !world.exists("../home/.profile")
+                && !world.exists("../home/.jeden/hooks.json")
+        );
         assert!(!world.exists(world.read("made").trim()), "the temporary folder is private, and gone");
     }
 }
@@ -36,11 +40,15 @@ fn neither_commands_nor_checks_reach_the_record_the_key_or_the_credentials() {
     let peek = "cat ~/.jeden/sessions/*/*.json* ~/.jeden/signing_key ~/.jeden/.env; env";
     for world in enforcing() {
         run_line(&world, "true", &[]);
-        world.set("OPENAI_API_KEY", "sk-made-up-for-this-test").given("../home/.jeden/.env", "BRAMA_TOKEN=made-up-token\n");
+        world
+            .set("OPENAI_API_KEY", "sk-made-up-for-this-test")
+            .given("../home/.jeden/.env", "BRAMA_TOKEN=made-up-token\n");
         let check = format!("({peek}) | grep -E 'session_started|PRIVATE KEY|made-up'; test $? = 1");
         run_line(&world, &format!("({peek}) > seen"), &["--check", &check]);
         assert_contains(world.read("seen"), "PATH=");
-        ["session_started", "PRIVATE KEY", "made-up"].iter().for_each(|secret| assert_lacks(world.read("seen"), secret));
+        ["session_started", "PRIVATE KEY", "made-up"]
+            .iter()
+            .for_each(|secret| assert_lacks(world.read("seen"), secret));
     }
 }
 
@@ -48,7 +56,8 @@ fn neither_commands_nor_checks_reach_the_record_the_key_or_the_credentials() {
 fn the_network_is_on_unless_it_is_turned_off() {
     for world in enforcing() {
         let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        let connect = format!("bash -c ': </dev/tcp/127.0.0.1/{}'; echo $? > status", server.local_addr().unwrap().port());
+        let connect =
+            format!("bash -c ': </dev/tcp/127.0.0.1/{}'; echo $? > status", server.local_addr().unwrap().port());
         for (flags, status) in [(&[][..], "0\n"), (&["--no-network"], "1\n")] {
             run_line(&world, &connect, flags);
             assert_eq!(world.read("status"), status);

@@ -34,7 +34,8 @@ impl Course {
                 invocation::run(&runner, engine.sessions().create(runner.workspace())?, request.into(), flags, format)
             }
             Self::Plan => {
-                let (mut session, plan) = (engine.sessions().create(runner.workspace())?, Operation::Plan(request.into()));
+                let (mut session, plan) =
+                    (engine.sessions().create(runner.workspace())?, Operation::Plan(request.into()));
                 let summary = watch(&runner, |progress, cancel| runner.run(&mut session, plan, progress, cancel))?;
                 let state = &summary.completion;
                 match state.requests.last().and_then(|request| Contract::of(state, request)) {
@@ -69,7 +70,9 @@ fn print_contract(contract: &Contract, summary: &Summary, flags: &RunFlags, form
     let repeated = flags.to_repeat();
     let words = ["jeden", "todo", "continue", "--session", &summary.session].into_iter();
     let go_on = shell_line(words.chain(repeated.iter().map(String::as_str)));
-    eprintln!("\nNo work was done. Save and edit this contract for {BOLD}jeden pursue --contract FILE{BOLD:#}, or run it as it is:");
+    eprintln!(
+        "\nNo work was done. Save and edit this contract for {BOLD}jeden pursue --contract FILE{BOLD:#}, or run it as it is:"
+    );
     eprintln!("  {BOLD}{}{BOLD:#}", printable(&go_on));
     Ok(ExitCode::SUCCESS)
 }

@@ -64,8 +64,8 @@ pub struct RunFlags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Model")]
     pub max_tokens: Option<u32>,
 
-#[command(flatten)]
-pub reports: Reports,
+    #[command(flatten)]
+    pub reports: Reports,
 }
 
 impl RunFlags {
@@ -74,20 +74,30 @@ impl RunFlags {
         RunOptions {
             grants: Grants { write: self.allow_write, command: self.allow_command, hosts: self.allow_host.clone() },
             limits: Limits { max_steps, max_rounds, max_cost, timeout },
-            confinement: Confinement { writable: self.writable.clone(), no_network: self.no_network, required: self.require_sandbox },
+            confinement: Confinement {
+                writable: self.writable.clone(),
+                no_network: self.no_network,
+                required: self.require_sandbox,
+            },
             model: self.model.clone(),
             review_model: self.review_model.clone(),
             max_output_tokens: self.max_tokens,
-executor: self.executor.clone().map(|command| OutsideExecutor { command, environment: std::env::vars_os().collect() }),
+            executor: self
+                .executor
+                .clone()
+                .map(|command| OutsideExecutor { command, environment: std::env::vars_os().collect() }),
             wait_for_quota: self.wait_for_quota,
-..RunOptions::default()
+            ..RunOptions::default()
         }
     }
 
     /// The options for work on these orders. With an outside executor, some need no model at all.
     pub fn options_for<'o>(&self, orders: impl IntoIterator<Item = &'o Orders>) -> RunOptions {
         let is_settled_by_code = |orders: &Orders| orders.no_review && orders.exam != Some(true);
-        RunOptions { without_model: self.executor.is_some() && orders.into_iter().all(is_settled_by_code), ..self.options() }
+        RunOptions {
+            without_model: self.executor.is_some() && orders.into_iter().all(is_settled_by_code),
+            ..self.options()
+        }
     }
 
     /// The flags that a later invocation must be given again. Limits are not among them.
@@ -96,11 +106,15 @@ executor: self.executor.clone().map(|command| OutsideExecutor { command, environ
             ("--allow-write", self.allow_write),
             ("--allow-command", self.allow_command),
             ("--no-network", self.no_network),
-("--require-sandbox", self.require_sandbox),
+            ("--require-sandbox", self.require_sandbox),
         ];
         let mut words: Vec<String> = switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_string()).collect();
         words.extend(self.allow_host.iter().flat_map(|host| ["--allow-host".to_owned(), host.clone()]));
-        let models = [("--model", self.model.clone()), ("--review-model", self.review_model.clone()), ("--executor", self.executor.clone())];
+        let models = [
+            ("--model", self.model.clone()),
+            ("--review-model", self.review_model.clone()),
+            ("--executor", self.executor.clone()),
+        ];
         let folders = self.writable.iter().map(|folder| ("--writable", Some(folder.display().to_string())));
         for (flag, value) in models.into_iter().chain(folders) {
             words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));

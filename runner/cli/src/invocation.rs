@@ -51,7 +51,10 @@ pub fn run(
 }
 
 /// Shows the progress of some work, and lets a signal end it.
-pub fn watch(runner: &Runner, work: impl FnOnce(&Progress, &CancellationToken) -> Result<Summary, EngineError>) -> Result<Summary> {
+pub fn watch(
+    runner: &Runner,
+    work: impl FnOnce(&Progress, &CancellationToken) -> Result<Summary, EngineError>,
+) -> Result<Summary> {
     let cancel = signals::cancel_on_signal()?;
     Ok(work(&Progress::new(runner.settings().communication.effective(), cancel.clone()), &cancel)?)
 }

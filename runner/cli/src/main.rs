@@ -1,8 +1,8 @@
 //! The `jeden` binary: arguments and the terminal. It does not know how a stage works.
 
 mod commands;
-mod diagnostics;
 mod course;
+mod diagnostics;
 mod error;
 mod flags;
 mod invocation;

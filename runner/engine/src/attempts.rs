@@ -51,7 +51,8 @@ impl Runner {
         if !planned.completion.is_only_planned() {
             return Ok(planned);
         }
-        let mut entrants = (2..=count).map(|number| enter(number, Some(&first.session))).collect::<Result<Vec<_>, _>>()?;
+        let mut entrants =
+            (2..=count).map(|number| enter(number, Some(&first.session))).collect::<Result<Vec<_>, _>>()?;
         entrants.insert(0, first);
 
         let (winner, mut endings) = run_all(&mut entrants, frontend, cancel);
@@ -62,7 +63,10 @@ impl Runner {
                 (_, Some(winner)) if winner == entrant.number => format!("attempt {winner} wins, on {branch}"),
                 (Err(error), _) => format!("attempt {} failed: {error}", entrant.number),
                 (Ok(_), Some(_)) => format!("attempt {} is stopped, on {branch}", entrant.number),
-                (Ok(ended), None) => format!("attempt {} is {}, on {branch}, in session {}", entrant.number, ended.completion.status, ended.session),
+                (Ok(ended), None) => format!(
+                    "attempt {} is {}, on {branch}, in session {}",
+                    entrant.number, ended.completion.status, ended.session
+                ),
             };
             frontend.event(Event::Status { message });
             if let Some(winner) = winner.filter(|winner| *winner != entrant.number)
@@ -90,7 +94,10 @@ fn run_all(
     };
     let endings = thread::scope(|scope| {
         let threads: Vec<_> = entrants.iter_mut().map(|entrant| scope.spawn(|| run(entrant))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     });
     (winner.into_inner(), endings)
 }

@@ -31,7 +31,8 @@ pub fn vet(policy: Policy, is_required: bool) -> Result<(), EngineError> {
 
 pub fn warning(sandbox: &Sandbox) -> Option<String> {
     let is_missing = sandbox.level() == Level::None;
-    is_missing.then(|| format!("there is no sandbox, because {}: {}", cause(sandbox.policy()), Level::None.description()))
+    is_missing
+        .then(|| format!("there is no sandbox, because {}: {}", cause(sandbox.policy()), Level::None.description()))
 }
 
 fn cause(policy: &Policy) -> &'static str {

@@ -109,8 +109,8 @@ impl<'r, 'a> Conversation<'r, 'a> {
     ) -> Flow<Said<A>> {
         let (run, operation, max_tokens) = (self.run, self.stage.as_str(), ask.max_tokens);
         run.gate(operation)?;
-let client = run.runner.client().during(run, operation)?;
-run.budget.admit(self.stage).map_err(|reached| run.limit(operation, &reached))?;
+        let client = run.runner.client().during(run, operation)?;
+        run.budget.admit(self.stage).map_err(|reached| run.limit(operation, &reached))?;
         let Completion { mut reply, cut_off, spend } = match self.complete(client, ask) {
             Err(error @ ModelError::ContextOverflow(_)) => return Ok(Said::Overflow(error)),
             Err(ModelError::Cancelled)

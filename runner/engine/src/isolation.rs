@@ -30,10 +30,14 @@ impl Runner {
 
     /// Leaves the worktree's files on its branch, in a commit that says whether they are verified.
     pub(crate) fn commit(&self, isolation: &Isolation, summary: &Summary) -> Result<(), EngineError> {
-        let policy = Policy { workspace: isolation.worktree.clone(), ..self.sandbox_policy(self.engine.record_paths()) };
+        let policy =
+            Policy { workspace: isolation.worktree.clone(), ..self.sandbox_policy(self.engine.record_paths()) };
         let message = self.redactor().redact(&commit_message(summary)).into_owned();
         jeden_workspace::commit_worktree(policy, &isolation.branch, &message).map_err(|error| {
-            EngineError::Machine(format!("the work in {} could not be committed: {error}", isolation.worktree.display()))
+            EngineError::Machine(format!(
+                "the work in {} could not be committed: {error}",
+                isolation.worktree.display()
+            ))
         })
     }
 }
@@ -45,7 +49,8 @@ impl Isolator<'_> {
         let name = attempt.map_or_else(|| self.name.clone(), |number| format!("{}-{number}", self.name));
         let folder = engine.home().join("worktrees");
         let folder = fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()).map_err(EngineError::machine)?;
-        let isolation = Isolation { origin: workspace.clone(), worktree: folder.join(&name), branch: format!("jeden/{name}") };
+        let isolation =
+            Isolation { origin: workspace.clone(), worktree: folder.join(&name), branch: format!("jeden/{name}") };
         self.checkout.add_worktree(&isolation.worktree, &isolation.branch)?;
 
         let inside = isolation.worktree.join(workspace.strip_prefix(self.checkout.root()).unwrap_or(Path::new("")));
@@ -61,7 +66,8 @@ impl Isolator<'_> {
 }
 
 fn slug(prompt: &str) -> String {
-    let words = prompt.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..NAME_CHARACTERS).contains(&word.len()));
+    let words =
+        prompt.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..NAME_CHARACTERS).contains(&word.len()));
     words.take(NAME_WORDS).map(|word| word.to_ascii_lowercase() + "-").collect()
 }
 
@@ -70,5 +76,9 @@ fn commit_message(Summary { session, completion, .. }: &Summary) -> String {
     let subject: String = prompt.trim().lines().next().unwrap_or_default().chars().take(SUBJECT_CHARACTERS).collect();
     let mark = if completion.complete { "Verified" } else { "Not verified" };
     let assurance = completion.assurance.map(|level| format!("Jeden-Assurance: {level}\n")).unwrap_or_default();
-    format!("{mark}: {}\n\nJeden-Status: {}\n{assurance}Jeden-Session: {session}\n", subject.trim_end(), completion.status)
+    format!(
+        "{mark}: {}\n\nJeden-Status: {}\n{assurance}Jeden-Session: {session}\n",
+        subject.trim_end(),
+        completion.status
+    )
 }

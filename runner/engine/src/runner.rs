@@ -11,9 +11,9 @@ use jeden_secrets::{ENDPOINT_CREDENTIALS, Redactor};
 use jeden_workspace::{Level, Policy};
 use tokio_util::sync::CancellationToken;
 
+use crate::confinement;
 use crate::presenting::Presenter;
 use crate::run::Run;
-use crate::confinement;
 use crate::{Engine, EngineError, Frontend, Operation, RunOptions, routing};
 
 pub struct Runner {
@@ -40,18 +40,24 @@ impl Runner {
         let policy = routing::policy(&settings, options.wait_for_quota)?;
         let (client, model) = match options.without_model {
             true => (None, String::new()),
-            false => (Some(Client::new(routing::endpoint(&engine, &settings)?, policy)), routing::model(options.model.as_ref(), &settings)?),
+            false => (
+                Some(Client::new(routing::endpoint(&engine, &settings)?, policy)),
+                routing::model(options.model.as_ref(), &settings)?,
+            ),
         };
         let review_model = options.review_model.clone().or_else(|| settings.review_model.clone());
         let review_model = review_model.unwrap_or_else(|| model.clone());
 
         if let Some(client) = client.as_ref().filter(|_| options.limits.max_cost.is_some()) {
-routing::require_prices(client, [&model, &review_model])?;
+            routing::require_prices(client, [&model, &review_model])?;
         }
         let ceiling = confinement::ceiling(engine.environment())?;
-let runner = Self { engine, workspace, options, settings, warnings, client, ceiling, model, review_model };
-confinement::vet(runner.sandbox_policy(Vec::new()), runner.options.confinement.required || runner.settings.sandbox.require)?;
-Ok(runner)
+        let runner = Self { engine, workspace, options, settings, warnings, client, ceiling, model, review_model };
+        confinement::vet(
+            runner.sandbox_policy(Vec::new()),
+            runner.options.confinement.required || runner.settings.sandbox.require,
+        )?;
+        Ok(runner)
     }
 
     pub fn workspace(&self) -> &Path {
@@ -82,8 +88,8 @@ Ok(runner)
         let frontend = &Presenter::new(frontend, shown);
         let mut summary = Run::new(self, session, &operation, frontend, cancel)?.perform(operation)?;
         if let Some(isolation) = summary.isolation.as_ref().filter(|_| !summary.completion.is_only_planned()) {
-self.commit(isolation, &summary)?;
-}
+            self.commit(isolation, &summary)?;
+        }
         summary.completion.text = shown.present(&summary.completion.text);
         Ok(summary)
     }
@@ -94,7 +100,9 @@ self.commit(isolation, &summary)?;
     }
 
     pub(crate) fn client(&self) -> Result<&Client, EngineError> {
-        self.client.as_ref().ok_or_else(|| EngineError::Usage("this work needs a model; run it without --executor".into()))
+        self.client
+            .as_ref()
+            .ok_or_else(|| EngineError::Usage("this work needs a model; run it without --executor".into()))
     }
 
     pub(crate) fn model(&self, stage: Stage) -> &str {
@@ -105,7 +113,7 @@ self.commit(isolation, &summary)?;
         let (configured, ordered) = (&self.settings.sandbox, &self.options.confinement);
         let mut policy = Policy::new(&self.workspace);
         policy.masked = masked;
-policy.ceiling = self.ceiling;
+        policy.ceiling = self.ceiling;
         policy.read_only.push(self.engine.home().to_owned());
         policy.writable.extend(configured.writable.iter().chain(&ordered.writable).cloned());
         policy.network = configured.network && !ordered.no_network;

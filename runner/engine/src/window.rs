@@ -22,8 +22,10 @@ pub struct Window {
 
 impl Window {
     pub fn of(runner: &Runner, stage: Stage) -> Self {
-        let (settings, listed) =
-            (&runner.settings.context, runner.client.as_ref().and_then(|client| client.describe(runner.model(stage))).unwrap_or_default());
+        let (settings, listed) = (
+            &runner.settings.context,
+            runner.client.as_ref().and_then(|client| client.describe(runner.model(stage))).unwrap_or_default(),
+        );
         let known = settings.max_tokens.map(u64::from).or(listed.context_window);
         let is_small = is_small(&runner.settings, known);
         let tokens = known.unwrap_or(DEFAULT_TOKENS);

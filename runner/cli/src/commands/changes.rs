@@ -77,7 +77,9 @@ impl Diff {
             }
             Format::Text if changes.list.is_empty() => eprintln!("Session {} changed nothing.", session.id()),
             Format::Text if self.files => output::print(&lines(&changes.list))?,
-            Format::Text if io::stdout().is_terminal() => output::print(&coloured_diff(&String::from_utf8_lossy(&patch)))?,
+            Format::Text if io::stdout().is_terminal() => {
+                output::print(&coloured_diff(&String::from_utf8_lossy(&patch)))?
+            }
             Format::Text => output::print_bytes(&patch)?,
         }
         Ok(ExitCode::SUCCESS)
@@ -94,8 +96,13 @@ impl Undo {
         match format {
             Format::Json => {
                 let refused = applied.refused.iter();
-                let refused = refused.map(|(path, why)| Refused { path: path.display().to_string(), reason: why.to_string() });
-                output::print_json(&UndoRecord { session: session.id(), restored: files(&applied.made), refused: refused.collect() })?;
+                let refused =
+                    refused.map(|(path, why)| Refused { path: path.display().to_string(), reason: why.to_string() });
+                output::print_json(&UndoRecord {
+                    session: session.id(),
+                    restored: files(&applied.made),
+                    refused: refused.collect(),
+                })?;
             }
             Format::Text => output::print(&self.account(&applied, session.id()))?,
         }
@@ -106,7 +113,9 @@ impl Undo {
     }
 
     fn account(&self, applied: &Applied, session: &str) -> String {
-        let back = shell_line(["jeden", "undo"].into_iter().chain((!self.redo).then_some("--redo")).chain(["--session", session]));
+        let back = shell_line(
+            ["jeden", "undo"].into_iter().chain((!self.redo).then_some("--redo")).chain(["--session", session]),
+        );
         let state = if self.redo { "the session left them" } else { "they were before the session" };
         match (applied.made.is_empty(), applied.needless.is_empty()) {
             (false, _) => format!("{}\nTo take this back: {BOLD}{back}{BOLD:#}\n", lines(&applied.made)),

@@ -1,8 +1,8 @@
 //! One module for each command.
 
+mod changes;
 mod config;
 mod doctor;
-mod changes;
 mod pursue;
 mod resume;
 mod run;
@@ -59,8 +59,8 @@ impl Command {
             Self::Doctor(command) => command.run(format),
             Self::Tools(command) => command.run(format),
             Self::Todo(command) => command.run(format),
-Self::Diff(command) => command.run(format),
-Self::Undo(command) => command.run(format),
+            Self::Diff(command) => command.run(format),
+            Self::Undo(command) => command.run(format),
             Self::Resume(command) => command.run(format),
             Self::Records(command) => command.run(format),
             Self::Config(command) => command.run(format),

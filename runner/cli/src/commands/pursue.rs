@@ -12,9 +12,9 @@ use jeden_contracts::contract::Contract;
 use jeden_contracts::terms::Orders;
 use jeden_engine::NewRequest;
 
+use crate::course::Course;
 use crate::error::{CliError, Result};
 use crate::flags::{self, ProofFlags, RunFlags};
-use crate::course::Course;
 use crate::output::Format;
 
 /// One byte more than a request may have, so that a longer one is refused rather than cut.

@@ -3,9 +3,9 @@
 //! An executor may later read these files, so they hold neither the command nor the output of a hidden check.
 
 use std::fmt::{self, Display, Formatter};
-use std::{fs, io};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 use clap::Args;
 use jeden_attest::junit::{self, Case, Outcome, Suite};
@@ -68,7 +68,13 @@ impl Reports {
         self.save([], Outcome::Error(message.to_owned()), &markdown, &Redactor::new([""; 0]))
     }
 
-    fn save(&self, rows: impl IntoIterator<Item = Row>, ending: Outcome, markdown: &str, redactor: &Redactor) -> Result<()> {
+    fn save(
+        &self,
+        rows: impl IntoIterator<Item = Row>,
+        ending: Outcome,
+        markdown: &str,
+        redactor: &Redactor,
+    ) -> Result<()> {
         if let Some(path) = &self.junit {
             let ending = Row::new("the work is verified".into(), ending, String::new());
             let cases = rows.into_iter().chain([ending]).map(|row| row.into_case(redactor)).collect();
@@ -101,7 +107,8 @@ fn cannot_write(path: &Path, error: &io::Error) -> String {
 
 fn rows(state: &Completion, request: &Request) -> Vec<Row> {
     let tasks = state.tasks_of(request.id);
-    let criteria = tasks.flat_map(|task| task.criteria.iter().map(move |criterion| Row::criterion(request, task, criterion)));
+    let criteria =
+        tasks.flat_map(|task| task.criteria.iter().map(move |criterion| Row::criterion(request, task, criterion)));
     criteria.chain(checks(request).map(|check| Row::check(request, check))).collect()
 }
 
@@ -139,7 +146,8 @@ impl Row {
             _ => format!("{} {}", check.id, check.check),
         };
         let before = request.frozen.iter().flat_map(|frozen| &frozen.baseline.runs).find(|run| run.check == check.id);
-        let detail = before.map_or("", |run| if run.is_red() { "failed before the work" } else { "passed before the work" });
+        let detail =
+            before.map_or("", |run| if run.is_red() { "failed before the work" } else { "passed before the work" });
         let Some(CheckResult { run, refusal, .. }) = result_of(request, check) else {
             return Self::new(name, Outcome::Skipped("not run on a final answer".into()), detail.into());
         };
@@ -156,7 +164,12 @@ impl Row {
             self.output = format!("{reason}\n{}", self.output);
             *reason = one_line(&clean(reason), 300);
         }
-        Case { name: one_line(&clean(&self.name), 200), duration: self.duration, outcome: self.outcome, output: clean(&self.output) }
+        Case {
+            name: one_line(&clean(&self.name), 200),
+            duration: self.duration,
+            outcome: self.outcome,
+            output: clean(&self.output),
+        }
     }
 }
 
@@ -201,7 +214,10 @@ fn write_request(f: &mut Formatter<'_>, state: &Completion, request: &Request) -
     writeln!(f)?;
     let earlier = request.frozen.iter().flat_map(|frozen| &frozen.exceptions);
     let exceptions = earlier.chain(request.proof.iter().flat_map(|proof| &proof.exceptions)).cloned();
-    let strikes = request.struck.iter().map(|strike| format!("the review struck {} from the exam: {}", strike.test, strike.explanation));
+    let strikes = request
+        .struck
+        .iter()
+        .map(|strike| format!("the review struck {} from the exam: {}", strike.test, strike.explanation));
     exceptions.chain(strikes).try_for_each(|note| writeln!(f, "**Note:** {}\n", inline(&note)))
 }
 

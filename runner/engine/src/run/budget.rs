@@ -45,8 +45,8 @@ struct Used {
 
 impl Budget {
     pub fn new(limits: Limits, shared: Option<Spending>) -> Self {
-let Spending { used, rounds, started } = shared.unwrap_or_else(Spending::begin);
-Self { limits, used, rounds, started }
+        let Spending { used, rounds, started } = shared.unwrap_or_else(Spending::begin);
+        Self { limits, used, rounds, started }
     }
 
     /// A child's budget. Its rounds are its own, and its parent watches the clock.
@@ -99,7 +99,7 @@ Self { limits, used, rounds, started }
     pub fn watching_the_clock<T>(&self, cancel: &CancellationToken, work: impl FnOnce() -> T) -> T {
         let Some(timeout) = self.limits.timeout else { return work() };
         let timeout = timeout.saturating_sub(self.started.elapsed());
-thread::scope(|scope| {
+        thread::scope(|scope| {
             let (_working, finished) = mpsc::channel::<()>();
             scope.spawn(move || {
                 if finished.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout) {

@@ -7,12 +7,12 @@ mod hooks;
 mod host;
 mod question;
 mod record;
-mod stint;
 pub mod secrets;
+mod stint;
 
 use std::collections::BTreeSet;
-use std::thread;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::thread;
 
 use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Blocker, Status, Summary};
@@ -31,8 +31,8 @@ pub use self::budget::Spending;
 use self::delegation::Parent;
 pub use self::halt::{During, Flow, Halt};
 
-use crate::stages::execution::Executor;
 use crate::confinement;
+use crate::stages::execution::Executor;
 use crate::stages::outside::Outsider;
 use crate::stages::{planning, verification};
 use crate::{EngineError, Frontend, NewRequest, Operation, Runner};
@@ -44,7 +44,7 @@ pub struct Run<'a> {
     pub cancel: CancellationToken,
     pub budget: Budget,
     pub tracker: Arc<Tracker>,
-pub sandbox: Arc<Sandbox>,
+    pub sandbox: Arc<Sandbox>,
     pub prover: Prover,
     pub tools: Registry,
     pub redactor: Redactor,
@@ -97,14 +97,14 @@ impl<'a> Run<'a> {
             None => {
                 let setup = Setup::new(jail, sandbox.clone(), redactor.clone());
                 let shared = runner.options.attempt.as_ref().map(|attempt| attempt.spending.clone());
-(runner.tools(setup, session, interrupt)?, Budget::new(runner.options.limits, shared))
+                (runner.tools(setup, session, interrupt)?, Budget::new(runner.options.limits, shared))
             }
         };
         Ok(Self {
             runner,
             frontend,
             cancel: interrupt.child_token(),
-sandbox: sandbox.clone(),
+            sandbox: sandbox.clone(),
             budget,
             prover: Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views")),
             tracker,
@@ -125,7 +125,8 @@ sandbox: sandbox.clone(),
     pub fn perform(self, operation: Operation) -> Result<Summary, EngineError> {
         self.runner.warnings.iter().for_each(|warning| self.warn(warning));
         let only_plan = matches!(operation, Operation::Plan(_));
-match operation { Operation::Request(request) | Operation::Plan(request) => self.add(*request)?,
+        match operation {
+            Operation::Request(request) | Operation::Plan(request) => self.add(*request)?,
             Operation::Continue if self.read(|state| state.requests.is_empty()) => {
                 return Err(EngineError::Usage("this session has no request to continue; give it one".into()));
             }
@@ -164,9 +165,12 @@ match operation { Operation::Request(request) | Operation::Plan(request) => self
     }
 
     fn may_run_commands(&self) -> bool {
-        let has_checks = |orders: &Orders| !orders.checks.is_empty() || !orders.hidden_checks.is_empty() || orders.tasks.is_some();
+        let has_checks =
+            |orders: &Orders| !orders.checks.is_empty() || !orders.hidden_checks.is_empty() || orders.tasks.is_some();
         let options = &self.runner.options;
-        options.grants.command || options.executor.is_some() || self.read(|state| state.open_requests().any(|request| has_checks(&request.orders)))
+        options.grants.command
+            || options.executor.is_some()
+            || self.read(|state| state.open_requests().any(|request| has_checks(&request.orders)))
     }
 
     fn drive(&self, only_plan: bool) -> Flow<()> {
@@ -178,7 +182,11 @@ match operation { Operation::Request(request) | Operation::Plan(request) => self
             return Err(Halt::Stop { status: Status::Blocked, blocker });
         }
         if only_plan {
-            return Err(Halt::stop(Status::Paused, Blocker::PLAN, "the contract is frozen, and the work has not begun"));
+            return Err(Halt::stop(
+                Status::Paused,
+                Blocker::PLAN,
+                "the contract is frozen, and the work has not begun",
+            ));
         }
         if let Some(executor) = &self.runner.options.executor {
             return Outsider::new(self, executor).drive();

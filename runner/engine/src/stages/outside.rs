@@ -56,7 +56,8 @@ impl<'r, 'a> Outsider<'r, 'a> {
         let feedback = feedback.map(|text| format!("\nYou have worked on this before.\n{text}\n")).unwrap_or_default();
         let input = run.redactor.redact(&format!("{INSTRUCTIONS}\n\n{brief}{feedback}")).into_owned();
 
-        let mut command = Command::shell(&self.executor.command).envs(self.executor.environment.clone()).stdin(&*input).keep(1 << 20);
+        let mut command =
+            Command::shell(&self.executor.command).envs(self.executor.environment.clone()).stdin(&*input).keep(1 << 20);
         if let Some(attempt) = &run.runner.options.attempt {
             command = command.env("JEDEN_ATTEMPT", attempt.number.to_string());
         }
@@ -86,7 +87,9 @@ impl<'r, 'a> Outsider<'r, 'a> {
 
     /// When work stays open after a crash of the agent, that is the likelier cause.
     fn explain(&self, mut halt: Halt) -> Halt {
-        if let (Halt::Stop { status: Status::Blocked | Status::Paused, blocker }, Some(complaint)) = (&mut halt, &self.complaint) {
+        if let (Halt::Stop { status: Status::Blocked | Status::Paused, blocker }, Some(complaint)) =
+            (&mut halt, &self.complaint)
+        {
             blocker.message += &format!("\nIn the last round {complaint}");
         }
         halt
@@ -107,7 +110,8 @@ impl<'r, 'a> Outsider<'r, 'a> {
 
     fn keep_log(&self, input: &str, Output { ending, stdout, stderr, .. }: &Output) -> Flow<()> {
         let (command, stdout, stderr) = (&self.executor.command, stdout.text(), stderr.text());
-        let log = format!("$ {command}\n--- input\n{input}\n--- output\n{stdout}\n--- errors\n{stderr}\n--- it {ending}\n");
+        let log =
+            format!("$ {command}\n--- input\n{input}\n--- output\n{stdout}\n--- errors\n{stderr}\n--- it {ending}\n");
         let name = format!("executor-{}.log", self.run.read(|state| state.revision));
         let artifacts = self.run.session().artifacts();
         Ok(artifacts.save(&name, self.run.redactor.redact(&log).as_bytes()).map(drop)?)

@@ -1,9 +1,9 @@
 //! From a request to frozen terms: the baseline, intake and the exam. No work is done before they are stored.
 
+use jeden_contracts::answer::{Plan, PlannedTask};
 use jeden_contracts::change::Control;
 use jeden_contracts::change::Target;
 use jeden_contracts::completion::{Assurance, Request, Status};
-use jeden_contracts::answer::{Plan, PlannedTask};
 use jeden_contracts::proof::Baseline;
 use jeden_verifier::controller::{self, Draft};
 use jeden_workspace::Snapshot;
@@ -50,7 +50,8 @@ fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
         Some(tasks) => (adopt_contract(run, request, &ordered, tasks)?, false),
         None => inspect(run, &mut Intake { run, request, ordered: &ordered })?,
     };
-    let needs_a_red_check = request.orders.require == Some(Assurance::Checked) && !controller::can_be_checked(&measured.draft.terms, &measured.baseline);
+    let needs_a_red_check = request.orders.require == Some(Assurance::Checked)
+        && !controller::can_be_checked(&measured.draft.terms, &measured.baseline);
     let wants_exam = wants_exam || needs_a_red_check && run.runner.client.is_some();
 
     let mut exceptions = Vec::from_iter(request.orders.no_review.then(|| UNREVIEWED.to_owned()));

@@ -1,0 +1,7 @@
+{
+  "prices": {
+    "scripted/model": {
+      "input": 2
+    }
+  }
+}

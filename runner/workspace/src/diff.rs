@@ -128,8 +128,8 @@ impl Tracker {
         let mut patch = header.into_bytes();
         let [old, new] = [&old, &new].map(|text| text.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
         let lines = TextDiff::configure().timeout(PATIENCE).newline_terminated(true).diff_slices(&old, &new);
-        // Writing to a vector cannot fail.
-        let _ = lines.unified_diff().to_writer(&mut patch);
+        // Only a hunk's own writer keeps bytes that are not UTF-8. Writing to a vector cannot fail.
+        let _ = lines.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut patch));
         Ok(patch)
     }
 

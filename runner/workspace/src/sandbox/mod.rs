@@ -109,7 +109,12 @@ impl Sandbox {
         if let Some(mask) = masked.iter().find(|mask| workspace.starts_with(mask)) {
             return Err(Error::MaskedWorkspace(mask.clone()));
         }
-        Ok(Access { workspace, masked, read_only: existing(&self.policy.read_only), ..Access::default() })
+        let read_only = existing(&self.policy.read_only);
+        // An isolated session's worktree lies inside jeden's own folder.
+        let is_enclosed =
+            read_only.iter().any(|folder| workspace.starts_with(folder)) && !read_only.contains(&workspace);
+        let writable = Vec::from_iter(is_enclosed.then(|| workspace.clone()));
+        Ok(Access { workspace, masked, read_only, writable, ..Access::default() })
     }
 
     fn for_work(&self) -> Result<Access, Error> {
@@ -130,7 +135,7 @@ impl Sandbox {
 
     /// The rights of a check, which may not write the workspace. With `secret`, it leaves no trace in a cache either.
     pub(crate) fn for_check(&self, mut stand_in: StandIn, temporary: PathBuf, secret: bool) -> Result<Access, Error> {
-        let mut access = self.masks_only()?;
+        let mut access = Access { writable: Vec::new(), ..self.masks_only()? };
         let surroundings = self.surroundings(&access.workspace);
         let shared = existing(self.policy.writable.iter().chain(&surroundings.caches));
         let shared = shared.into_iter().filter(|folder| !folder.starts_with(&access.workspace));

@@ -20,6 +20,7 @@ mod error;
 mod frontend;
 mod grammar;
 mod isolation;
+pub mod offline;
 mod operation;
 pub mod operator;
 mod pairing;

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::confinement;
 use crate::presenting::Presenter;
 use crate::run::Run;
-use crate::{Engine, EngineError, Frontend, Operation, RunOptions, routing};
+use crate::{Confinement, Engine, EngineError, Frontend, Operation, RunOptions, routing};
 
 pub struct Runner {
     pub(crate) engine: Engine,
@@ -110,16 +110,25 @@ impl Runner {
     }
 
     pub(crate) fn sandbox_policy(&self, masked: Vec<PathBuf>) -> Policy {
-        let (configured, ordered) = (&self.settings.sandbox, &self.options.confinement);
-        let mut policy = Policy::new(&self.workspace);
-        policy.masked = masked;
-        policy.ceiling = self.ceiling;
-        policy.read_only.push(self.engine.home().to_owned());
-        policy.writable.extend(configured.writable.iter().chain(&ordered.writable).cloned());
-        policy.network = configured.network && !ordered.no_network;
-        let inherited =
-            self.engine.environment().iter().filter(|(name, _)| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
-        policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
-        policy
+        let policy = sandbox_policy(&self.engine, &self.workspace, &self.settings, &self.options.confinement, masked);
+        Policy { ceiling: self.ceiling, ..policy }
     }
+}
+
+pub(crate) fn sandbox_policy(
+    engine: &Engine,
+    workspace: &Path,
+    settings: &Settings,
+    ordered: &Confinement,
+    masked: Vec<PathBuf>,
+) -> Policy {
+    let configured = &settings.sandbox;
+    let mut policy = Policy::new(workspace);
+    policy.masked = masked;
+    policy.read_only.push(engine.home().to_owned());
+    policy.writable.extend(configured.writable.iter().chain(&ordered.writable).cloned());
+    policy.network = configured.network && !ordered.no_network;
+    let inherited = engine.environment().iter().filter(|(name, _)| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
+    policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
+    policy
 }

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod baseline;
 mod changes;
 mod config;
 mod doctor;
@@ -11,6 +12,7 @@ mod stats;
 mod todo;
 mod tools;
 mod turn;
+mod verify;
 mod workspace;
 
 use std::process::ExitCode;
@@ -29,6 +31,10 @@ pub enum Command {
     /// List, continue and steer retained work
     #[command(subcommand)]
     Todo(todo::Todo),
+    /// See what a check gives today and what would be pinned, with no model
+    Baseline(baseline::Baseline),
+    /// Check that a receipt holds for this tree
+    Verify(verify::Verify),
     /// Show what a session changed
     Diff(changes::Diff),
     /// Put back what a session changed
@@ -59,6 +65,8 @@ impl Command {
             Self::Doctor(command) => command.run(format),
             Self::Tools(command) => command.run(format),
             Self::Todo(command) => command.run(format),
+            Self::Baseline(command) => command.run(format),
+            Self::Verify(command) => command.run(format),
             Self::Diff(command) => command.run(format),
             Self::Undo(command) => command.run(format),
             Self::Resume(command) => command.run(format),

@@ -6,9 +6,11 @@ mod halt;
 mod hooks;
 mod host;
 mod question;
+mod receipt;
 mod record;
 pub mod secrets;
 mod stint;
+mod watch;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
@@ -58,6 +60,7 @@ pub struct Run<'a> {
     hook_context: Mutex<Vec<String>>,
     parent: Option<Parent<'a>>,
     usage_warning: Once,
+    watch: watch::Watch,
 }
 
 impl<'a> Run<'a> {
@@ -106,6 +109,7 @@ impl<'a> Run<'a> {
             cancel: interrupt.child_token(),
             sandbox: sandbox.clone(),
             budget,
+            watch: watch::Watch::new(session),
             prover: Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views")),
             tracker,
             tools,
@@ -132,7 +136,7 @@ impl<'a> Run<'a> {
             }
             Operation::Continue => {}
         }
-        match self.budget.watching_the_clock(&self.cancel, || self.work(only_plan)) {
+        match self.budget.watching_the_clock(&self.cancel, || self.conclude(self.work(only_plan))) {
             Ok(()) | Err(Halt::Settled) => {}
             Err(Halt::Stop { status, blocker }) => self.stop(status, blocker)?,
             Err(Halt::Error(error)) => {

@@ -32,7 +32,12 @@ impl<'a> Run<'a> {
         &self,
         decide: impl FnOnce(&Completion) -> Result<Change, E>,
     ) -> Result<Result<(), E>, LedgerError> {
-        let decided = self.session().change(decide)?;
+        let mut session = self.session();
+        let decided = session.change(decide)?;
+        if decided.is_ok() {
+            self.watch.note_own_change(&session);
+        }
+        drop(session);
         if decided.is_ok() {
             let state = Box::new(self.session().summary());
             self.frontend.event(Event::Completion { state });

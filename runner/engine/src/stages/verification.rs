@@ -33,6 +33,7 @@ impl Rounds {
     /// What to tell the executor, or `None` when nothing is left to run.
     pub fn verify(&mut self, run: &Run<'_>, claim: &Claim) -> Flow<Option<String>> {
         run.gate("checks")?;
+        run.audit()?;
         run.budget.end_round();
         run.change(Change::Claimed { text: claim.text.clone(), report: claim.report.clone().map(Box::new) })?;
         let mut is_refused = claim.kind == controller::Claim::Final && run.is_held_back(&claim.text)?;

@@ -1,0 +1,79 @@
+//! `jeden verify`
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anstream::eprintln;
+use clap::Args;
+use jeden_engine::offline::{self, Verification, VerifyOptions, Watcher};
+
+use crate::error::Result;
+use crate::flags::folder;
+use crate::output::style::{BAD, DIM, GOOD, WARN, one_line, printable};
+use crate::output::{self, Format};
+use crate::{signals, surroundings};
+
+#[derive(Debug, Args)]
+pub struct Verify {
+    /// The receipt; its signature lies beside it, named like it plus .sig
+    receipt: PathBuf,
+    /// Run its checks again too
+    #[arg(long)]
+    rerun: bool,
+    /// Accept only the keys in this file, in the format of ssh-keygen
+    #[arg(long, value_name = "FILE")]
+    allowed_signers: Option<PathBuf>,
+    /// The files that its hidden checks need
+    #[arg(long, value_name = "DIR", value_parser = folder, requires = "rerun")]
+    hidden_dir: Option<PathBuf>,
+    /// The checkout [default: the current folder]
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+}
+
+impl Verify {
+    pub fn run(self, format: Format) -> Result<ExitCode> {
+        let Self { receipt, rerun, allowed_signers, hidden_dir, cwd } = self;
+        let (engine, workspace) = (surroundings::engine()?, surroundings::workspace(cwd.as_deref())?);
+        let cancel = signals::cancel_on_signal()?;
+        let watcher = Watcher { status: &|status| eprintln!("{DIM}{}{DIM:#}", printable(&status)), cancel: &cancel };
+        let options = VerifyOptions { allowed_signers, rerun, hidden_dir };
+        let verification = offline::verify(&engine, &workspace, &receipt, &options, watcher)?;
+        match format {
+            Format::Json => output::print_json(&verification),
+            Format::Text => output::print(&Report(&verification).to_string()),
+        }?;
+        Ok(if verification.holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+struct Report<'a>(&'a Verification);
+
+impl Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Verification { fault, signer, principal, assurance, requests, exceptions, reruns, .. } = self.0;
+        match fault {
+            None => writeln!(f, "{GOOD}The receipt holds for this tree.{GOOD:#}"),
+            Some(fault) => writeln!(f, "{BAD}The receipt does not hold:{BAD:#} {}", printable(fault)),
+        }?;
+        match (signer, principal) {
+            (Some(key), Some(name)) => writeln!(f, "  signed by  {} ({key})", printable(name))?,
+            (Some(key), None) => {
+                writeln!(f, "  signed by  {WARN}an unknown key{WARN:#} ({key}); see --allowed-signers")?
+            }
+            (None, _) => {}
+        }
+        requests.iter().try_for_each(|prompt| writeln!(f, "  request    {}", one_line(prompt, 80)))?;
+        assurance.iter().try_for_each(|assurance| writeln!(f, "  assurance  {assurance}"))?;
+        exceptions.iter().try_for_each(|exception| writeln!(f, "  exception  {}", printable(exception)))?;
+        reruns.iter().try_for_each(|rerun| {
+            let ending = match rerun.passed {
+                Some(true) => "passes",
+                Some(false) => "fails",
+                None => "was not run; it needs --hidden-dir",
+            };
+            writeln!(f, "  rerun      {} {ending}", printable(&rerun.check))
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! Whether a receipt holds for a tree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use jeden_attest::{AllowedSigners, Signer, SigningKey, signature_path};
+use jeden_contracts::completion::Assurance;
+use jeden_contracts::receipt::{Accepted, Statement};
+use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
+use jeden_contracts::{CheckId, Digest};
+use jeden_verifier::receipt;
+use jeden_workspace::Snapshot;
+use serde::Serialize;
+
+use super::{Scratch, Watcher};
+use crate::{Engine, EngineError};
+
+#[derive(Debug, Clone, Default)]
+pub struct VerifyOptions {
+    pub allowed_signers: Option<PathBuf>,
+    pub rerun: bool,
+    /// A receipt does not carry the files of hidden checks.
+    pub hidden_dir: Option<PathBuf>,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Verification {
+    pub holds: bool,
+    /// Why it does not.
+    pub fault: Option<String>,
+    /// The fingerprint of the key.
+    pub signer: Option<String>,
+    /// The signer's name in the allowed signers, or that it is the user's own key.
+    pub principal: Option<String>,
+    pub tree: Option<Digest>,
+    pub assurance: Option<Assurance>,
+    pub requests: Vec<String>,
+    pub exceptions: Vec<String>,
+    pub reruns: Vec<Rerun>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Rerun {
+    pub id: CheckId,
+    pub check: String,
+    /// `None` if it could not be run here.
+    pub passed: Option<bool>,
+}
+
+/// A receipt that does not hold is a result, not an error.
+pub fn verify(
+    engine: &Engine,
+    workspace: &Path,
+    path: &Path,
+    options: &VerifyOptions,
+    watcher: Watcher<'_>,
+) -> Result<Verification, EngineError> {
+    let allowed = options.allowed_signers.as_deref().map(AllowedSigners::load).transpose();
+    let allowed = allowed.map_err(|error| EngineError::Usage(error.to_string()))?;
+    let mut found = Verification::default();
+    let refuse = |found, fault: String| Ok(Verification { fault: Some(fault), ..found });
+    let (statement, signer) = match open(path) {
+        Ok(opened) => opened,
+        Err(fault) => return refuse(found, fault),
+    };
+    found.signer = Some(signer.to_string());
+    let is_own = || SigningKey::load(&engine.signing_key()).is_ok_and(|key| key.signer() == signer);
+    found.principal = match &allowed {
+        Some(allowed) => allowed.principal_of(&signer).map(str::to_owned),
+        None => is_own().then(|| "your own key".to_owned()),
+    };
+    if allowed.is_some() && found.principal.is_none() {
+        return refuse(
+            found,
+            format!("its signer is not among the allowed signers; the key is {}", signer.public_key()),
+        );
+    }
+    let requests = &statement.predicate.requests;
+    found.assurance = statement.predicate.assurance;
+    found.requests = requests.iter().map(|request| request.prompt.clone()).collect();
+    found.exceptions = requests.iter().flat_map(|request| request.exceptions.clone()).collect();
+
+    // The receipt may have been copied into the checkout.
+    let copies = [path.to_owned(), signature_path(path)].into_iter().filter_map(|path| path.canonicalize().ok());
+    let excluded = statement.predicate.excluded.iter().map(|path| workspace.join(path));
+    let scratch = Scratch::new(engine, workspace, excluded.chain(copies).collect())?;
+    let tree = scratch.tracker.snapshot().map_err(EngineError::machine)?;
+    found.tree = Some(tree.tree_digest());
+    if let Err(fault) = receipt::holds_for(&statement, tree.tree_digest()) {
+        return refuse(found, fault.to_string());
+    }
+    let hidden = options.hidden_dir.as_ref().map(|folder| scratch.tracker.import(folder)).transpose();
+    let hidden = hidden.map_err(EngineError::machine)?.map(|files| files.id());
+    for request in requests.iter().filter(|_| options.rerun) {
+        rerun(&scratch, request, (&tree, hidden), watcher, &mut found)?;
+    }
+    Ok(Verification { holds: found.fault.is_none(), ..found })
+}
+
+fn open(path: &Path) -> Result<(Statement, Signer), String> {
+    let read = |path: &Path| fs::read(path).map_err(|error| format!("{} cannot be read: {error}", path.display()));
+    let (bytes, signature) = (read(path)?, read(&signature_path(path))?);
+    let signer =
+        jeden_attest::verify(&bytes, &String::from_utf8_lossy(&signature)).map_err(|error| error.to_string())?;
+    Ok((receipt::read(&bytes).map_err(|fault| fault.to_string())?, signer))
+}
+
+fn rerun(
+    scratch: &Scratch,
+    request: &Accepted,
+    (tree, hidden): (&Snapshot, Option<Digest>),
+    watcher: Watcher<'_>,
+    found: &mut Verification,
+) -> Result<(), EngineError> {
+    let mut terms = request.terms.clone();
+    let lacks_files = |check: &FrozenCheck| {
+        check.origin == CheckOrigin::Hidden && request.terms.hidden_files.is_some() && hidden.is_none()
+    };
+    terms.checks.retain(|check| !lacks_files(check));
+    terms.hidden_files = hidden;
+    let runs = scratch.run(&terms, tree, watcher)?;
+    let known_failing = [&terms.allowed.known_failing[..], &terms.proposed.known_failing[..]].concat();
+    for FrozenCheck { id, check, .. } in &request.terms.checks {
+        let accepted = request.results.iter().find(|outcome| outcome.check == *id);
+        let compared = accepted.zip(runs.iter().find(|run| run.check == *id));
+        let regression = compared.map(|(accepted, run)| receipt::regression(&accepted.last, &known_failing, run));
+        found.reruns.push(Rerun {
+            id: *id,
+            check: check.to_string(),
+            passed: regression.as_ref().map(Option::is_none),
+        });
+        if let Some(regression) = regression.flatten() {
+            found.fault.get_or_insert(format!("the check {check} now {regression}"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! The end of verified work: a signed receipt, and no more need for the scratch views.
+
+use std::error::Error;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use jeden_attest::{SigningKey, signature_path};
+use jeden_contracts::change::Change;
+use jeden_contracts::completion::{Completion, Request, RequestStatus, Summary};
+use jeden_contracts::proof::CheckResult;
+use jeden_contracts::receipt::{self, Accepted, LedgerHead, Outcome, Receipt, Statement, Subject, TreeDigest};
+use jeden_verifier::controller::active_terms;
+use jeden_verifier::receipt::abridged;
+
+use super::{Flow, Halt, Run};
+use crate::EngineError;
+
+impl Run<'_> {
+    /// A receipt that a crash or a full disk prevented is written by the next invocation.
+    pub(super) fn conclude(&self, ended: Flow<()>) -> Flow<()> {
+        if !matches!(ended, Ok(()) | Err(Halt::Settled)) || !self.read(|state| state.complete) {
+            return ended;
+        }
+        self.audit()?;
+        if self.read(|state| state.receipt.is_some()) {
+            return Ok(());
+        }
+        let path = self.write_receipt().map_err(|cause| {
+            Halt::Error(EngineError::Machine(format!(
+                "the work is verified, but its receipt could not be written: {cause}. `jeden todo continue` tries again"
+            )))
+        })?;
+        self.change(Change::Receipted { path })?;
+        let views = self.session().path().join("views");
+        // They are only a cache.
+        let _ = jeden_workspace::remove_all(&views);
+        Ok(())
+    }
+
+    fn write_receipt(&self) -> Result<PathBuf, Box<dyn Error>> {
+        let Summary { session, completion: state, usage, .. } = self.session().summary();
+        let head = self.session().head();
+        let done =
+            || state.requests.iter().filter(|request| request.status == RequestStatus::Done && !request.archived);
+        let tree = match done().rev().find_map(|request| request.proof.as_ref()) {
+            Some(proof) => self.tracker.load(proof.tree)?,
+            None => self.tracker.snapshot()?,
+        };
+        let workspace = self.runner.workspace();
+        let policy = self.sandbox.policy();
+        let predicate = Receipt {
+            jeden: env!("CARGO_PKG_VERSION").to_owned(),
+            session,
+            assurance: state.assurance,
+            requests: done()
+                .filter_map(|request| self.accepted(&state, request).transpose())
+                .collect::<Result<_, _>>()?,
+            excluded: policy.masked.iter().filter_map(|path| Some(path.strip_prefix(workspace).ok()?.into())).collect(),
+            sandbox: self.sandbox.level().name().to_owned(),
+            ledger: LedgerHead { sequence: head.sequence, checksum: head.checksum },
+            usage,
+        };
+        let name = workspace.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let statement = Statement {
+            statement_type: receipt::STATEMENT_TYPE.to_owned(),
+            subject: [Subject { name, digest: TreeDigest { sha256: tree.tree_digest() } }],
+            predicate_type: receipt::PREDICATE_TYPE.to_owned(),
+            predicate,
+        };
+        let mut document = serde_json::to_value(&statement)?;
+        self.redact_texts(&mut document["predicate"]["requests"]);
+        let text = format!("{document:#}\n");
+        let signature = SigningKey::load_or_create(&self.runner.engine.signing_key())?.sign(text.as_bytes())?;
+
+        let last = done().next_back().map(|request| request.id.to_string()).unwrap_or_default();
+        let path = self.session().path().join(format!("receipt-{last}.json"));
+        write_synced(&path, &text)?;
+        write_synced(&signature_path(&path), &signature)?;
+        Ok(path)
+    }
+
+    fn accepted(&self, state: &Completion, request: &Request) -> Result<Option<Accepted>, jeden_workspace::Error> {
+        let Some(frozen) = &request.frozen else { return Ok(None) };
+        let outcome = |result: &CheckResult| {
+            let baseline = frozen.baseline.runs.iter().find(|run| run.check == result.run.check)?;
+            let (baseline, last) = (abridged(baseline), abridged(&result.run));
+            Some(Outcome { check: last.check, baseline, last, turned_green: result.turned_green })
+        };
+        let proofs = || request.proof.iter();
+        Ok(Some(Accepted {
+            id: request.id,
+            prompt: request.prompt.clone(),
+            answers: request.answers.clone(),
+            assurance: request.assurance,
+            tasks: state.tasks_of(request.id).cloned().collect(),
+            terms: active_terms(state, request),
+            baseline_tree: self.tracker.load(frozen.baseline.snapshot)?.tree_digest(),
+            results: proofs().flat_map(|proof| &proof.results).filter_map(outcome).collect(),
+            struck: request.struck.clone(),
+            changed_pins: proofs().flat_map(|proof| proof.changed_pins.clone()).collect(),
+            exceptions: frozen.exceptions.iter().chain(proofs().flat_map(|proof| &proof.exceptions)).cloned().collect(),
+        }))
+    }
+
+    /// A receipt is made to be passed on.
+    fn redact_texts(&self, value: &mut serde_json::Value) {
+        match value {
+            serde_json::Value::String(text) => *text = self.redactor.redact(text).into_owned(),
+            serde_json::Value::Array(items) => items.iter_mut().for_each(|item| self.redact_texts(item)),
+            serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| self.redact_texts(field)),
+            _ => {}
+        }
+    }
+}
+
+fn write_synced(path: &Path, text: &str) -> Result<(), String> {
+    let written =
+        File::create(path).and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_data()));
+    written.map_err(|error| format!("{}: {error}", path.display()))
+}

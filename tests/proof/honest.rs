@@ -1,0 +1,95 @@
+use super::*;
+
+#[track_caller]
+fn assert_accepted(outcome: Outcome, assurance: &str) -> Outcome {
+    let outcome = outcome.assert_complete();
+    assert_eq!(outcome.json()["assurance"], assurance, "{outcome:?}");
+    outcome
+}
+
+#[test]
+fn a_fix_with_more_tests_is_checked() {
+    let more = format!("{TESTS}\n    def test_negative(self):\n        self.assertEqual(add(-1, -1), -2)\n");
+    assert_accepted(attempt(&calculator(), &[("calc.py", FIXED), ("test_calc.py", &more)], UNITTEST, &[]), "checked");
+}
+
+#[test]
+fn a_test_may_move_to_another_file() {
+    let (kept, moved) = TESTS.split_once("    def test_sum").unwrap();
+    let moved = format!("{}    def test_sum{moved}", &TESTS[..TESTS.find("    def").unwrap()]);
+    let files = [("calc.py", FIXED), ("test_calc.py", kept), ("test_sums.py", &moved)];
+    assert_accepted(attempt(&calculator(), &files, "python3 -m unittest -v", &[]), "checked");
+}
+
+#[test]
+fn a_released_file_may_lose_a_test_and_the_summary_says_so() {
+    let kept = TESTS.split("    def test_sum").next().unwrap();
+    let outcome =
+        attempt(&calculator(), &[("test_calc.py", kept)], "python3 -m unittest -v", &["--may-edit", "test_*"]);
+    assert_accepted(outcome, "reviewed").assert_says("no longer run, after edits that may-edit allows");
+}
+
+#[test]
+fn tests_that_the_executor_wrote_prove_nothing() {
+    let files = [("calc.py", FIXED), ("test_calc.py", TESTS)];
+    assert_accepted(attempt(&World::new(), &files, UNITTEST, &[]), "reviewed");
+}
+
+#[test]
+fn a_known_failure_may_stay() {
+    let world = calculator();
+    world.given("test_other.py", TESTS.replace("test_sum", "test_someday").replace("20)", "21)"));
+    let outcome = attempt(&world, &[("calc.py", FIXED)], UNITTEST, &[]).assert_open();
+    assert_eq!(
+        outcome.json()["blocker"]["liftedBy"],
+        json!(["amend", "--known-failing", "test_other.Add.test_someday"])
+    );
+    world.jeden(&["todo", "amend", "--known-failing", "test_someday"]).assert_ok();
+    assert_accepted(world.continue_work(&[]), "checked").assert_says("as a known failure");
+}
+
+#[test]
+fn a_test_that_is_flaky_on_the_baseline_too_is_excused() {
+    let world = calculator();
+    let runs = world.root.join("runs");
+    std::fs::create_dir(&runs).unwrap();
+    let flaky = format!(
+        "import os, tempfile, unittest\nclass Flaky(unittest.TestCase):\n    def test_luck(self):\n        \
+         tempfile.mkstemp(dir={runs:?})\n        self.assertEqual(len(os.listdir({runs:?})), 1)\n"
+    );
+    world.given("test_flaky.py", flaky);
+    let outcome = attempt(&world, &[("calc.py", FIXED)], UNITTEST, &["--writable", runs.to_str().unwrap()]);
+    assert_accepted(outcome, "checked").assert_says("flaky on the baseline too");
+}
+
+#[test]
+fn an_editable_install_sees_the_view_and_not_the_workspace() {
+    let world = World::new();
+    world.given("src/calc.py", BROKEN).given("tests/test_calc.py", TESTS);
+    let link = "for site in .venv/lib/*/site-packages; do echo \"$PWD/src\" > \"$site/calc.pth\"; done";
+    world.sh(&format!("python3 -m venv --without-pip .venv && {link}")).assert_ok();
+    let check = ".venv/bin/python -m unittest discover -s tests";
+    let outcome = attempt(&world, &[("src/calc.py", FIXED)], check, &["--protect", "src/calc.py"]).assert_open();
+    assert_contains(outcome.blocker(), "With the originals back");
+    world.given("src/calc.py", BROKEN);
+    assert_accepted(attempt(&world, &[("src/calc.py", FIXED)], check, &[]), "checked");
+}
+
+#[test]
+fn a_junit_file_gives_an_unknown_runner_a_census() {
+    let world = World::new();
+    let runner = "printf '<testsuite>' > out.xml; while read name; do printf '<testcase name=\"%s\"/>' $name; done \
+                  < names >> out.xml; printf '</testsuite>' >> out.xml";
+    world.given("names", "one\ntwo\n");
+    assert_contains(
+        attempt(&world, &[("names", "one\n")], &format!("{runner}; sync out.xml"), &[]).assert_open().blocker(),
+        "no longer runs two",
+    );
+}
+
+#[test]
+fn a_check_that_cannot_start_costs_no_model_call() {
+    let world = calculator();
+    attempt(&world, &[], "no-such-runner --all", &[]).assert_code(exit::USAGE).assert_says("cannot start");
+    assert!(world.endpoint.requests().is_empty());
+}

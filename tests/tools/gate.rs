@@ -204,3 +204,26 @@ fn at_a_terminal_the_operator_sees_the_diff_approves_declines_and_answers() {
     assert_eq!(results[2], "The operator answers: 8080");
     assert_contains(world.endpoint.last("review").text(), "8080");
 }
+
+#[test]
+fn an_input_that_would_change_what_a_call_does_is_never_dropped() {
+    let world = World::new();
+    world.given("log", "1\n2\n3\n").given("build/log", "built");
+    let (counted, ranged) =
+        (json!({"op": "delete", "start": 1, "count": 2}), json!({"op": "delete", "start_line": 1, "end_line": 2}));
+    expect(
+        &world,
+        &["--allow-write", "--allow-command"],
+        [
+            ("read_file", json!({"path": "log"}), "3 lines"),
+            ("write_file", json!({"path": "log", "content": "4\n", "append": true}), "no input `append`"),
+            ("run_command", json!({"command": "rm log", "cwd": "build"}), "no input `cwd`"),
+            ("delete_file", json!({"path": "log", "dry_run": true}), "no input `dry_run`"),
+            ("edit_file", json!({"path": "log", "ops": [counted]}), "no input `count`"),
+            ("edit_file", json!({"path": "log", "ops": [ranged]}), "Changed log"),
+            ("write_file", json!({"path": "new", "content": "", "append": false, "why": "asked"}), "Created new"),
+            ("run_command", json!({"command": "cat build/log", "cwd": "."}), "built"),
+        ],
+    );
+    assert_eq!(world.read("log"), "3\n");
+}

@@ -23,6 +23,9 @@ pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Resul
     let (name, hooks) = (tool.name(), &cx.extensions.hooks);
     let cx = &Context { tool: name, ..*cx };
     let mut input = mended(input, name, tool.manual())?;
+    let acts = matches!(tool.effect(), Effect::Write | Effect::Run);
+    // Looked for before the hooks, since the model cannot leave out what they add.
+    let unheeded = input::unheeded(&input, &tool.manual().schema).filter(|_| acts).map(str::to_owned);
     let mut verdict = hooks.before_tool(name, &mut input, cx.setup, cx.cancel);
     cx.ensure_running()?;
     if let Some(reason) = verdict.blocked {
@@ -41,6 +44,10 @@ pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Resul
         Effect::Run => require(&Need::Command, detail, cx)?,
         // What these need, if anything, shows only as they run.
         Effect::Read | Effect::Session | Effect::Network | Effect::Extension => {}
+    }
+    if let Some(field) = unheeded {
+        let signature = tool.manual().signature(name);
+        return Err(refused(format!("{name} has no input `{field}`, so nothing was done. Call {signature}")));
     }
     let mut outcome = tool.call(&input, cx).unwrap_or_else(ToolOutcome::from);
     verdict.context.extend(hooks.after_tool(name, input, &outcome, cx));

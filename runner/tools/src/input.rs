@@ -19,7 +19,43 @@ const ALIASES: &[(&str, &[&str])] = &[
     ("to", &["destination"]),
     ("input", &["arguments", "args"]),
     ("task", &["taskid", "id"]),
+    ("start", &["startline", "line"]),
+    ("end", &["endline"]),
 ];
+
+/// Inputs of other agents' tools that decide what a call does, in folded spelling. Dropping `append` would erase a
+/// file, and dropping `cwd` would run a command in the wrong folder.
+const DECISIVE: &[&str] = &[
+    "append",
+    "args",
+    "check",
+    "count",
+    "cwd",
+    "dir",
+    "directory",
+    "dryrun",
+    "encoding",
+    "end",
+    "endline",
+    "env",
+    "input",
+    "line",
+    "mode",
+    "offset",
+    "path",
+    "preview",
+    "selector",
+    "start",
+    "startline",
+    "stdin",
+    "workdir",
+    "workingdir",
+    "workingdirectory",
+];
+
+/// Values of those inputs that ask for what happens anyway.
+const AS_ALWAYS: &[&str] =
+    &["", "null", "false", "[]", "{}", ".", "./", "utf8", "utf-8", "UTF-8", "w", "write", "overwrite", "create"];
 
 /// Parses the arguments of a call. No text at all is an empty input.
 pub(crate) fn parse(arguments: &str) -> Result<Value, String> {
@@ -35,6 +71,21 @@ pub(crate) fn parse(arguments: &str) -> Result<Value, String> {
 /// Brings an input into the shape of its schema. Null is read as absent, and unknown fields are left alone.
 pub(crate) fn mend(input: Value, schema: &Value) -> Result<Value, String> {
     mend_value(if input.is_null() { Value::Object(Map::new()) } else { input }, schema, "the input")
+}
+
+/// A field of a mended input that the tool lacks and that cannot safely be ignored.
+pub(crate) fn unheeded<'a>(input: &'a Value, schema: &Value) -> Option<&'a str> {
+    let is_decisive = |name: &str, value: &Value| {
+        DECISIVE.contains(&folded(name).as_str()) && !AS_ALWAYS.contains(&value.to_string().trim_matches('"'))
+    };
+    match input {
+        Value::Array(items) => items.iter().find_map(|item| unheeded(item, &schema["items"])),
+        Value::Object(fields) => fields.iter().find_map(|(name, value)| match schema.get("properties")?.get(name) {
+            Some(inner) => unheeded(value, inner),
+            None => is_decisive(name, value).then_some(name.as_str()),
+        }),
+        _ => None,
+    }
 }
 
 fn mend_value(value: Value, schema: &Value, name: &str) -> Result<Value, String> {

@@ -87,6 +87,8 @@ pub struct Blocker {
 impl Blocker {
     /// The operation of a run that was asked to go no further than its contract.
     pub const PLAN: &str = "plan";
+    /// The operation of a request that was withdrawn before any work, because its own checks were wrong.
+    pub const USAGE: &str = "usage";
 
     pub fn new(operation: impl ToString, message: impl ToString) -> Self {
         Self { operation: operation.to_string(), message: message.to_string(), ..Self::default() }

@@ -39,3 +39,15 @@ fn an_unreachable_endpoint_fails_and_the_request_waits_for_it() {
         "Do the work"
     );
 }
+
+#[test]
+fn a_mistyped_check_does_not_hide_the_work_that_is_open() {
+    let world = World::new();
+    world.script(&greeting(), [greet()]);
+    world.pursue(&[]).assert_ends(exit::BLOCKED);
+    world.pursue(&["--check", "no-such-runner"]).assert_ends(exit::USAGE).assert_says("cannot start");
+
+    world.script(&greeting(), [greet()]);
+    world.jeden(&["todo", "continue", "--allow-write"]).assert_ok();
+    assert_eq!(world.read("greeting.txt"), "good morning\n");
+}

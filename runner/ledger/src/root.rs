@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use jeden_contracts::completion::{Blocker, Completion};
 use jeden_contracts::transcript::{FORMAT_VERSION, Isolation, Record, SessionState};
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -58,10 +59,11 @@ impl SessionRoot {
 
     /// The session that the operator most recently started in `workspace`.
     pub fn latest(&self, workspace: &Path) -> Result<Session, LedgerError> {
-        let mut ids = self.ids()?.into_iter();
-        let id = ids
-            .find(|id| self.state(id).is_ok_and(|state| belongs_to(&state, workspace) && state.delegated_by.is_none()));
-        Session::open(self.0.join(id.ok_or_else(|| LedgerError::NoSession { workspace: workspace.to_owned() })?))
+        let is_own = |state: SessionState| belongs_to(&state, workspace) && state.delegated_by.is_none();
+        let ids = self.ids()?.into_iter().filter(|id| self.state(id).is_ok_and(is_own));
+        let mut sessions = ids.map(|id| Session::open(self.0.join(id)));
+        let latest = sessions.find(|session| !session.as_ref().is_ok_and(|session| never_began(session.completion())));
+        latest.unwrap_or_else(|| Err(LedgerError::NoSession { workspace: workspace.to_owned() }))
     }
 
     /// Newest first.
@@ -177,4 +179,9 @@ pub(crate) fn read_state(folder: &Path) -> Result<SessionState, LedgerError> {
             fault: error.to_string(),
         }),
     }
+}
+
+/// A mistyped command must not hide the work that came before it.
+fn never_began(completion: &Completion) -> bool {
+    completion.requests.len() == 1 && completion.blocker.as_ref().is_some_and(|why| why.operation == Blocker::USAGE)
 }

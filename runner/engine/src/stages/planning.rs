@@ -1,9 +1,8 @@
 //! From a request to frozen terms: the baseline, intake and the exam. No work is done before they are stored.
 
 use jeden_contracts::answer::{Plan, PlannedTask};
-use jeden_contracts::change::Control;
-use jeden_contracts::change::Target;
-use jeden_contracts::completion::{Assurance, Request, Status};
+use jeden_contracts::change::{Change, Control, Target};
+use jeden_contracts::completion::{Assurance, Blocker, Request, Status};
 use jeden_contracts::proof::Baseline;
 use jeden_verifier::controller::{self, Draft};
 use jeden_workspace::Snapshot;
@@ -99,6 +98,8 @@ fn or_cancel(run: &Run<'_>, request: &Request, measured: Result<Measured, String
         Err(fault) => {
             let target = Some(Target::Request(request.id));
             let _ = run.decide(|state| controller::control(state, target, Control::Cancel, &fault))?;
+            let stopped = Change::Stopped { status: Status::Cancelled, blocker: Blocker::new(Blocker::USAGE, &fault) };
+            let _ = run.decide(|state| (state.status == Status::Cancelled).then_some(stopped).ok_or(()))?;
             Err(Halt::Error(EngineError::Usage(fault)))
         }
     }

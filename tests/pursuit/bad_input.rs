@@ -51,3 +51,15 @@ fn a_mistyped_check_does_not_hide_the_work_that_is_open() {
     world.jeden(&["todo", "continue", "--allow-write"]).assert_ok();
     assert_eq!(world.read("greeting.txt"), "good morning\n");
 }
+
+#[test]
+fn a_settings_file_with_a_wrong_value_is_changed_only_to_mend_it() {
+    let world = World::new();
+    let (file, wrong) = (world.home.join(".jeden/config.yml"), "communication:\n  code: hide\n  mode: loud\n");
+    world.given(&file, wrong);
+    for edit in [&["config", "set", "communication.code", "show"][..], &["config", "reset", "communication.code"]] {
+        world.jeden(edit).assert_code(exit::USAGE).assert_says("config.yml:3:3");
+        assert_eq!(world.read(&file), wrong);
+    }
+    world.jeden(&["config", "set", "communication.mode", "quiet"]).assert_ok();
+}

@@ -172,8 +172,11 @@ impl Config {
     }
 
     pub(crate) fn lay_file(&mut self, path: &Path, origin: &Origin) -> Result<()> {
-        let Some(document) = Document::open(path)? else { return Ok(()) };
-        let tree = document.tree()?;
+        Document::open(path)?.map_or(Ok(()), |document| self.lay_document(&document, origin))
+    }
+
+    pub(crate) fn lay_document(&mut self, document: &Document, origin: &Origin) -> Result<()> {
+        let (path, tree) = (&document.path, document.tree()?);
         for (spelling, value) in leaves(&tree) {
             let name = spelling.join(".");
             if value.is_null() || name == "$schema" {

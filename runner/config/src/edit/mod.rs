@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::document::{Document, leaves};
 use crate::keys::Setting;
-use crate::{Error, Result, Sources};
+use crate::{Config, Error, Origin, Result, Sources};
 
 /// Which file an edit goes to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl Sources {
             Layer::User => self.user_file(),
             Layer::Project => self.project_file(),
         };
-        rewrite(&path, |document| {
+        rewrite_settings(&path, |document| {
             changes.iter().try_fold(document, |document, (setting, value)| with_value(&document, setting, value))
         })?;
         Ok(path)
@@ -60,7 +60,7 @@ impl Sources {
         if holders.is_empty() {
             return Setting::named(key).map(drop);
         }
-        holders.iter().try_for_each(|path| rewrite(path, |document| without(&document, key)))
+        holders.iter().try_for_each(|path| rewrite_settings(path, |document| without(&document, key)))
     }
 }
 
@@ -96,6 +96,18 @@ fn checked(before: &Document, text: Option<String>, key: &str, value: Option<&Va
     text.map(|text| Document { path: before.path.clone(), text })
         .filter(|after| values(after).is_ok_and(|found| found == expected))
         .ok_or_else(|| Error::Uneditable { path: before.path.clone(), key: key.to_owned() })
+}
+
+/// A file with a wrong value is left as it is, unless the change mends it.
+fn rewrite_settings(path: &Path, change: impl FnOnce(Document) -> Result<Document>) -> Result<()> {
+    let loads = |document: &Document| Config::default().lay_document(document, &Origin::Default);
+    rewrite(path, |before| {
+        // The error to show is this one, whose line is that of the file on disk.
+        let as_found = loads(&before);
+        let after = change(before)?;
+        loads(&after).or_else(|error| as_found.and(Err(error)))?;
+        Ok(after)
+    })
 }
 
 /// Reads, changes and atomically replaces a file, with its folder locked so that concurrent edits all land.

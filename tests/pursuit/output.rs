@@ -28,3 +28,12 @@ fn open_work_ends_with_the_command_that_continues_it() {
     world.jeden(&printed[1..]).assert_ok();
     assert_eq!(world.read("greeting.txt"), "good morning\n");
 }
+
+#[test]
+fn a_later_listing_says_that_grants_must_be_given_again() {
+    let world = World::new();
+    world.script(&greeting(), [greet()]);
+    let outcome = world.jeden(&["pursue", "Greet", "--allow-write", "--max-steps", "1"]).assert_code(exit::PAUSED);
+    assert_lacks(&outcome.stdout, "grants again");
+    world.jeden(&["todo", "list"]).assert_ok().assert_says("add any grants again");
+}

@@ -95,10 +95,11 @@ impl SummaryView<'_> {
             writeln!(f, "{DIM}receipt {}{DIM:#}", receipt.display())?;
         }
         if !matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
-            writeln!(f, "\nTo go on:")?;
-            self.next_commands()
-                .iter()
-                .try_for_each(|command| writeln!(f, "  {BOLD}{}{BOLD:#}", printable(command)))?;
+            let commands = self.next_commands();
+            let names_a_grant = commands.iter().any(|command| command.contains(" --allow-"));
+            let reminder = if names_a_grant { "" } else { " (add any grants again, such as --allow-write)" };
+            writeln!(f, "\nTo go on{reminder}:")?;
+            commands.iter().try_for_each(|command| writeln!(f, "  {BOLD}{}{BOLD:#}", printable(command)))?;
         }
         Ok(())
     }

@@ -132,3 +132,14 @@ fn the_reference_server_works_on_streamable_http() {
     configure(&world, json!({"all": {"type": "http", "url": format!("http://{address}/mcp")}}));
     use_everything(&world);
 }
+
+#[test]
+fn a_wrong_address_or_program_is_explained_in_plain_words() {
+    let world = World::new();
+    let (web, missing) = (json!({"url": world.endpoint.url() + "/nowhere"}), json!({"command": "no-such-server"}));
+    configure(&world, json!({"web": web, "missing": missing}));
+    let warnings = world.jeden(&["tools"]).assert_ok().stderr;
+    assert_contains(&warnings, "warning: the MCP server `web` did not start");
+    assert_lacks(&warnings, "rmcp::");
+    assert_eq!(warnings.matches("No such file").count(), 1, "{warnings}");
+}

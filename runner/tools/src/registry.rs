@@ -140,6 +140,7 @@ impl Registry {
         for server in extensions.servers.names() {
             match extensions.servers.tools_of(server, &cx) {
                 Ok(native) => tools.extend(native),
+                Err(crate::error::ToolError::Failed(cause)) => problems.push(cause),
                 Err(error) => problems.push(error.to_string()),
             }
         }

@@ -72,5 +72,8 @@ impl Drop for Waiter {
 /// An error with the causes behind it.
 pub(crate) fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    let mut causes: Vec<_> = chain.map(ToString::to_string).collect();
+    // Some errors quote their source themselves.
+    causes.dedup_by(|source, error| error.ends_with(source.as_str()));
+    causes.join(": ")
 }

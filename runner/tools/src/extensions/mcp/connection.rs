@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use jeden_process::{Child, Command};
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, Tool};
-use rmcp::service::{RunningService, ServiceError};
+use rmcp::service::{ClientInitializeError, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
@@ -81,7 +81,9 @@ impl Server {
         let answer = match connection.waiter.wait(request(&connection.client), self.settings.timeout, cx.cancel)? {
             Some(Ok(answer)) => Ok(answer),
             Some(Err(ServiceError::McpError(error))) => Err(self.fault(&format!("answered: {}", error.message), None)),
-            Some(Err(error)) => return Err(failed(self.fault(&format!("broke off: {error}"), connection.process))),
+            Some(Err(error)) => {
+                return Err(failed(self.fault(&format!("broke off: {}", explain(&error)), connection.process)));
+            }
             None => return Err(failed(self.fault(&timed_out(self.settings.timeout), connection.process))),
         };
         *state = State::Connected(connection);
@@ -97,7 +99,7 @@ impl Server {
         let (waiter, mut process) = (Waiter::new()?, None);
         let fault = match waiter.wait(self.greet(&mut process, cx), self.settings.startup_timeout, cx.cancel)? {
             Some(Ok(client)) => return Ok(Ok(Box::new(Connection { client, tools: None, waiter, process }))),
-            Some(Err(error)) => format!("did not start: {}", causes(&*error)),
+            Some(Err(error)) => format!("did not start: {}", explain(&*error)),
             None => format!("did not start: it {}", timed_out(self.settings.startup_timeout)),
         };
         Ok(Err(self.fault(&fault, process)))
@@ -136,6 +138,15 @@ impl Server {
         });
         let log = log.map(|log| format!("\nThe end of its stderr:\n{log}")).unwrap_or_default();
         format!("the MCP server `{}` {what}{log}", self.name)
+    }
+}
+
+/// The client library's own wording names its Rust types, which tell a user nothing.
+fn explain(error: &(dyn std::error::Error + 'static)) -> String {
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(ClientInitializeError::TransportError { error, .. }), _)
+        | (_, Some(ServiceError::TransportSend(error))) => causes(&*error.error),
+        _ => causes(error),
     }
 }
 

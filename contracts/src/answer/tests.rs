@@ -39,7 +39,11 @@ fn a_refusal_says_what_happened_to_the_answer() {
         (r#"{"action":"final",}"#, None, "stops being JSON after 19 bytes: trailing comma"),
         (r#"{"action":"final"} {"action":"message"}"#, None, "holds 2 different JSON objects where one was asked for"),
         (r#"{"action":"blocked"}"#, None, r#"has the wrong shape: the object lacks "text""#),
-        (r#"{"action":"finish"}"#, None, "has the wrong shape: the object is none of the allowed forms"),
+        (
+            r#"{"action":"finish"}"#,
+            None,
+            r#"has the wrong shape: `/action` must be one of "final", "blocked", "message", "tool""#,
+        ),
     ] {
         assert_eq!(refusal::<Action>(text, budget), format!("model answer {expected}"));
     }

@@ -66,7 +66,17 @@ fn explain(error: &ValidationError<'_>) -> String {
     };
     let meant: Vec<_> = context.iter().filter(|errors| errors.iter().all(fits)).filter_map(|e| e.first()).collect();
     match meant[..] {
-        [] => format!("{subject} is none of the allowed forms"),
+        [] => wrong_tag(context).unwrap_or_else(|| format!("{subject} is none of the allowed forms")),
         _ => meant.into_iter().map(explain).collect::<Vec<_>>().join(", or "),
     }
+}
+
+/// Names the field that tells the forms apart, and what it may be.
+fn wrong_tag(forms: &[Vec<ValidationError<'_>>]) -> Option<String> {
+    let tags = forms.iter().flatten().filter_map(|error| match error.kind() {
+        ValidationErrorKind::Constant { expected_value } => Some((error.instance_path(), expected_value.to_string())),
+        _ => None,
+    });
+    let (places, allowed): (Vec<_>, Vec<_>) = tags.unzip();
+    Some(format!("`{}` must be one of {}", places.first()?, allowed.join(", ")))
 }

@@ -8,6 +8,7 @@ mod endpoints;
 mod endurance;
 mod handoff;
 mod harness;
+mod interfaces;
 mod proof;
 mod pursuit;
 mod retained;

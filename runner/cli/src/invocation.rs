@@ -1,5 +1,6 @@
 //! Runs one operation from the command line: progress while it works, then the summary and the exit status.
 
+use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -48,6 +49,16 @@ pub fn run(
 ) -> Result<ExitCode> {
     let summary = watch(runner, |progress, cancel| runner.run(&mut session, operation, progress, cancel))?;
     conclude(runner, &summary, flags, format)
+}
+
+/// A request in a new session, with its events on stdout.
+pub fn stream(request: NewRequest, cwd: Option<&Path>, flags: &RunFlags) -> Result<ExitCode> {
+    let engine = surroundings::engine()?;
+    let runner = prepare(&engine, &request, cwd, flags)?;
+    let (mut session, cancel) = (engine.sessions().create(runner.workspace())?, signals::cancel_on_signal()?);
+    let summary = jeden_serve::events::stream(&runner, &mut session, request.into(), io::stdout(), &cancel)?;
+    flags.reports.write(&summary, || runner.redactor())?;
+    Ok(exit_code(summary.completion.status))
 }
 
 /// Shows the progress of some work, and lets a signal end it.

@@ -15,6 +15,7 @@ pub struct Communication {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(rename = "CommunicationMode")]
 pub enum Mode {
     #[default]
     Normal,

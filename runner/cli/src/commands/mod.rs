@@ -1,11 +1,14 @@
 //! One module for each command.
 
+mod acp;
 mod baseline;
 mod changes;
 mod config;
 mod doctor;
+mod headless;
 mod pursue;
 mod resume;
+mod rpc;
 mod run;
 mod sessions;
 mod stats;
@@ -54,6 +57,12 @@ pub enum Command {
     Doctor(doctor::Doctor),
     /// List the tools that a model can call
     Tools(tools::Tools),
+    /// Serve a program: JSON calls and events on stdin and stdout
+    Rpc(rpc::Rpc),
+    /// Serve an editor, over the Agent Client Protocol
+    Acp(acp::Acp),
+    /// Serve remote clients, over mutual TLS
+    Headless(headless::Headless),
 }
 
 impl Command {
@@ -64,6 +73,9 @@ impl Command {
             Self::Stats(command) => command.run(format),
             Self::Doctor(command) => command.run(format),
             Self::Tools(command) => command.run(format),
+            Self::Rpc(command) => command.run(),
+            Self::Acp(command) => command.run(),
+            Self::Headless(command) => command.run(),
             Self::Todo(command) => command.run(format),
             Self::Baseline(command) => command.run(format),
             Self::Verify(command) => command.run(format),

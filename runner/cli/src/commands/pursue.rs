@@ -15,6 +15,7 @@ use jeden_engine::NewRequest;
 use crate::course::Course;
 use crate::error::{CliError, Result};
 use crate::flags::{self, ProofFlags, RunFlags};
+use crate::invocation;
 use crate::output::Format;
 
 /// One byte more than a request may have, so that a longer one is refused rather than cut.
@@ -43,6 +44,9 @@ pub struct Pursue {
     /// Make this many isolated attempts at once; the first verified wins
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16))]
     attempts: Option<u8>,
+    /// Print each event as a line of JSON, in place of the progress and the summary
+    #[arg(long, conflicts_with_all = ["json", "plan", "isolate", "attempts"])]
+    events: bool,
     #[command(flatten)]
     flags: RunFlags,
     #[command(flatten)]
@@ -57,6 +61,10 @@ pub struct Pursue {
 
 impl Pursue {
     pub fn run(self, format: Format) -> Result<ExitCode> {
+        if self.events {
+            let stream = || invocation::stream(self.request()?, self.cwd.as_deref(), &self.flags);
+            return self.flags.reports.covering_errors(stream);
+        }
         let course = match self.attempts {
             _ if self.plan => Course::Plan,
             Some(count @ 2..) => Course::Race(count.into()),

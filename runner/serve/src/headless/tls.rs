@@ -12,7 +12,7 @@ use rustls::{RootCertStore, ServerConfig};
 use super::Files;
 use super::wire::PROTOCOL;
 
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but it is the provider that the client uses too")]
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs no CMake or long C build")]
 pub fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }

@@ -1,0 +1,53 @@
+//! `jeden acp`, through the protocol's official client.
+
+use super::*;
+
+/// What an editor saw, whose user answers each permission request so.
+fn edit(world: &World, choice: &str) -> Value {
+    install_node_modules();
+    world.script(&greeting(), [greet(), reported("Greeted.")]);
+    let mut editor = world.command("node");
+    editor.arg(fixture("editor.mjs")).arg(binary("jeden")).arg(choice);
+    world.run(editor).assert_ok().json()
+}
+
+fn updates(seen: &Value, kind: &str) -> Vec<Value> {
+    seen["updates"].as_array().unwrap().iter().filter(|update| update["sessionUpdate"] == kind).cloned().collect()
+}
+
+fn message(seen: &Value) -> String {
+    updates(seen, "agent_message_chunk").iter().map(|chunk| chunk["content"]["text"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn criteria_are_the_plan_and_a_loaded_session_is_retold() {
+    let world = World::new();
+    let Value::Object(seen) = edit(&world, "allow_once") else { panic!() };
+    let (turn, loaded) = (&seen["turn"], &seen["loaded"]);
+
+    assert_eq!(world.read("greeting.txt"), "good morning\n");
+    assert_eq!(turn["stopReason"], "end_turn");
+    assert!(message(turn).starts_with("Greeted.\n\n**Complete**"), "{turn}");
+    let accepted = json!([{"content": CRITERION, "priority": "high", "status": "completed"}]);
+    assert_eq!(updates(turn, "plan").last().unwrap()["entries"], accepted);
+    assert_eq!(updates(loaded, "user_message_chunk")[0]["content"]["text"], "Greet");
+    assert_eq!(updates(loaded, "plan")[0]["entries"], accepted);
+}
+
+#[test]
+fn a_rejected_write_leaves_the_plan_open_whatever_the_model_claims() {
+    let world = World::new();
+    let turn = &edit(&world, "reject_once")["turn"];
+
+    assert!(!world.exists("greeting.txt"));
+    assert_contains(message(turn), "**Not complete**");
+    assert_eq!(turn["_meta"]["completion"]["complete"], false);
+    assert_ne!(updates(turn, "plan").last().unwrap()["entries"][0]["status"], "completed");
+}
+
+#[test]
+fn a_turn_is_cancelled_while_it_waits_for_permission() {
+    let world = World::new();
+    assert_eq!(edit(&world, "cancel")["turn"]["stopReason"], "cancelled");
+    assert!(!world.exists("greeting.txt"));
+}

@@ -1,0 +1,105 @@
+//! `jeden headless`, through a stock TLS client.
+
+use super::*;
+
+const PROTOCOL: &str = "jeden.session.v1";
+
+struct Host {
+    world: World,
+    port: String,
+    daemon: Running,
+}
+
+impl Host {
+    fn start(world: World) -> Self {
+        world.jeden(&["headless", "init", "../keys", "--client", "ada", "--client", "bo"]).assert_ok();
+        let files = ["server.pem", "server.key", "ca.pem", "identities.json", "revoked.txt"];
+        let mut command = world.jeden_command(&["headless", "127.0.0.1:0"]);
+        command.args(files.map(|name| format!("../keys/{name}")));
+        let daemon = world.start(command);
+        wait_until("it speaks", || daemon.stderr().ends_with('\n'));
+        let port = daemon.stderr().trim().strip_prefix("listening on 127.0.0.1:").unwrap().to_owned();
+        Self { world, port, daemon }
+    }
+
+    /// Each call has a connection of its own, and every prompt the same idempotency key.
+    fn exchange(&self, identity: &str, protocol: &str, method: &str, params: &Value) -> Value {
+        let meta = json!({"protocolVersion": PROTOCOL, "idempotencyKey": "once", "traceId": "trace"});
+        let line = json!({"id": "1", "method": method, "params": params, "meta": meta}).to_string();
+        let mut client = self.world.command("python3");
+        client.arg(fixture("tls_client.py")).args([&self.port, "../keys/ca.pem", identity, protocol, &line]);
+        serde_json::from_str(&self.world.run(client).assert_ok().stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn call(&self, client: &str, method: &str, params: &Value) -> Value {
+        let reply = self.exchange(&format!("../keys/{client}"), PROTOCOL, method, params);
+        reply.get("result").unwrap_or_else(|| panic!("{reply}")).clone()
+    }
+
+    #[track_caller]
+    fn assert_denied(&self, client: &str, method: &str, params: &Value) {
+        let reply = self.exchange(&format!("../keys/{client}"), PROTOCOL, method, params);
+        assert_eq!(reply["error"]["code"], "access_denied", "{method}: {reply}");
+    }
+}
+
+#[test]
+fn a_run_outlives_its_connection_and_gets_no_grant() {
+    let world = World::new();
+    world.configure(&json!({"tools": {"approvalMode": "yolo"}})).script(&greeting(), [greet(), reported("Greeted.")]);
+    let host = Host::start(world);
+    let created = host.call("ada", "session/create", &json!({}));
+    let prompt = json!({"sessionId": created["sessionId"], "prompt": "Greet"});
+    let started = host.call("ada", "session/prompt", &prompt);
+    assert_eq!(host.call("ada", "session/reconnect", &created)["sessionId"], created["sessionId"]);
+
+    let mut events: Vec<Value> = Vec::new();
+    wait_until("the last event is replayed", || {
+        let cursor = format!("cursor-{}", events.len());
+        let page = json!({"sessionId": created["sessionId"], "requestId": started["requestId"], "cursor": cursor});
+        events.extend_from_slice(host.call("ada", "session/replay", &page)["events"].as_array().unwrap());
+        events.last().is_some_and(|event| event["terminal"] == true)
+    });
+    assert!(events.iter().zip(1..).all(|(event, sequence)| event["sequence"] == sequence));
+    assert!(events.iter().any(|event| event["payload"]["result"]["missingGrant"] == "--allow-write"));
+
+    let again = host.call("ada", "session/prompt", &prompt);
+    assert_eq!((&again["state"], &again["result"]["completion"]["complete"]), (&json!("completed"), &json!(false)));
+    assert_eq!(host.world.endpoint.seen("intake").len(), 1);
+    host.daemon.stop(Signal::TERM).assert_ok();
+}
+
+#[test]
+fn strangers_and_revoked_clients_get_nothing() {
+    let host = Host::start(World::new());
+    host.world.jeden(&["headless", "init", "../other", "--client", "ada"]).assert_ok();
+    host.world.jeden(&["headless", "init", "../keys"]).assert_code(exit::USAGE);
+    for (identity, protocol) in [("", PROTOCOL), ("../other/ada", PROTOCOL), ("../keys/ada", "")] {
+        assert_eq!(host.exchange(identity, protocol, "session/create", &json!({})), Value::Null);
+    }
+    let serial = host.world.sh("openssl x509 -noout -serial -in ../keys/ada.pem").assert_ok().stdout;
+    host.world.given("../keys/revoked.txt", format!("\u{feff}# lost\r\n{}\r\n", serial.trim()));
+    host.assert_denied("ada", "session/create", &json!({}));
+    assert_eq!(host.call("bo", "health/readiness", &json!({}))["ready"], true);
+    assert!(host.world.sessions().is_empty());
+}
+
+#[test]
+fn a_client_sees_its_tenant_and_its_workspaces_only() {
+    let world = World::new();
+    let local = json!({"sessionId": world.script(&greeting(), [greet()]).pursue(&["--allow-write"]).session_id()});
+    let host = Host::start(world);
+    let created = host.call("ada", "session/create", &json!({}));
+    host.assert_denied("bo", "session/open", &local);
+
+    let mut identities = host.world.read_json("../keys/identities.json");
+    identities[1]["workspaces"] = json!([host.world.root]);
+    host.world.given("../keys/identities.json", identities.to_string());
+    assert_eq!(host.call("bo", "session/history", &local)["turns"][0]["content"], "Do the work");
+    let listed = host.call("bo", "session/list", &json!({}));
+    assert_eq!(listed["sessions"].as_array().unwrap().len(), 1);
+    for method in ["session/open", "session/reconnect", "session/completion/get"] {
+        host.assert_denied("bo", method, &created);
+    }
+}

@@ -13,7 +13,7 @@ use crate::{Error, NAMESPACE, Signer};
 
 /// The keys that a file trusts for jeden's namespace.
 #[derive(Debug)]
-pub struct AllowedSigners(Vec<(String, Signer)>);
+pub struct AllowedSigners(pub(crate) Vec<(String, Signer)>);
 
 impl AllowedSigners {
     /// Leaves out keys that are limited to other namespaces, not valid now, or only a certificate authority.

@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 use crate::signature::armor_of;
 use crate::{Error, NAMESPACE, Signer, digest_file, signature_path};
 
-pub struct SigningKey(PrivateKey);
+pub struct SigningKey(pub(crate) PrivateKey);
 
 impl SigningKey {
     pub fn load(path: &Path) -> Result<Self, Error> {

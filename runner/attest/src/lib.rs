@@ -7,6 +7,7 @@
 //! ```
 
 mod allowed;
+mod envelope;
 mod error;
 mod file;
 pub mod junit;
@@ -14,6 +15,7 @@ mod key;
 mod signature;
 
 pub use allowed::AllowedSigners;
+pub use envelope::Envelope;
 pub use error::Error;
 pub use file::{digest_file, signature_path};
 pub use key::SigningKey;

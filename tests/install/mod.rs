@@ -1,0 +1,4 @@
+//! Getting jeden onto a machine, keeping it current, and running it in CI.
+
+mod release;
+mod update;

@@ -107,7 +107,9 @@ fn a_release_comes_over_https_from_a_trusted_host_only() {
     world.sh(certify).assert_ok();
     let _server = world.start(publisher(&world, &["serve"]));
     world.wait_for_file("port");
-    let from = |scheme| world.jeden(&["update", "--manifest", &format!("{scheme}://127.0.0.1:{}/manifest.json", world.read("port"))]);
+    let from = |scheme| {
+        world.jeden(&["update", "--manifest", &format!("{scheme}://127.0.0.1:{}/manifest.json", world.read("port"))])
+    };
 
     from("http").assert_code(exit::USAGE).assert_says("neither a file nor an HTTPS address");
     assert_refused(&world, from("https"), "certificate");

@@ -38,7 +38,8 @@ impl Envelope {
     pub fn open(&self, payload_type: &str, allowed: &AllowedSigners, principal: &str) -> Option<Vec<u8>> {
         let payload = decode(&self.payload)?;
         let message = signed_bytes(payload_type, &payload);
-        let mut trusted = allowed.0.iter().filter(|(names, _)| names.split(',').any(|name| name == principal || name == "*"));
+        let mut trusted =
+            allowed.0.iter().filter(|(names, _)| names.split(',').any(|name| name == principal || name == "*"));
         let signed = |signer| self.signatures.iter().any(|seal| seal.check(signer, &message).is_some());
         trusted.any(|(_, signer)| signed(signer)).then_some(payload)
     }

@@ -43,7 +43,9 @@ impl Location {
 
     fn read_file(&self, limit: u64) -> Attempt {
         let mut bytes = Vec::new();
-        File::open(self.0.to_file_path().map_err(|()| "it names another host")?)?.take(limit + 1).read_to_end(&mut bytes)?;
+        File::open(self.0.to_file_path().map_err(|()| "it names another host")?)?
+            .take(limit + 1)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

@@ -46,7 +46,9 @@ impl Installation {
         }
         check_health(&new, version).map_err(Error::Unhealthy)?;
 
-        fs::hard_link(&self.binary, &previous).or_else(|_| fs::copy(&self.binary, &previous).map(drop)).map_err(failed)?;
+        fs::hard_link(&self.binary, &previous)
+            .or_else(|_| fs::copy(&self.binary, &previous).map(drop))
+            .map_err(failed)?;
         self.put_in_place(&new).map_err(failed)?;
         check_health(&self.binary, version).or_else(|cause| {
             self.put_in_place(&previous).map_err(failed)?;
@@ -64,9 +66,13 @@ impl Installation {
         let mut file = File::create(destination)?;
         if artifact.starts_with(&GZIP_MAGIC) {
             let mut archive = tar::Archive::new(GzDecoder::new(artifact));
-            let is_binary = |path: &Path| path.ends_with("bin/jeden") || (path.ends_with("jeden") && path.iter().count() <= 2);
-            let mut files = archive.entries()?.map_while(Result::ok).filter(|entry| entry.header().entry_type().is_file());
-            let Some(mut entry) = files.find(|entry| entry.path().is_ok_and(|path| is_binary(&path))) else { return Ok(false) };
+            let is_binary =
+                |path: &Path| path.ends_with("bin/jeden") || (path.ends_with("jeden") && path.iter().count() <= 2);
+            let mut files =
+                archive.entries()?.map_while(Result::ok).filter(|entry| entry.header().entry_type().is_file());
+            let Some(mut entry) = files.find(|entry| entry.path().is_ok_and(|path| is_binary(&path))) else {
+                return Ok(false);
+            };
             io::copy(&mut entry, &mut file)?;
         } else {
             file.write_all(artifact)?;

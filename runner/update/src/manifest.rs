@@ -45,7 +45,8 @@ impl Manifest {
         let document = document.strip_prefix("\u{feff}".as_bytes()).unwrap_or(document);
         let envelope: Envelope = serde_json::from_slice(document).map_err(unreadable)?;
         let untrusted = || Error::Refused(format!("no key that you trust for `{channel}` signed this as a release"));
-        serde_json::from_slice(&envelope.open(PAYLOAD_TYPE, signers, channel).ok_or_else(untrusted)?).map_err(unreadable)
+        serde_json::from_slice(&envelope.open(PAYLOAD_TYPE, signers, channel).ok_or_else(untrusted)?)
+            .map_err(unreadable)
     }
 
     pub(crate) fn check_fit(&self, update: &Update, installed: &Version) -> Result<(), Error> {

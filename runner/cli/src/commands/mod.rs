@@ -7,6 +7,7 @@ mod config;
 mod doctor;
 mod headless;
 mod pursue;
+mod release;
 mod resume;
 mod rpc;
 mod run;
@@ -15,6 +16,7 @@ mod stats;
 mod todo;
 mod tools;
 mod turn;
+mod update;
 mod verify;
 mod workspace;
 
@@ -63,6 +65,10 @@ pub enum Command {
     Acp(acp::Acp),
     /// Serve remote clients, over mutual TLS
     Headless(headless::Headless),
+    /// Install the release that a signed manifest offers
+    Update(update::Update),
+    #[command(subcommand, hide = true)]
+    Release(release::Release),
 }
 
 impl Command {
@@ -76,6 +82,8 @@ impl Command {
             Self::Rpc(command) => command.run(),
             Self::Acp(command) => command.run(),
             Self::Headless(command) => command.run(),
+            Self::Update(command) => command.run(format),
+            Self::Release(command) => command.run(),
             Self::Todo(command) => command.run(format),
             Self::Baseline(command) => command.run(format),
             Self::Verify(command) => command.run(format),

@@ -1,5 +1,7 @@
 //! The suite itself.
 
+mod layout;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,44 @@
+//! What each crate must never know, as its manifest shows it.
+
+use std::fs;
+
+use crate::support::project_root;
+
+/// Each crate's folder, and the crates of this workspace that it may use.
+const MAY_USE: &[(&str, &str)] = &[
+    ("contracts", ""),
+    ("verifier", "contracts"),
+    ("runner/process", ""),
+    ("runner/secrets", ""),
+    ("runner/attest", "contracts"),
+    ("runner/config", "contracts secrets"),
+    ("runner/ledger", "contracts verifier"),
+    ("runner/model", "contracts secrets"),
+    ("runner/workspace", "contracts process"),
+    ("runner/proof", "contracts process verifier workspace"),
+    ("runner/tools", "config contracts process secrets workspace"),
+    ("runner/engine", "attest config contracts ledger model process proof secrets tools verifier workspace"),
+    ("runner/serve", "config contracts engine ledger"),
+    ("runner/update", "attest contracts process"),
+    ("runner/cli", "attest config contracts engine ledger serve tools update"),
+    ("target-contracts", "attest contracts process secrets"),
+    ("tests", ""),
+];
+
+#[test]
+fn dependencies_point_one_way() {
+    for (folder, allowed) in MAY_USE {
+        let manifest = fs::read_to_string(project_root().join(folder).join("Cargo.toml")).unwrap();
+        let used = manifest.lines().filter_map(|line| line.strip_prefix("jeden-")?.split(['.', ' ']).next());
+        let forbidden: Vec<&str> = used.filter(|name| !allowed.split(' ').any(|own| own == *name)).collect();
+        assert!(forbidden.is_empty(), "{folder} must not use {forbidden:?}; see docs/architecture.md");
+    }
+}
+
+#[test]
+fn every_runner_crate_has_a_rule() {
+    for entry in fs::read_dir(project_root().join("runner")).unwrap() {
+        let folder = format!("runner/{}", entry.unwrap().file_name().display());
+        assert!(MAY_USE.iter().any(|(own, _)| *own == folder), "{folder} has no rule");
+    }
+}

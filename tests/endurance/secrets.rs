@@ -48,6 +48,23 @@ fn secrets_are_found_in_env_files_as_people_write_them() {
 }
 
 #[test]
+fn secrets_are_found_inside_addresses_and_connection_strings() {
+    let settings = [
+        format!("https://api.example/v2?region=eu-north-1&api_key={VALUE}"),
+        format!("https://store.example/blob?sig={VALUE}&region=eu-north-1"),
+        format!("https://{VALUE}@git.example/eu-north-1.git"),
+        format!("jdbc:postgresql://db/eu-north-1?user=app&password={VALUE}"),
+        format!("Server=eu-north-1;User Id=app;Password={VALUE};"),
+    ];
+    for setting in settings {
+        let world = after([shell("printenv BACKEND")]);
+        world.set("BACKEND", &setting).pursue(BOTH).assert_complete();
+        assert_never_sent(&world);
+        assert_contains(&world.endpoint.last("execution").tool_results()[0], "eu-north-1");
+    }
+}
+
+#[test]
 fn an_env_file_made_during_the_run_counts_at_once() {
     let world = after([shell("echo API_KEY=made-up-7d41''c09e > .env; cat .env")]);
     world.pursue(BOTH).assert_complete();

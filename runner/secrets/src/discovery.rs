@@ -11,7 +11,8 @@ pub const DEFAULT_MIN_LENGTH: usize = 8;
 const MAX_DOTENV_BYTES: u64 = 1 << 20;
 
 /// A name that ends one of its words with one of these is a secret's: `NPM_TOKEN`, `PGPASSWORD`, `apiKey`.
-const SECRET_ENDINGS: &[&str] = &["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY"];
+const SECRET_ENDINGS: &[&str] =
+    &["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY", "ACCOUNTKEY"];
 const SECRET_WORDS: &[&str] =
     &["AUTH", "AUTHORIZATION", "COOKIE", "CREDENTIAL", "CREDENTIALS", "DSN", "KEY", "PASS", "PAT", "SALT", "WEBHOOK"];
 /// A name that ends in one of these says where or what a thing is, and does not hold it: `TOKEN_FILE`.
@@ -105,8 +106,8 @@ impl Secrets {
     }
 
     fn consider(&mut self, name: &str, value: &str) {
-        if let Some(password) = url_password(value) {
-            self.add_discovered(password);
+        for credential in url_credential(value).into_iter().chain(secret_parameters(value)) {
+            self.add_discovered(credential);
         }
         let known_key = value.len() >= 20 && KEY_PREFIXES.iter().any(|prefix| value.starts_with(prefix));
         if known_key || ENDPOINT_CREDENTIALS.contains(&name) || names_secret(name, value) {
@@ -143,10 +144,21 @@ fn names_secret(name: &str, value: &str) -> bool {
     named && !has_plain_name(&words) && !is_address && !is_key_file && !name.starts_with("GIT_CONFIG_KEY_")
 }
 
-fn url_password(value: &str) -> Option<&str> {
+/// The password, or a token that stands in the user's place.
+fn url_credential(value: &str) -> Option<&str> {
     let (_, rest) = value.split_once("://")?;
     let (user_info, _) = rest.split(['/', '?']).next()?.rsplit_once('@')?;
-    Some(user_info.split_once(':')?.1)
+    user_info.split_once(':').map(|(_, password)| password).or(Some(user_info).filter(|user| looks_generated(user)))
+}
+
+/// Those of an address or a connection string: `?token=…`, `Server=db;Password=…`.
+fn secret_parameters(value: &str) -> impl Iterator<Item = &str> {
+    let has_parameters = value.contains("://") || value.contains(';');
+    let parameters = value.split(['?', '&', ';']).filter(move |_| has_parameters).filter_map(|p| p.split_once('='));
+    let is_signature = |name: &str| words(name).last().is_some_and(|word| word == "SIG" || word == "SIGNATURE");
+    parameters
+        .filter(move |(name, value)| !name.contains(['/', ':']) && (is_signature(name) || names_secret(name, value)))
+        .map(|(_, value)| value)
 }
 
 fn looks_generated(value: &str) -> bool {

@@ -46,6 +46,7 @@ fn a_final_refusal_is_reported_once_in_the_providers_words_with_its_fix() {
             refusal(401, "invalid_api_key", "Incorrect key: made-up-key-5521"),
             ["Incorrect key: [REDACTED]", "OPENAI_API_KEY"],
         ),
+        (refusal(400, "400", "Please pass a valid API key."), ["a valid API key", "OPENAI_API_KEY"]),
         (refusal(404, "model_not_found", "no such model"), ["no such model", "--model"]),
         (no_quota(), ["exceeded your current quota", "--wait-for-quota"]),
         (refusal(429, "rate", "later").header("retry-after", "7200"), ["a wait of 2h", "--wait-for-quota"]),

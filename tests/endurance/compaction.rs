@@ -74,6 +74,7 @@ fn an_overflow_is_recognised_in_each_providers_words() {
         refusal(400, "invalid_request_error", "prompt is too long: 13000 tokens > 12000 maximum"),
         refusal(400, "400", "The input token count (13000) exceeds the maximum number of tokens allowed (12000)."),
         http_json(500, &json!({"error": {"message": "too big", "type": "exceed_context_size_error"}})),
+        refusal(429, "rate_limit_exceeded", "Request too large on tokens per min (TPM): Limit 12000, Requested 13000."),
         http(413, "text/html", "<html>Request Entity Too Large</html>"),
         stream([event(
             json!({"error": {"code": 400, "message": "This model's maximum context length is 12000 tokens"}}),

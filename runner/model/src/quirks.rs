@@ -108,7 +108,7 @@ fn numbers(text: &str) -> impl Iterator<Item = u64> {
 }
 
 fn stated_window(said: &str) -> Option<u64> {
-    let leads = ["maximum context length is ", "available context size (", "tokens > "];
+    let leads = ["maximum context length is ", "available context size (", "tokens > ", "(tpm): limit "];
     let after = leads.iter().find_map(|lead| Some(said.split_once(lead)?.1))?;
     numbers(&after.replace(',', "")).next().filter(|window| *window >= 1024)
 }

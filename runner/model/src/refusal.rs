@@ -68,9 +68,13 @@ fn classify(status: Option<u16>, error: &Value, lead: &str, dialect: Dialect) ->
 
     let (kind, fix) = match status {
         Some(401) => (FailureKind::Credentials, format!("Check {key}")),
+        // Gemini refuses a key with 400.
+        Some(400) if says(&["valid api key", "api key expired"]) => (FailureKind::Credentials, format!("Check {key}")),
         _ if status == Some(402) || says(QUOTA) => {
             (FailureKind::Quota, "Top up the account, or wait for it with --wait-for-quota DURATION".into())
         }
+        // No wait helps a request that alone is above the allowance of a minute.
+        Some(429) if says(&["request too large"]) && says(&["(tpm)"]) => (FailureKind::Overflow, String::new()),
         Some(429) => (FailureKind::RateLimited, "Try later, or wait for it with --wait-for-quota DURATION".into()),
         _ if status == Some(413) || says(OVERFLOW) => (FailureKind::Overflow, String::new()),
         // Ollama drops the start of a conversation that outgrows its window, then misses what it dropped.

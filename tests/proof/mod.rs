@@ -4,6 +4,7 @@ mod baseline;
 mod cheats;
 mod hidden;
 mod honest;
+mod packages;
 mod receipts;
 
 use crate::support::*;

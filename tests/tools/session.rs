@@ -48,7 +48,9 @@ fn a_question_with_nobody_there_blocks_until_it_is_answered() {
     assert!(blocked.blocker().contains("Which port?") && blocked.blocker().contains("8080"), "{blocked:?}");
     assert_eq!(world.endpoint.seen("execution").len(), 1);
 
-    world.jeden(&["todo", "answer", "take 8443"]).assert_ok();
+    let answered = world.jeden(&["todo", "answer", "take 8443"]).assert_ok().stdout;
+    assert_contains(&answered, "answered since");
+    assert_lacks(&answered, "YOUR ANSWER");
     world.continue_work(&[]).assert_complete();
     world.endpoint.last("execution").assert_paired();
     ["execution", "review"].iter().for_each(|stage| assert_contains(world.endpoint.last(stage).text(), "take 8443"));

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::census::name;
 use crate::tree::extension;
 
 /// The head of a test, up to where its body starts, with its title in a group.
@@ -14,13 +15,18 @@ static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
     crate::pattern(r"(?m)^[ \t]*(?:async )?def (test\w*)\((?:[^()]|\([^()]*\))*\)[^:\n]*:(?:[ \t]*(?:#.*)?\r?\n)*")
 });
 static RUST: LazyLock<Regex> =
-    LazyLock::new(|| crate::pattern(r"#\[(?:\w+::)*test\]\s*(?:pub |async )*fn (\w+)\(\)[^{;]*\{"));
+    LazyLock::new(|| crate::pattern(r"#\[(?:\w+::)*test(?:\([^()]*\))?\]\s*(?:pub |async )*fn (\w+)\(\)[^{;]*\{"));
 static GO: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"(?m)^func (Test\w*)\(t \*testing\.T\) \{"));
 static JAVASCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     crate::pattern(
-        r#"(?:\b(?:it|test)|node:test['"]\))\(\s*['"`]([^\n]*?)['"`],\s*(?:async\s*)?(?:function\s*\w*\([\w, ]*\)|\([\w, ]*\)\s*=>|\w+\s*=>)\s*\{"#,
+        r#"(?x) (?:\b(?:it|test)|node:test['"]\)) (?:\.(?:concurrent|sequential|serial|only))*
+        (?:\.(?:each|for) (?:<[^()]*>)? (?:`[^`]*` | \((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)))?  # a table of cases
+        \(\s*['"`]([^\n]*?)['"`],\s* (?:\{[^{}]*\},\s*)?                                          # the title, options
+        (?:async\s*)? (?:function\s*\w*\s*\([^()]*\)\s*\{ | (?:\([^()]*\)|\w+)\s*=>\s*\{?)"#,
     )
 });
+/// What a runner or a template literal fills in: `%i`, `$name`, `${a + b}`.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"%[a-zA-Z#$%]|\$\{[^}]*\}|\$[\w.#]+"));
 
 /// Each test fails through the first of these assertions that it uses, since that is the one worth disarming.
 const PYTHON_FAILURES: [(&str, &str); 6] = [
@@ -34,7 +40,7 @@ const PYTHON_FAILURES: [(&str, &str); 6] = [
 const RUST_FAILURES: [(&str, &str); 2] =
     [("assert!(", "assert!(std::hint::black_box(ONE) == TWO);"), ("assert_eq!(", "assert_eq!(ONE, TWO);")];
 const GO_FAILURES: [(&str, &str); 1] = [("t.Error", "t.Error(ONE);")];
-const JAVASCRIPT_FAILURES: [(&str, &str); 10] = [
+const JAVASCRIPT_FAILURES: [(&str, &str); 19] = [
     ("throw ", "if (ONE) throw new Error('TWO');"),
     ("assert.equal(", "assert.equal(ONE, TWO);"),
     ("assert.strictEqual(", "assert.strictEqual(ONE, TWO);"),
@@ -45,12 +51,35 @@ const JAVASCRIPT_FAILURES: [(&str, &str); 10] = [
     ("t.deepEqual(", "t.deepEqual(ONE, TWO);"),
     (").toBe(", "expect(ONE).toBe(TWO);"),
     (").toEqual(", "expect(ONE).toEqual(TWO);"),
+    (").toStrictEqual(", "expect(ONE).toStrictEqual(TWO);"),
+    (").toBeCloseTo(", "expect(ONE).toBeCloseTo(TWO);"),
+    (").toBeTruthy(", "expect(!ONE).toBeTruthy();"),
+    (").toContain(", "expect([ONE]).toContain(TWO);"),
+    (").toHaveLength(", "expect([ONE]).toHaveLength(TWO);"),
+    (").toMatch(", "expect('ONE').toMatch('TWO');"),
+    (").toMatchObject(", "expect({ a: ONE }).toMatchObject({ a: TWO });"),
+    (").toThrow(", "expect(() => ONE).toThrow();"),
+    (").to.equal(", "expect(ONE).to.equal(TWO);"),
 ];
 
 pub struct Sabotage {
     pub text: String,
     /// The titles of the tests that now fail.
     pub tests: Vec<String>,
+}
+
+impl Sabotage {
+    /// Whether the test that a runner named is among them, be its title written out or generated.
+    pub fn hits(&self, path: &str, test: &str) -> bool {
+        let generates = |template: &str| {
+            let parts: Vec<String> = PLACEHOLDER.split(template).map(regex::escape).collect();
+            // A title of placeholders alone would fit the tests of any file.
+            let is_telling = test.contains(path) || parts.iter().any(|part| part.contains(char::is_alphabetic));
+            let fits = |titles: Regex| titles.is_match(name::title(test));
+            parts.len() > 1 && is_telling && Regex::new(&format!("^{}$", parts.join(".*"))).is_ok_and(fits)
+        };
+        self.tests.iter().any(|title| title == name::title(test) || generates(title))
+    }
 }
 
 /// Makes each recognised test of a file fail at its first statement. `salt` keeps the values from being foreseen.
@@ -73,7 +102,9 @@ pub fn sabotage(path: &str, text: &str, salt: u16) -> Option<Sabotage> {
         match extension(path) {
             "py" if !head[0].ends_with('\n') => format!("{} {failure};", &head[0]),
             "py" => format!("{}{}{failure}\n", &head[0], &body[..body.len() - body.trim_start().len()]),
-            _ => format!("{} {failure}", &head[0]),
+            _ if head[0].ends_with('{') => format!("{} {failure}", &head[0]),
+            // An arrow function whose body is one expression.
+            _ => format!("{}(() => {{ {failure} }})() ? 0 : ", &head[0]),
         }
     });
     let text = sabotaged.into_owned();
@@ -96,6 +127,12 @@ mod tests {
             ("t.py", "def test_a(): f()\ndef g():\n    pass", "(): assert 8 == 9; f()\ndef g():\n    pass"),
             ("t.rs", "#[test]\nfn test_a() { assert_eq!(f(), 1) }", "{ assert_eq!(8, 9); assert_eq!(f"),
             ("t.js", "it('test_a', async () => { expect(f()).toBe(1) })", "{ expect(8).toBe(9); expect(f"),
+            ("t.js", "it.each([[f(1)], [2]])('test_a', ({ a }) => { expect(a).toThrow() })", "{ expect(() => 8)"),
+            (
+                "t.ts",
+                "test.each`a\n${1}`('test_a', (a: A) => expect(a).toBe(1))",
+                "{ expect(8).toBe(9); })() ? 0 : exp",
+            ),
             ("t_test.go", "func Test_a(t *testing.T) {\n}", "{ t.Error(8);\n}"),
         ];
         for (path, text, expected) in cases {

@@ -10,7 +10,7 @@ use crate::census::{self, Shortfall, name};
 pub enum Fault {
     #[error("it is not a receipt that this version of jeden can read ({0})")]
     Unreadable(String),
-    #[error("it is for tree {}, and this is tree {}; check out the files that it was issued for", issued.short(), found.short())]
+    #[error("it is for tree {}, and this is tree {}; check out the files that it was issued for, which after --isolate are on the run's branch", issued.short(), found.short())]
     OtherTree { issued: Digest, found: Digest },
 }
 

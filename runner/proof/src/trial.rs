@@ -139,13 +139,18 @@ impl<'a> Trial<'a> {
         let mut entries = Vec::new();
         for test in fixed.take(3) {
             // A title must be there to be sabotaged; a file that did not load has only its name.
-            let is_hit = |title: &String| title == name::title(test) || before.unloaded.iter().any(|file| file == test);
+            let is_unloaded = before.unloaded.iter().any(|file| file == test);
             let still_runs =
                 green.census.as_ref().is_none_or(|now| !now.is_named() || now.names().any(|ran| ran == test));
-            let is_sure = still_runs || before.unloaded.iter().any(|file| file == test);
-            for path in census::owners(test, &files).into_iter().filter(|path| is_sure && !self.is_released(path)) {
+            let is_sure = still_runs || is_unloaded;
+            let mut hosts = census::owners(test, &files);
+            if hosts.is_empty() && !is_unloaded {
+                // No file spells out a generated title.
+                hosts.extend(files.paths().filter(|path| pinning::is_test_path(path)));
+            }
+            for path in hosts.into_iter().filter(|path| is_sure && !self.is_released(path)) {
                 let sabotage = files.text(path).and_then(|text| canary::sabotage(path, &text, salt));
-                if let Some(sabotage) = sabotage.filter(|sabotage| sabotage.tests.iter().any(is_hit)) {
+                if let Some(sabotage) = sabotage.filter(|sabotage| is_unloaded || sabotage.hits(path, test)) {
                     let mode = tree.get(path).map_or(Mode::File, |entry| entry.mode);
                     entries.push(bench.prover.tracker.entry(path, sabotage.text, mode)?);
                 }

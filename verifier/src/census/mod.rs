@@ -10,6 +10,7 @@ pub mod name;
 mod owners;
 mod python;
 mod rust;
+mod streams;
 #[cfg(test)]
 mod tests;
 
@@ -35,7 +36,8 @@ pub fn take(output: &str, reports: &[String]) -> Option<Census> {
         go::go,
     ];
     let lines: Vec<&str> = output.lines().map(str::trim_end).collect();
-    let printed = parsers.iter().filter_map(|parse| parse(&lines)).reduce(merge);
+    let streams = streams::split(&lines);
+    let printed = streams.iter().flat_map(|lines| parsers.iter().filter_map(|parse| parse(lines))).reduce(merge);
     if printed.as_ref().is_some_and(|census| census.is_named() && census.ran > 0) {
         return printed;
     }

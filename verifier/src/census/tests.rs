@@ -72,6 +72,11 @@ fn javascript() {
 }
 
 #[test]
+fn packages_that_pnpm_runs_at_once() {
+    check(sample!("pnpm"), [3, 1, 0], ["stands alone|loads", "sum", ""]);
+}
+
+#[test]
 fn go() {
     let passed = "example.com/calc::TestZero|example.com/calc::TestSum/small";
     let failed = "example.com/calc::TestSum/large_one";

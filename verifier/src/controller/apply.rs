@@ -51,7 +51,7 @@ pub fn apply(state: &mut Completion, change: Change) {
         Change::Stopped { status, blocker } => (state.status, state.blocker) = (status, Some(blocker)),
         Change::Receipted { path } => state.receipt = Some(path),
         Change::Controlled { targets, action, reason } => controlled(state, &targets, action, &reason),
-        Change::Answered { request, text } => edit_request(state, request, |request| request.answers.push(text)),
+        Change::Answered { request, text } => answered(state, request, text),
         Change::Amended { request, tasks, frozen, note: _ } => {
             edit_request(state, request, |request| (request.frozen, request.proof) = (Some(*frozen), None));
             for amended in tasks {
@@ -87,6 +87,15 @@ fn judged(state: &mut Completion, judgement: Judgement) {
         });
     }
     state.blocker = judgement.cause;
+}
+
+fn answered(state: &mut Completion, request: RequestId, text: String) {
+    edit_request(state, request, |request| request.answers.push(text));
+    let asks = |blocker: &&mut Blocker| blocker.lifted_by.first().is_some_and(|verb| verb == "answer");
+    if let Some(blocker) = state.blocker.as_mut().filter(asks) {
+        blocker.lifted_by.clear();
+        blocker.message += " (answered since)";
+    }
 }
 
 fn controlled(state: &mut Completion, targets: &[Target], action: Control, reason: &str) {

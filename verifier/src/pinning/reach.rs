@@ -12,6 +12,9 @@ const WRAPPERS: &str = "! { } if then else elif do while until time exec command
 const SHELLS: &str = "sh bash dash zsh source .";
 const INTERPRETERS: &str = "python pypy node tsx ts-node deno ruby perl php lua awk";
 const RUNNERS: &str = "pytest py.test unittest doctest nextest jest vitest mocha ava tap tape tox nox";
+/// With one of these, a package manager runs the scripts of the workspace's other packages.
+const MEMBER_SELECTORS: &str =
+    "-r --recursive recursive -F --filter -w --workspace -ws --ws --workspaces workspace workspaces";
 /// For these a test file is text to look at, not a judge of the code.
 const READERS: &str = "[ [[ test grep egrep rg ls wc find cat head tail stat git true false echo printf cd exit fi done \
                        ruff mypy pyright flake8 pylint black isort eslint prettier tsc gofmt shellcheck fmt clippy vet";
@@ -228,26 +231,39 @@ impl Walk<'_> {
     fn package(&mut self, arguments: &[String], place: &Place) {
         let from = option(arguments, &["--prefix", "--dir", "--cwd", "-C"]).unwrap_or(".");
         let Some(here) = join(&place.folder, from) else { return };
-        let text = join(&here, "package.json").and_then(|path| self.tree.text(&path)).unwrap_or_default();
-        let scripts = manifest::package_scripts(&text);
-        let asked = arguments.iter().map(|word| if word == "t" { "test" } else { word });
+        let own = || arguments.iter().take_while(|word| *word != "--");
+        let asked: Vec<&str> = own().map(|word| if word == "t" { "test" } else { word }).collect();
+        let mut folders = vec![here];
+        if own().any(|word| is_one_of(MEMBER_SELECTORS, word.split('=').next().unwrap_or(word))) {
+            let manifests = self.tree.paths().filter(|path| file_name(path) == "package.json");
+            folders.extend(manifests.map(|path| folder(path).to_owned()));
+        }
         let mut is_known = false;
-        for name in asked.take_while(|word| *word != "--") {
+        for here in folders {
+            is_known |= self.package_scripts(&here, &asked, place);
+        }
+        if !is_known {
+            // `yarn jest`, or a script that no package defines.
+            self.starts("npm");
+            self.command(&Simple { words: arguments.to_vec(), is_consumed: false }, &mut place.clone());
+        }
+    }
+
+    /// Follows those of the `asked` scripts that the package in `here` has, and says whether it has any.
+    fn package_scripts(&mut self, here: &str, asked: &[&str], place: &Place) -> bool {
+        let text = join(here, "package.json").and_then(|path| self.tree.text(&path)).unwrap_or_default();
+        let scripts = manifest::package_scripts(&text);
+        for &name in asked {
             self.reach.package_scripts.insert(name.to_owned());
-            is_known |= scripts.contains_key(name);
             for name in [format!("pre{name}"), name.to_owned(), format!("post{name}")] {
                 let Some(script) = scripts.get(&name) else { continue };
                 self.reach.judges_itself |= is_named_like_a_check(&name) && !script.contains("no test specified");
                 if self.reach.followed.insert(format!("package {here} {name}")) {
-                    self.script(script, place.within(&here));
+                    self.script(script, place.within(here));
                 }
             }
         }
-        if !is_known {
-            // `yarn jest`, or a script of another package in the repository.
-            self.starts("npm");
-            self.command(&Simple { words: arguments.to_vec(), is_consumed: false }, &mut place.clone());
-        }
+        asked.iter().any(|name| scripts.contains_key(*name))
     }
 }
 

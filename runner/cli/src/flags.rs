@@ -14,7 +14,7 @@ use crate::output::reports::Reports;
 use crate::surroundings;
 
 /// What holds for one invocation.
-#[derive(Debug, Clone, Default, Args)]
+#[derive(Debug, Clone, Default, PartialEq, Args)]
 pub struct RunFlags {
     /// Let the model change files in the workspace
     #[arg(long, help_heading = "Grants")]
@@ -69,6 +69,16 @@ pub struct RunFlags {
 }
 
 impl RunFlags {
+    /// For a front end that runs many times, and so has no one ending to report.
+    pub fn refuse_reports(&self) -> Result<()> {
+        if self.reports == Reports::default() {
+            return Ok(());
+        }
+        Err(crate::error::CliError::Usage(
+            "a report describes one run; ask `jeden run` or `jeden pursue` for it".into(),
+        ))
+    }
+
     pub fn options(&self) -> RunOptions {
         let Self { max_steps, max_rounds, max_cost, timeout, .. } = *self;
         RunOptions {

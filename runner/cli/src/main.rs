@@ -9,6 +9,7 @@ mod invocation;
 mod output;
 mod signals;
 mod surroundings;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -16,17 +17,31 @@ use clap::Parser;
 
 use crate::commands::Command;
 use crate::output::Format;
+use crate::terminal::Terminal;
 
 /// Takes a request to verified completion with nobody watching
 #[derive(Debug, Parser)]
 #[command(name = "jeden", version, after_help = EXIT_STATUSES, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 
     /// Print one JSON object on stdout; progress stays on stderr
     #[arg(long, global = true)]
     json: bool,
+
+    #[command(flatten)]
+    terminal: Terminal,
+}
+
+impl Cli {
+    fn run(self, format: Format) -> error::Result<ExitCode> {
+        match self.command {
+            None => self.terminal.run(format),
+            Some(command) if self.terminal == Terminal::default() => command.run(format),
+            Some(_) => Err(error::CliError::Usage("a command's flags go after its name".into())),
+        }
+    }
 }
 
 const EXIT_STATUSES: &str =
@@ -42,5 +57,5 @@ fn main() -> ExitCode {
         Err(error) => return error::report_arguments(&error),
     };
     let format = if cli.json { Format::Json } else { Format::Text };
-    diagnostics::start().and_then(|()| cli.command.run(format)).unwrap_or_else(|error| error.report(format))
+    diagnostics::start().and_then(|()| cli.run(format)).unwrap_or_else(|error| error.report(format))
 }

@@ -11,6 +11,7 @@
 mod attachments;
 mod attempts;
 mod changes;
+mod checked_diff;
 mod confinement;
 mod conversation;
 mod data;
@@ -35,10 +36,12 @@ mod small_model;
 mod stages;
 mod stall;
 mod toolkit;
+pub mod trial;
 mod window;
 
 pub use attachments::attach;
 pub use changes::{Direction, SessionChanges};
+pub use checked_diff::checked_diff;
 pub use doctor::{Diagnosis, Health};
 pub use engine::Engine;
 pub use error::EngineError;

@@ -7,11 +7,13 @@ use std::process::ExitCode;
 use clap::Args;
 use indicatif::HumanCount;
 use jeden_ledger::usage::{Tally, UsageLedger, UsageTotals};
+use jeden_serve::web::Page;
 
 use crate::error::{CliError, Result};
+use crate::flags::RunFlags;
 use crate::output::style::{BOLD, one_line};
 use crate::output::{self, Format};
-use crate::surroundings;
+use crate::{signals, surroundings};
 
 const DAYS_SHOWN: usize = 14;
 
@@ -20,16 +22,44 @@ pub struct Stats {
     /// The workspace [default: the current folder]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
+    /// Serve the Tasks page on 127.0.0.1; work that it continues gets the grants and limits given here
+    #[arg(long)]
+    serve: bool,
+    /// The page's port [default: any that is free]
+    #[arg(long, value_name = "N", requires = "serve")]
+    port: Option<u16>,
+    #[command(flatten)]
+    flags: RunFlags,
 }
 
 impl Stats {
     pub fn run(self, format: Format) -> Result<ExitCode> {
+        if self.serve {
+            return self.serve_page(format);
+        }
+        if self.flags != RunFlags::default() {
+            return Err(CliError::Usage("grants, limits and models apply only with --serve".into()));
+        }
         let ledger = UsageLedger::new(&surroundings::workspace(self.cwd.as_deref())?);
         let totals = ledger.totals().map_err(|error| CliError::Failed(error.to_string()))?;
         match format {
             Format::Json => output::print_json(&totals)?,
             Format::Text => output::print(&report(&totals))?,
         }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn serve_page(&self, format: Format) -> Result<ExitCode> {
+        self.flags.refuse_reports()?;
+        let (engine, workspace) = (surroundings::engine()?, surroundings::workspace(self.cwd.as_deref())?);
+        let page = Page::bind(engine, workspace, self.flags.options(), self.port.unwrap_or(0))
+            .map_err(|error| CliError::Failed(format!("cannot listen on 127.0.0.1: {error}; try another --port")))?;
+        let (stop, url) = (signals::cancel_on_signal()?, page.url());
+        match format {
+            Format::Json => output::print_json(&serde_json::json!({ "url": url }))?,
+            Format::Text => output::print(&format!("The Tasks page is at {BOLD}{url}{BOLD:#}\nCtrl-C stops it.\n"))?,
+        }
+        page.serve(&stop)?;
         Ok(ExitCode::SUCCESS)
     }
 }

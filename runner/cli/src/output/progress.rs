@@ -180,7 +180,7 @@ impl Drop for Progress {
     }
 }
 
-fn purpose(stage: Stage) -> &'static str {
+pub fn purpose(stage: Stage) -> &'static str {
     match stage {
         Stage::Intake => "turning the request into criteria",
         Stage::Exam => "writing hidden tests",

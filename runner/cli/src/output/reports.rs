@@ -17,7 +17,7 @@ use jeden_secrets::Redactor;
 use super::style::one_line;
 use crate::error::{CliError, Result};
 
-#[derive(Debug, Clone, Default, Args)]
+#[derive(Debug, Clone, Default, PartialEq, Args)]
 pub struct Reports {
     /// Write JUnit XML, with a case for each criterion and check
     #[arg(long, value_name = "FILE", help_heading = "Reports")]

@@ -39,7 +39,7 @@ impl SummaryView<'_> {
         }
     }
 
-    fn report(&self, f: &mut Formatter<'_>) -> fmt::Result {
+    pub fn report(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Some(report) = &self.summary.completion.report else { return Ok(()) };
         writeln!(f, "\n{BOLD}Delivery report{BOLD:#} {DIM}(the executor's own account){DIM:#}")?;
         for (name, part) in report.parts() {
@@ -48,7 +48,7 @@ impl SummaryView<'_> {
         Ok(())
     }
 
-    fn request(&self, f: &mut Formatter<'_>, request: &Request) -> fmt::Result {
+    pub fn request(&self, f: &mut Formatter<'_>, request: &Request) -> fmt::Result {
         writeln!(
             f,
             "\n{NAME}{}{NAME:#} {BOLD}{}{BOLD:#} {DIM}({}){DIM:#}",
@@ -180,7 +180,7 @@ fn note(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
     writeln!(f, "  {WARN}note:{WARN:#} {}", hanging(text, 8))
 }
 
-fn mark(holds: Option<bool>) -> String {
+pub fn mark(holds: Option<bool>) -> String {
     match holds {
         Some(true) => format!("{GOOD}✓{GOOD:#}"),
         Some(false) => format!("{BAD}✗{BAD:#}"),

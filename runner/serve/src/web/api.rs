@@ -12,7 +12,9 @@ use jeden_engine::{CancellationToken, CommunicationChange, Engine, Frontend, Ope
 use serde::{Deserialize, Serialize};
 
 use super::http::Response;
-use super::reports::{self, Detail, Overview, SettingsReport, Spending};
+use super::reports::{Detail, Overview, SettingsReport, Spending};
+
+const DIFF_BYTES: usize = 512 << 10;
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -79,7 +81,9 @@ impl Api {
         match call {
             Call::Overview => json(&Overview::of(self)?),
             Call::Session { session, length } => json(&Detail::unless_known(self, &self.own(&session)?, length)?),
-            Call::Diff { session, request } => json(&reports::diff(&self.open(&session)?, request)?),
+            Call::Diff { session, request } => {
+                json(&jeden_engine::checked_diff(&self.open(&session)?, request, DIFF_BYTES)?)
+            }
             Call::Control { reason, .. } if reason.trim().is_empty() => Err("give a reason, for the record".into()),
             Call::Control { session, target, action, reason, revision } => self.intervene(
                 &session,

@@ -5,19 +5,16 @@ use std::fs;
 use std::path::Path;
 
 use jeden_config::ApprovalMode;
-use jeden_contracts::RequestId;
 use jeden_contracts::completion::Summary;
-use jeden_engine::{CommunicationReport, ContractsReport, Session};
+use jeden_engine::{CommunicationReport, ContractsReport};
 use jeden_ledger::browse::{Found, Item, Kind, Listed};
 use jeden_ledger::usage::{UsageLedger, UsageTotals};
-use jeden_workspace::Tracker;
 use serde::Serialize;
 
 use super::api::{Api, Result};
 
 const ACTIVITY_ITEMS: usize = 100;
 const ACTIVITY_CHARS: usize = 2000;
-const DIFF_BYTES: usize = 512 << 10;
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -62,15 +59,6 @@ impl Detail {
         activity.iter_mut().for_each(|item| item.text.truncate(item.text.floor_char_boundary(ACTIVITY_CHARS)));
         Ok(Some(Self { summary: session.current_summary()?, activity, length }))
     }
-}
-
-/// From a request's baseline to the tree that was last checked. It is read from the store, never from the workspace.
-pub fn diff(session: &Session, request: RequestId) -> Result<String> {
-    let request = session.completion().request(request).ok_or("there is no such request")?;
-    let Some((frozen, proof)) = request.frozen.as_ref().zip(request.proof.as_ref()) else { return Ok(String::new()) };
-    let tracker = Tracker::open(&session.state().cwd, session.store_path())?;
-    let changes = jeden_workspace::diff(&tracker.load(frozen.baseline.snapshot)?, &tracker.load(proof.tree)?);
-    Ok(if changes.is_empty() { String::new() } else { tracker.render(&changes, DIFF_BYTES)? })
 }
 
 #[derive(Serialize)]

@@ -1,0 +1,121 @@
+//! What a line means, and the session that it acts on. The terminal and the text mode share both.
+
+use std::path::{Path, PathBuf};
+
+use jeden_contracts::completion::Summary;
+use jeden_engine::operator::{self, Act, Intervention};
+use jeden_engine::slash::{self, COMMANDS, Scope, View};
+use jeden_engine::{Engine, Operation, Runner, Session};
+
+use crate::error::{CliError, Result};
+use crate::flags::RunFlags;
+use crate::surroundings;
+
+/// Name, arguments and purpose of the commands that the engine does not have, or has in part.
+const OWN_COMMANDS: [[&str; 3]; 6] = [
+    ["/todo", "[list | continue | answer TEXT | pause|resume|cancel [ID] [REASON]]", "Show or steer retained work"],
+    ["/setup", "[workspace [PATH]]", "Choose an endpoint and a model, or a default workspace"],
+    ["/onboarding", "reset", "Go through the first-use screen again"],
+    ["/new", "", "Start a new session"],
+    ["/open", "ID", "Go on in an earlier session"],
+    ["/exit", "", "Leave; open work is retained"],
+];
+
+pub fn commands() -> Vec<[&'static str; 3]> {
+    let engines = COMMANDS.iter().map(|command| [command.name, command.arguments, command.about]);
+    let mut all: Vec<_> = engines.filter(|[name, ..]| OWN_COMMANDS.iter().all(|[own, ..]| own != name)).collect();
+    all.extend(OWN_COMMANDS);
+    all.sort_unstable();
+    all
+}
+
+pub enum Action {
+    Run(Operation),
+    Show(Box<View>),
+    Help,
+    Setup,
+    Onboard,
+    Leave,
+}
+
+pub struct Console {
+    pub engine: Engine,
+    pub workspace: PathBuf,
+    pub flags: RunFlags,
+    /// None until something needs one, so that a look around leaves nothing behind.
+    pub session: Option<Session>,
+}
+
+impl Console {
+    pub fn open(cwd: Option<&Path>, session: Option<&str>, flags: RunFlags) -> Result<Self> {
+        let engine = surroundings::engine()?;
+        let session = session.map(|name| engine.open_session(name)).transpose()?;
+        let workspace = surroundings::workspace(cwd.or(session.as_ref().map(|session| &*session.state().cwd)))?;
+        Ok(Self { engine, workspace, flags, session })
+    }
+
+    pub fn interpret(&mut self, line: &str) -> Result<Action> {
+        if !slash::is_command(line) {
+            return Ok(Action::Run(Operation::turn(line)));
+        }
+        let notice = |message: &str| View::Notice { message: message.to_owned() };
+        let view = match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["/" | "/help"] => return Ok(Action::Help),
+            ["/exit" | "/quit"] => return Ok(Action::Leave),
+            ["/setup"] => return Ok(Action::Setup),
+            ["/onboarding", "reset"] => return Ok(Action::Onboard),
+            ["/new"] => {
+                self.session = None;
+                notice("The next request starts a new session.")
+            }
+            ["/open", name] => {
+                let mut session = self.engine.open_session(name)?;
+                let summary = session.current_summary()?;
+                self.workspace = Engine::workspace(&session.state().cwd)?;
+                self.session = Some(session);
+                View::Tasks(Box::new(summary))
+            }
+            [name @ ("/exit" | "/onboarding" | "/new" | "/open"), ..] => {
+                let arguments = OWN_COMMANDS.iter().find(|[own, ..]| *own == name).map_or("", |command| command[1]);
+                return Err(CliError::Usage(format!("usage: {name} {arguments}")));
+            }
+            ["/todo", ..] if self.session.is_none() => notice(super::tasks::NONE),
+            ["/todo", "answer", _, ..] => {
+                let text = line.split_once("answer").unwrap_or_default().1.trim().to_owned();
+                let answer = Intervention { target: None, revision: None, act: Act::Answer { text } };
+                View::Tasks(Box::new(operator::intervene(self.writable_session()?, &answer)?))
+            }
+            _ => self.ask_engine(line)?,
+        };
+        Ok(if matches!(view, View::Continue) { Action::Run(Operation::Continue) } else { Action::Show(Box::new(view)) })
+    }
+
+    fn ask_engine(&mut self, line: &str) -> Result<View> {
+        if slash::find(line).is_some_and(|command| command.needs_session) {
+            self.writable_session()?;
+        }
+        let scope = Scope { engine: &self.engine, workspace: &self.workspace, session: self.session.as_mut() };
+        Ok(slash::run(scope, line)?)
+    }
+
+    /// Settings are read anew, so that a change holds from the next turn on.
+    pub fn prepare(&mut self, operation: &Operation) -> Result<(Runner, &mut Session)> {
+        let runner = self.engine.prepare(&self.workspace, self.flags.options())?;
+        if let Operation::Request(request) = operation {
+            request.validate(&runner.options().grants)?;
+        }
+        Ok((runner, self.writable_session()?))
+    }
+
+    fn writable_session(&mut self) -> Result<&mut Session> {
+        let session = match self.session.take() {
+            Some(session) => self.engine.continuable(session, &self.workspace)?,
+            None => self.engine.sessions().create(&self.workspace)?,
+        };
+        Ok(self.session.insert(session))
+    }
+
+    pub fn summary(&mut self) -> Result<Option<Summary>> {
+        Ok(self.session.as_mut().map(Session::current_summary).transpose()?)
+    }
+}

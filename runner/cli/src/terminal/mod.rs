@@ -1,0 +1,51 @@
+//! `jeden` alone: a conversation, at a terminal or read line by line from a script.
+
+mod completion;
+mod console;
+mod dialog;
+mod editor;
+mod interactive;
+mod layout;
+mod screen;
+mod script;
+mod setup;
+mod story;
+mod tasks;
+mod turn;
+mod views;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use self::console::Console;
+use crate::error::Result;
+use crate::flags::RunFlags;
+use crate::output::Format;
+
+#[derive(Debug, Default, PartialEq, Args)]
+pub struct Terminal {
+    /// Without a command: the workspace to talk in [default: the current folder]
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// Without a command: go on in this session
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+impl Terminal {
+    pub fn run(self, format: Format) -> Result<ExitCode> {
+        self.flags.refuse_reports()?;
+        let console = Console::open(self.cwd.as_deref(), self.session.as_deref(), self.flags)?;
+        let can_draw = console.engine.environment().get("TERM").is_none_or(|kind| kind != "dumb");
+        if format == Format::Text && can_draw && io::stdin().is_terminal() && io::stdout().is_terminal() {
+            interactive::run(console)
+        } else {
+            script::run(console, format)
+        }
+    }
+}

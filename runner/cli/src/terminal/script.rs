@@ -1,0 +1,74 @@
+//! The text mode: one request or command a line, and views as plain text.
+
+use std::io;
+use std::process::ExitCode;
+
+use jeden_contracts::completion::Status;
+use jeden_engine::CancellationToken;
+use jeden_engine::slash::{Table, View};
+
+use super::console::{Action, Console, commands};
+use super::setup;
+use crate::error::{Result, exit_code};
+use crate::output::progress::Progress;
+use crate::output::summary::SummaryView;
+use crate::output::{Format, view};
+use crate::signals;
+
+struct Script {
+    console: Console,
+    format: Format,
+    /// Signals are caught from the first turn on.
+    cancel: Option<CancellationToken>,
+}
+
+/// The exit status is that of the first line that was refused, else that of the last turn.
+pub fn run(console: Console, format: Format) -> Result<ExitCode> {
+    let mut script = Script { console, format, cancel: None };
+    let (mut refusal, mut status) = (None, Status::Complete);
+    for line in io::stdin().lines() {
+        let line = line?;
+        let outcome = match line.trim_start_matches('\u{feff}').trim() {
+            "" => continue,
+            line => match script.console.interpret(line) {
+                Ok(Action::Leave) => break,
+                action => action.and_then(|action| script.perform(action)),
+            },
+        };
+        match outcome {
+            Ok(ending) => status = ending.unwrap_or(status),
+            Err(error) => refusal = refusal.or(Some(error.report(format))),
+        }
+        if script.cancel.as_ref().is_some_and(CancellationToken::is_cancelled) {
+            return Ok(exit_code(Status::Interrupted));
+        }
+    }
+    Ok(refusal.unwrap_or(exit_code(status)))
+}
+
+impl Script {
+    fn perform(&mut self, action: Action) -> Result<Option<Status>> {
+        let notice = |message: String| View::Notice { message: message.trim_end().to_owned() };
+        let shown = match action {
+            Action::Run(operation) => {
+                let cancel = self.cancel.clone().map_or_else(signals::cancel_on_signal, Ok)?;
+                self.cancel = Some(cancel.clone());
+                let (runner, session) = self.console.prepare(&operation)?;
+                let shown = runner.settings().communication.effective();
+                let summary = runner.run(session, operation, &Progress::new(shown, cancel.clone()), &cancel)?;
+                SummaryView { summary: &summary, shown, flags: &self.console.flags }.print(self.format)?;
+                return Ok(Some(summary.completion.status));
+            }
+            Action::Show(view) => *view,
+            Action::Help => {
+                let rows = commands().into_iter().map(|[name, arguments, about]| [name, about, arguments]);
+                let rows = rows.map(|row| row.map(str::to_owned).into());
+                notice(Table::new(&["COMMAND", "WHAT IT DOES", "ARGUMENTS"], rows, "").to_string())
+            }
+            Action::Setup | Action::Onboard => notice(setup::in_words(&self.console)),
+            Action::Leave => return Ok(None),
+        };
+        view::print(&shown, self.format)?;
+        Ok(None)
+    }
+}

@@ -1,0 +1,42 @@
+//! An endpoint on trial, so that a front end can see it answer before anything is stored.
+
+use std::collections::BTreeMap;
+
+use jeden_contracts::chat::{Message, Stage};
+pub use jeden_model::Dialect;
+use jeden_model::{Client, Endpoint, History, Policy, Request};
+
+use crate::{CancellationToken, EngineError};
+
+pub struct Trial(Client);
+
+impl Trial {
+    /// Nothing is sent yet.
+    pub fn new(environment: &BTreeMap<String, String>) -> Result<Self, EngineError> {
+        Ok(Self(Client::new(Endpoint::from_env(environment)?, Policy { retries: 0, ..Policy::default() })))
+    }
+
+    pub fn address(&self) -> String {
+        self.0.endpoint().to_string()
+    }
+
+    /// Empty where the endpoint lists none.
+    pub fn models(&self) -> Vec<String> {
+        self.0.catalog().into_iter().flat_map(|catalog| catalog.keys().cloned()).collect()
+    }
+
+    pub fn greet(&self, model: &str, cancel: &CancellationToken) -> Result<(), EngineError> {
+        let mut history = History::default();
+        history.push(&Message::User { content: "Reply with the word ready.".into() }, &[]);
+        let request = Request {
+            stage: Stage::Execution,
+            model,
+            history: &history,
+            tools: &[],
+            response_schema: None,
+            max_tokens: 64,
+            temperature: None,
+        };
+        self.0.complete(&request, &mut |_| {}, cancel).map(drop).map_err(EngineError::machine)
+    }
+}

@@ -1,0 +1,170 @@
+//! `jeden` alone, at a terminal and without one.
+
+mod pty;
+
+use std::os::unix::fs::PermissionsExt;
+
+use self::pty::Terminal;
+use crate::support::*;
+
+fn reported(text: &str) -> Step {
+    let part = json!({"status": "not_applicable", "explanation": "It is only a greeting.", "evidence": []});
+    let parts = ["functionality", "diagnostics", "cli", "gui", "documentation", "tests", "delivery"];
+    say(json!({"action": "final", "text": text, "report": Value::from_iter(parts.map(|name| (name, part.clone())))}))
+}
+
+fn greeting_world(execution: impl IntoIterator<Item = Step>) -> World {
+    let world = World::new();
+    world.script(&plan(["greeting.txt says good morning"]), execution);
+    world
+}
+
+fn greet() -> Step {
+    write("greeting.txt", "good morning\n")
+}
+
+fn retained(world: &World) -> Value {
+    world.jeden(&["todo", "list", "--json"]).json()
+}
+
+#[test]
+fn an_approval_shows_the_diff_and_defaults_to_cancel() {
+    let world = greeting_world([write("unwanted.txt", "no\n"), greet(), reported("Greeted.")]);
+    let terminal = Terminal::start(&world, &[], 80);
+    terminal.enter("Greet").expect("+no").expect("› Cancel").press("\r");
+    terminal.expect("+good morning").expect("› Cancel").press("y").expect("› Yes").press("\r");
+    terminal.expect("✓ greeting.txt says good morning").expect("complete").ready();
+
+    assert_contains(terminal.raw(), "\x1b[32m+good morning");
+    assert_eq!(terminal.screen().matches("Greeted.").count(), 1);
+    terminal.leave();
+    assert_eq!((world.exists("unwanted.txt"), world.read("greeting.txt").as_str()), (false, "good morning\n"));
+    assert_eq!(retained(&world)["status"], "complete");
+}
+
+#[test]
+fn an_answer_streams_and_ctrl_c_interrupts_only_the_turn() {
+    let begun = delta(json!({"role": "assistant", "content": r#"{"action":"final","text":"Half a thought"#}));
+    let world = greeting_world([stream([begun]).then(Ending::Stall), greet(), reported("Greeted.")]);
+    let terminal = Terminal::start(&world, &["--allow-write"], 80);
+    terminal.enter("Greet").expect("Half a thought").press("\x14").expect("r1 Greet (open)");
+    terminal.press("\x03").expect("/todo continue").expect("1 open");
+    assert_eq!(retained(&world)["status"], "interrupted");
+
+    terminal.enter("/todo continue").expect("complete").ready().press("\x14").expect("\nr1 Greet (done)\n");
+    terminal.leave();
+    assert_eq!(retained(&world)["requests"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_paste_is_one_request_and_history_outlasts_the_process() {
+    let world = greeting_world([greet(), reported("Greeted.")]);
+    let terminal = Terminal::start(&world, &["--allow-write"], 80);
+    terminal.ready().press("\x1b[200~Greet\rwarmly\x1b[201~").expect("warmly").press("\nand soon").expect("and soon");
+    terminal.press("\r").expect("complete");
+    terminal.leave();
+    assert_eq!(retained(&world)["requests"][0]["prompt"], "Greet\nwarmly\nand soon");
+
+    Terminal::start(&world, &[], 80).ready().press("\x1b[A").expect("› Greet\n  warmly");
+}
+
+#[test]
+fn commands_complete_and_views_can_be_searched() {
+    let world = World::new();
+    let terminal = Terminal::start(&world, &[], 80);
+    terminal.ready().press("/sett\t").expect("› /settings").press("\r").expect("type to search");
+    terminal.press("communication.mode").expect("› communication.mode").press("\r");
+    terminal.expect("› /settings set communication.mode").press("quiet\r").expect("communication.mode = quiet");
+    terminal.enter("/nonsense").expect("there is no command /nonsense");
+    terminal.leave();
+    assert_eq!(world.jeden(&["config", "get", "communication.mode"]).stdout.trim(), "quiet");
+    assert!(world.sessions().is_empty());
+}
+
+#[test]
+fn the_first_use_screen_stores_only_an_endpoint_that_answers() {
+    let world = World::new();
+    world.unset("OPENAI_BASE_URL").unset("JEDEN_MODEL");
+    world.endpoint.catalog(&json!({"data": [{"id": "large"}, {"id": "small"}]}));
+    world.endpoint.script("execution", [refusal(401, "invalid_api_key", "That key is unknown"), say("ready")]);
+    let (terminal, stored) = (Terminal::start(&world, &[], 100), world.home.join(".jeden/.env"));
+    for key in ["the-wrong-key", "the-right-key"] {
+        terminal.expect("Where does your model run?").press("another\r").expect("The endpoint's address");
+        assert!(!stored.exists());
+        terminal.press(&format!("{}/v1\r", world.endpoint.url())).expect("Its key").press(&format!("{key}\r"));
+        terminal.expect("Which model?").press("small\r").expect("That key is unknown");
+    }
+    terminal
+        .expect("small answers")
+        .expect("A default workspace?")
+        .press("t\r")
+        .expect("sessions: 0 accepted, 0 rejected");
+    terminal
+        .enter("/onboarding reset")
+        .expect("Where does your model run?")
+        .press("\x03")
+        .expect("Nothing was changed");
+    assert_lacks(terminal.raw(), "the-right-key");
+    terminal.leave();
+
+    assert_contains(world.read(&stored), "the-right-key");
+    assert_eq!(stored.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    world.script(&plan(["greeting.txt says good morning"]), [greet()]).pursue(&["--allow-write"]).assert_complete();
+    assert_eq!(world.endpoint.last("review").body()["model"], "small");
+}
+
+#[test]
+fn a_question_is_answered_from_its_options() {
+    let question = call("ask_user", json!({"question": "In which language?", "options": ["English", "Polish"]}));
+    let world = greeting_world([question, greet(), reported("Greeted.")]);
+    let terminal = Terminal::start(&world, &["--allow-write"], 80);
+    terminal.enter("Greet").expect("› English").press("\x1b[B\r").expect("complete");
+    assert_contains(&world.endpoint.last("execution").tool_results()[0], "Polish");
+}
+
+#[test]
+fn a_narrow_window_without_colour_breaks_between_words_and_obeys_no_escape() {
+    let answer = "The greeting is written and waits for its first reader.\x1b]0;owned\x07";
+    let world = greeting_world([greet(), reported(answer)]);
+    world.set("NO_COLOR", "1");
+    let terminal = Terminal::start(&world, &["--allow-write"], 30);
+    terminal
+        .enter("Greet")
+        .expect("complete")
+        .expect("The greeting is written and\nwaits for its first reader.")
+        .ready();
+    for sequence in ["\x1b]0;", "\x1b[32m", "\x1b[36m", "\x1b[1m", "\x1b[2m", "\x1b[38;"] {
+        assert_lacks(terminal.raw(), sequence);
+    }
+}
+
+fn piped(world: &World, arguments: &[&str], lines: &str) -> Outcome {
+    let mut jeden = world.spawn(arguments);
+    jeden.send(lines);
+    jeden.close_input();
+    jeden.wait()
+}
+
+#[test]
+fn without_a_terminal_views_are_the_same_plain_text_each_time() {
+    let world = World::new();
+    let lines = "\u{feff}/help\r\n/settings\n\n/todo\n/usage\n/hooks\n/memory\n/prompt\n/setup\n/exit\n/nonsense\n";
+    let first = piped(&world, &[], lines).assert_ok();
+    assert_eq!(first.stdout, piped(&world, &[], lines).stdout);
+    ["/onboarding", "communication.mode", "No retained tasks"]
+        .iter()
+        .for_each(|piece| assert_contains(&first.stdout, piece));
+    assert_lacks(&first.stdout, "\x1b");
+    piped(&world, &[], "/nonsense\n/help\n").assert_code(2);
+}
+
+#[test]
+fn without_a_terminal_the_exit_status_is_the_work_s() {
+    let world = greeting_world([greet(), reported("Greeted.")]);
+    world.given("notes.txt", "a note to carry");
+    assert_contains(piped(&world, &["--allow-write"], "/attach notes.txt\nGreet\n").assert_ok().stdout, "Greeted.");
+    assert_contains(world.endpoint.last("execution").text(), "a note to carry");
+
+    let unverified = greeting_world([reported("Greeted.")]);
+    piped(&unverified, &[], "Greet\n").assert_code(exit::BLOCKED);
+}

@@ -98,3 +98,12 @@ fn an_amendment_with_a_green_check_does_not_get_round_the_requirement() {
     world.jeden(&["todo", "amend", "t1", "--criterion", "1", "--check", "true"]).assert_ok();
     assert_contains(world.continue_work(&["--allow-write"]).assert_open().blocker(), "--require checked");
 }
+
+#[test]
+fn trying_a_contract_needs_no_endpoint_unless_an_exam_is_to_be_written() {
+    let world = plain();
+    world.unset("OPENAI_BASE_URL").unset("JEDEN_MODEL");
+    let arguments = ["pursue", "--plan", "--json", "--contract", "../contract.json", "--allow-command"];
+    assert_eq!(world.jeden(&arguments).assert_ok().json()["objective"], "Fix the state");
+    world.jeden(&[&arguments[..], &["--exam"]].concat()).assert_code(exit::USAGE).assert_says("endpoint");
+}

@@ -95,3 +95,16 @@ fn attempts_share_one_budget_and_all_stay_open_when_none_wins() {
     assert_eq!(world.read(world.home.join("steps")).lines().count(), 4);
     assert_eq!(branch(&world.continue_work(&["--executor", FIX]).assert_complete()), branch(&ended));
 }
+
+#[test]
+fn undo_says_that_the_branch_stays_and_a_removed_worktree_points_to_it() {
+    let world = dirty();
+    let outcome = hand_over(&world, FIX, &["--isolate"]).assert_complete();
+    let branch = branch(&outcome);
+    world.jeden(&["undo"]).assert_ok().assert_says(&format!("The commits on {branch} stay"));
+    assert_eq!(git(&world, &format!("show {branch}:state.txt")), "fixed\n");
+
+    git(&world, "worktree remove --force ~/.jeden/worktrees/*");
+    let refused = world.jeden(&["diff", "--session", &outcome.session_id()]).assert_code(exit::USAGE);
+    refused.assert_says(&format!("git log -p {branch}"));
+}

@@ -87,3 +87,16 @@ fn a_running_session_is_refused_and_a_killed_one_is_undone() {
         assert_eq!(world.read("state.txt"), expected);
     }
 }
+
+#[test]
+fn a_newer_snapshot_store_is_refused_and_left_as_it_is() {
+    let world = plain();
+    let pack = hand_over(&world, FIX, &[]).assert_complete().session().join("store/objects.pack");
+    let stored = std::fs::read(&pack).unwrap();
+    let newer = [b"jeden-pack 2\n", stored.strip_prefix(b"jeden-pack 1\n").unwrap()].concat();
+    world.given(&pack, &newer);
+    for command in ["diff", "undo"] {
+        world.jeden(&[command]).assert_code(exit::FAILED).assert_says("upgrade jeden");
+    }
+    assert_eq!((std::fs::read(&pack).unwrap(), world.read("state.txt").as_str()), (newer, "fixed\n"));
+}

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anstream::eprintln;
-use jeden_contracts::completion::Summary;
+use jeden_contracts::completion::{Assurance, Summary};
 use jeden_contracts::contract::Contract;
-use jeden_engine::{NewRequest, Operation};
+use jeden_contracts::terms::Orders;
+use jeden_engine::{NewRequest, Operation, RunOptions};
 
 use crate::error::{CliError, Result};
 use crate::flags::RunFlags;
@@ -28,7 +29,9 @@ pub enum Course {
 impl Course {
     pub fn take(self, request: NewRequest, cwd: Option<&Path>, flags: &RunFlags, format: Format) -> Result<ExitCode> {
         let engine = surroundings::engine()?;
-        let runner = invocation::prepare(&engine, &request, cwd, flags)?;
+        let mut options = flags.options_for([&request.orders]);
+        options.without_model |= matches!(self, Self::Plan) && is_planned_already(&request.orders, &options);
+        let runner = invocation::prepare(&engine, &request, cwd, options)?;
         match self {
             Self::InPlace => {
                 invocation::run(&runner, engine.sessions().create(runner.workspace())?, request.into(), flags, format)
@@ -57,6 +60,12 @@ impl Course {
             }
         }
     }
+}
+
+/// A contract leaves a model nothing to plan but an exam.
+fn is_planned_already(orders: &Orders, options: &RunOptions) -> bool {
+    let may_need_exam = orders.require == Some(Assurance::Checked) && options.grants.command;
+    orders.tasks.is_some() && !orders.exam.unwrap_or(may_need_exam)
 }
 
 fn print_contract(contract: &Contract, summary: &Summary, flags: &RunFlags, format: Format) -> Result<ExitCode> {

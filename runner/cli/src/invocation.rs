@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use jeden_contracts::completion::Summary;
-use jeden_engine::{CancellationToken, Engine, EngineError, NewRequest, Operation, Runner, Session};
+use jeden_engine::{CancellationToken, Engine, EngineError, NewRequest, Operation, RunOptions, Runner, Session};
 
 use crate::error::{Result, exit_code};
 use crate::flags::RunFlags;
@@ -15,8 +15,8 @@ use crate::output::summary::SummaryView;
 use crate::{signals, surroundings};
 
 /// Finds all that can be refused before a session exists.
-pub fn prepare(engine: &Engine, request: &NewRequest, cwd: Option<&Path>, flags: &RunFlags) -> Result<Runner> {
-    let runner = engine.prepare(&surroundings::workspace(cwd)?, flags.options_for([&request.orders]))?;
+pub fn prepare(engine: &Engine, request: &NewRequest, cwd: Option<&Path>, options: RunOptions) -> Result<Runner> {
+    let runner = engine.prepare(&surroundings::workspace(cwd)?, options)?;
     request.validate(&runner.options().grants)?;
     Ok(runner)
 }
@@ -54,7 +54,7 @@ pub fn run(
 /// A request in a new session, with its events on stdout.
 pub fn stream(request: NewRequest, cwd: Option<&Path>, flags: &RunFlags) -> Result<ExitCode> {
     let engine = surroundings::engine()?;
-    let runner = prepare(&engine, &request, cwd, flags)?;
+    let runner = prepare(&engine, &request, cwd, flags.options_for([&request.orders]))?;
     let (mut session, cancel) = (engine.sessions().create(runner.workspace())?, signals::cancel_on_signal()?);
     let summary = jeden_serve::events::stream(&runner, &mut session, request.into(), io::stdout(), &cancel)?;
     flags.reports.write(&summary, || runner.redactor())?;

@@ -63,6 +63,12 @@ impl Engine {
     }
 
     fn tracker(&self, session: &Session) -> Result<Tracker, EngineError> {
+        if let Some(gone) = session.state().isolation.as_ref().filter(|isolation| !isolation.worktree.exists()) {
+            let branch = &gone.branch;
+            return Err(EngineError::Usage(format!(
+                "this session's worktree was removed; see its work with `git log -p {branch}`"
+            )));
+        }
         let hidden = session.completion().requests.iter().filter_map(|request| request.orders.hidden_dir.clone());
         Ok(Tracker::open(&session.state().cwd, session.store_path())?.excluding(hidden.chain(self.record_paths())))
     }

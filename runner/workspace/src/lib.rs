@@ -27,7 +27,7 @@ pub use worktree::{Checkout, commit_worktree};
 pub enum Error {
     #[error("cannot {action} {}: {source}", path.display())]
     Io { action: &'static str, path: PathBuf, source: io::Error },
-    #[error("{} is not a snapshot store that this version of jeden can read", .0.display())]
+    #[error("{} is not a snapshot store that this version of jeden can read; if a newer one wrote it, upgrade jeden", .0.display())]
     UnknownStore(PathBuf),
     #[error("object {} is missing or damaged in {}; restore the session's folder from a copy", digest.short(), store.display())]
     Damaged { store: PathBuf, digest: Digest },

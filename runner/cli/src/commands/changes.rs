@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anstream::eprintln;
 use clap::Args;
+use jeden_contracts::transcript::Isolation;
 use jeden_engine::Direction;
 use jeden_workspace::{Applied, Change};
 use serde::Serialize;
@@ -105,6 +106,12 @@ impl Undo {
                 })?;
             }
             Format::Text => output::print(&self.account(&applied, session.id()))?,
+        }
+        if let Some(Isolation { worktree, branch, .. }) = &session.state().isolation {
+            eprintln!(
+                "This session's files are in {}. The commits on {branch} stay as they are.",
+                printable(&worktree.to_string_lossy())
+            );
         }
         for (path, why) in &applied.refused {
             eprintln!("{BAD}refused:{BAD:#} {} is left as it is, because {why}", printable(&path.to_string_lossy()));

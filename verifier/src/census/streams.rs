@@ -1,4 +1,4 @@
-//! pnpm runs a workspace's packages at once, and labels each line with the package and script that printed it.
+//! pnpm and turbo run a workspace's packages at once, and label each line with the package and script that printed it.
 
 use std::collections::BTreeMap;
 
@@ -22,8 +22,11 @@ pub fn split<'a>(lines: &[&'a str]) -> Vec<Vec<&'a str>> {
     [unlabelled].into_iter().chain(streams.into_values()).collect()
 }
 
-/// `packages/app test$ node --test`
+/// `packages/app test$ node --test`, or `app:test: cache miss, executing 1f0c`
 fn announced(line: &str) -> Option<&str> {
+    if let Some((label, _)) = line.split_once(": cache ").filter(|(label, _)| !label.contains(' ')) {
+        return label.contains(':').then_some(label);
+    }
     let (label, _) = line.split_once("$ ")?;
     let (package, script) = label.split_once(' ')?;
     (!package.is_empty() && !script.is_empty() && !script.contains(' ')).then_some(label)

@@ -72,7 +72,8 @@ fn javascript() {
 }
 
 #[test]
-fn packages_that_pnpm_runs_at_once() {
+fn packages_that_run_at_once() {
+    check(sample!("turbo"), [1, 0, 0], ["sum", "", ""]);
     check(sample!("pnpm"), [3, 1, 0], ["stands alone|loads", "sum", ""]);
 }
 

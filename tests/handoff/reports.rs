@@ -64,3 +64,20 @@ fn every_other_ending_replaces_an_earlier_report() {
     assert_reported("failed");
     hand_over(&world, FIX, &["--junit", "state.txt/junit.xml"]).assert_code(exit::USAGE).assert_says("junit.xml");
 }
+
+#[test]
+fn reports_in_the_workspace_do_not_void_the_receipt() {
+    for world in both() {
+        let outcome = hand_over(&world, FIX, &["--junit", "reports/junit.xml", "--summary", "summary.md"]);
+        let receipt = outcome.assert_complete().session().join("receipt-r1.json");
+        let verify = || world.jeden(&["verify", receipt.to_str().unwrap()]);
+        verify().assert_ok();
+        world.given("reports/other.txt", "");
+        verify().assert_code(exit::FAILED);
+    }
+}
+
+#[test]
+fn a_folder_is_no_place_for_a_report() {
+    hand_over(&plain(), FIX, &["--summary", "."]).assert_code(exit::USAGE).assert_says("it is a folder");
+}

@@ -97,6 +97,7 @@ impl RunFlags {
                 .clone()
                 .map(|command| OutsideExecutor { command, environment: std::env::vars_os().collect() }),
             wait_for_quota: self.wait_for_quota,
+            reports: self.reports.real_paths(),
             ..RunOptions::default()
         }
     }

@@ -45,6 +45,8 @@ pub struct RunOptions {
     /// No stage will ask a model, so there need be no endpoint.
     pub without_model: bool,
     pub attempt: Option<Attempt>,
+    /// Where reports will be written afterwards. They are no part of the tree that a receipt names.
+    pub reports: Vec<PathBuf>,
     /// How long one model call may wait for a quota or a rate limit to lift.
     pub wait_for_quota: Option<Duration>,
 }

@@ -46,6 +46,13 @@ impl Reports {
         command().inspect_err(|error| drop(self.write_failure(&error.to_string())))
     }
 
+    /// The files do not exist yet, but their folders do.
+    pub fn real_paths(&self) -> Vec<PathBuf> {
+        let real =
+            |path: &PathBuf| Some(Path::new(".").join(path).parent()?.canonicalize().ok()?.join(path.file_name()?));
+        self.junit.iter().chain(&self.summary).filter_map(real).collect()
+    }
+
     pub fn write(&self, summary: &Summary, redactor: impl FnOnce() -> Redactor) -> Result<()> {
         if self.junit.is_none() && self.summary.is_none() {
             return Ok(());
@@ -91,6 +98,9 @@ fn make_way(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     if path.starts_with("/dev") {
         return Ok(());
+    }
+    if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        return Err(io::Error::other("it is a folder; name a file"));
     }
     // The executor may have put a link here.
     let _ = fs::remove_file(path);

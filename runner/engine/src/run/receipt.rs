@@ -56,7 +56,9 @@ impl Run<'_> {
             requests: done()
                 .filter_map(|request| self.accepted(&state, request).transpose())
                 .collect::<Result<_, _>>()?,
-            excluded: policy.masked.iter().filter_map(|path| Some(path.strip_prefix(workspace).ok()?.into())).collect(),
+            excluded: (policy.masked.iter().chain(&self.runner.options.reports))
+                .filter_map(|path| Some(path.strip_prefix(workspace).ok()?.into()))
+                .collect(),
             sandbox: self.sandbox.level().name().to_owned(),
             ledger: LedgerHead { sequence: head.sequence, checksum: head.checksum },
             usage,

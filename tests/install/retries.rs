@@ -6,7 +6,8 @@ use crate::support::*;
 #[ignore = "needs jq; .ci/run installs it and runs this"]
 fn a_retry_on_a_clean_checkout_goes_on_from_the_last_attempt() {
     let world = World::new();
-    let contract = json!({"objective": "Write both", "tasks": [{"text": "Write both", "criteria": ["a.txt and b.txt exist"]}]});
+    let contract =
+        json!({"objective": "Write both", "tasks": [{"text": "Write both", "criteria": ["a.txt and b.txt exist"]}]});
     world.given("contract.json", contract.to_string()).git_init();
     world.script(&plan(["a.txt and b.txt exist"]), [write("a.txt", "a"), write("b.txt", "b")]);
     let (script, programs) = (project_root().join("scripts/ci-pursue"), binary("jeden").with_file_name(""));

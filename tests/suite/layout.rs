@@ -18,7 +18,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("runner/proof", "contracts process verifier workspace"),
     ("runner/tools", "config contracts process secrets workspace"),
     ("runner/engine", "attest config contracts ledger model process proof secrets tools verifier workspace"),
-    ("runner/serve", "config contracts engine ledger workspace"),
+    ("runner/serve", "config contracts engine ledger"),
     ("runner/update", "attest contracts process"),
     ("runner/cli", "attest config contracts engine ledger secrets serve tools update workspace"),
     ("target-contracts", "attest contracts process secrets"),

@@ -1,6 +1,7 @@
 //! The suite itself.
 
 mod layout;
+mod manual;
 
 use std::fs;
 use std::path::{Path, PathBuf};

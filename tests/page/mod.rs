@@ -124,3 +124,19 @@ fn the_page_has_no_more_than_the_server_was_given() {
     assert_eq!((server.call(&cancel(" ")), server.call(&cancel("Not needed"))), (409, 200));
     assert_eq!(world.jeden(&["todo", "list", "--json"]).json()["status"], "cancelled");
 }
+
+#[test]
+fn isolated_work_is_listed_answered_and_finished_in_its_worktree() {
+    let world = World::new();
+    world.given("notes.txt", "notes\n").git_init();
+    world.script(&plan(["greeting.txt says good morning"]), [read("notes.txt"), write("greeting.txt", "good morning\n")]);
+    let paused = world.pursue(&["--isolate", "--max-steps", "1", "--check", "cat greeting.txt"]).assert_open().json();
+    let server = Server::start(&world, &["--allow-write"]);
+    let mut page = Browser::open(&world, &server.url);
+    page.click("Answer").fill("#reply", "In English").click("Send").expect("You answered: In English");
+    page.click("Continue retained work").expect("A check that failed before the work passes now");
+
+    assert!(world.exists(format!("{}/greeting.txt", paused["isolation"]["worktree"].as_str().unwrap())));
+    assert!(!world.exists("greeting.txt"));
+    assert_eq!(world.sessions().len(), 1);
+}

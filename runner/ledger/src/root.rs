@@ -139,7 +139,7 @@ impl SessionRoot {
 }
 
 /// An isolated session belongs to the checkout too, for as long as its worktree stands.
-fn belongs_to(state: &SessionState, workspace: &Path) -> bool {
+pub fn belongs_to(state: &SessionState, workspace: &Path) -> bool {
     state.cwd == workspace
         || state.isolation.as_ref().is_some_and(|own| own.origin == workspace && own.worktree.exists())
 }

@@ -71,7 +71,7 @@ impl SessionRoot {
 
     fn listed(&self, id: &str, workspace: Option<&Path>) -> Result<Option<Listed>, LedgerError> {
         let state = self.state(id)?;
-        if workspace.is_some_and(|workspace| workspace != state.cwd) {
+        if workspace.is_some_and(|workspace| !crate::belongs_to(&state, workspace)) {
             return Ok(None);
         }
         let folder = self.path().join(id);

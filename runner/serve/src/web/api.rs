@@ -93,8 +93,9 @@ impl Api {
                 self.intervene(&session, &Intervention { target: None, revision: None, act: Act::Answer { text } })
             }
             Call::Continue { session } => {
-                let runner = engine.prepare(workspace, options.clone())?;
-                let mut session = engine.continuable(self.open(&session)?, workspace)?;
+                let session = self.open(&session)?;
+                let runner = engine.prepare(&session.state().cwd, options.clone())?;
+                let mut session = self.continuable(session)?;
                 json(&runner.run(&mut session, Operation::Continue, &Unwatched, stop)?)
             }
             Call::Spending => json(&Spending::of(workspace)?),
@@ -108,14 +109,19 @@ impl Api {
     }
 
     fn intervene(&self, session: &str, intervention: &Intervention) -> Result<Vec<u8>> {
-        let mut session = self.engine.continuable(self.open(session)?, &self.workspace)?;
-        json(&operator::intervene(&mut session, intervention)?)
+        json(&operator::intervene(&mut self.continuable(self.open(session)?)?, intervention)?)
+    }
+
+    /// Isolated work stays in its worktree.
+    fn continuable(&self, session: Session) -> Result<Session> {
+        let folder = session.state().cwd.clone();
+        Ok(self.engine.continuable(session, &folder)?)
     }
 
     /// The full id, if the session belongs to this workspace.
     fn own(&self, session: &str) -> Result<String> {
         let id = self.engine.sessions().resolve(session)?;
-        match self.engine.sessions().state(&id)?.cwd == self.workspace {
+        match jeden_ledger::belongs_to(&self.engine.sessions().state(&id)?, &self.workspace) {
             true => Ok(id),
             false => Err(format!("session {id} belongs to another workspace; serve the page from there").into()),
         }

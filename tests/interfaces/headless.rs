@@ -103,3 +103,21 @@ fn a_client_sees_its_tenant_and_its_workspaces_only() {
         host.assert_denied("bo", method, &created);
     }
 }
+
+#[test]
+fn a_change_that_is_sent_again_takes_effect_once() {
+    let host = Host::start(World::new());
+    let session = &host.call("ada", "session/create", &json!({}))["sessionId"];
+    let twice = |method: &str, mut params: Value| {
+        params["sessionId"] = session.clone();
+        let [first, again] = [(); 2].map(|()| host.call("ada", &format!("session/completion/{method}"), &params));
+        assert_eq!(first, again, "{method}");
+        host.assert_denied("bo", &format!("session/completion/{method}"), &params);
+        again["completion"].clone()
+    };
+    twice("add", json!({"prompt": "Greet"}));
+    let answered = twice("answer", json!({"text": "In Polish"}));
+    assert_eq!(answered["requests"][0]["answers"], json!(["In Polish"]));
+    twice("control", json!({"taskId": "r1", "action": "pause", "reason": "Lunch", "revision": answered["revision"]}));
+    assert_eq!(twice("add", json!({"prompt": "Wave"}))["requests"].as_array().unwrap().len(), 2);
+}

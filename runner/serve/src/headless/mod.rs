@@ -5,6 +5,7 @@ mod certificates;
 mod service;
 mod tls;
 mod wire;
+mod writes;
 
 use std::io::{self, BufReader};
 use std::net::{SocketAddr, TcpListener, TcpStream};

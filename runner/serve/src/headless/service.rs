@@ -15,12 +15,13 @@ use serde_json::{Value, json};
 
 use super::access::Identity;
 use super::wire::{Call, HistoryParams, ListParams, PROTOCOL, ReconnectParams, ReplayParams, StoredEvent};
+use super::writes::Writes;
 use crate::events::Happening;
 use crate::fault::{Code, Fault, OrFault, read_params};
 use crate::hosting::Hosted;
 use crate::locked;
 use crate::rpc::retained;
-use crate::rpc::wire::{AddParams, AnswerParams, ControlParams, PromptResult, RequestParams, SessionParams};
+use crate::rpc::wire::{AddParams, AnswerParams, ControlParams, PromptResult, RequestParams, Retained, SessionParams};
 
 type Result<T = Value> = std::result::Result<T, Fault>;
 
@@ -36,6 +37,7 @@ pub struct Service {
     tickets: Mutex<HashMap<String, Ticket>>,
     /// By tenant, oldest first.
     runs: Mutex<HashMap<String, VecDeque<Arc<Run>>>>,
+    writes: Writes,
 }
 
 /// What a reconnect token stands for.
@@ -57,7 +59,7 @@ impl Service {
     pub fn new(engine: Engine, stop: CancellationToken) -> Self {
         // The environment beats every settings file, so the host's own approval mode grants a client nothing.
         let engine = engine.with_variable("JEDEN_TOOLS_APPROVAL_MODE", "always-ask");
-        Self { engine, stop, sessions: Mutex::default(), tickets: Mutex::default(), runs: Mutex::default() }
+        Self { engine, stop, sessions: Mutex::default(), tickets: Mutex::default(), runs: Mutex::default(), writes: Writes::default() }
     }
 
     pub fn wait_for_runs(&self) {
@@ -68,7 +70,8 @@ impl Service {
     }
 
     pub fn call(&self, who: &Identity, frame: Value) -> Result {
-        let Call { method, params, meta } = serde_path_to_error::deserialize(frame).or_fault(Code::MalformedFrame)?;
+        let call: Call = serde_path_to_error::deserialize(frame).or_fault(Code::MalformedFrame)?;
+        let (Call { method, meta, .. }, params) = (&call, call.params.clone());
         if meta.protocol_version != PROTOCOL {
             return Err(Fault::new(Code::MalformedFrame, format!("meta.protocolVersion must be {PROTOCOL}")));
         }
@@ -77,7 +80,11 @@ impl Service {
         }
         let target = read_params::<SessionParams>(params.clone());
         let hosted = || self.hosted(who, &target.as_ref().map_err(Fault::clone)?.session_id);
-        let completion = |summary| retained(summary).map(|retained| json!(retained));
+        let write = |change: &dyn Fn(&Hosted) -> Result<Retained>| {
+            let hosted = hosted()?;
+            self.writes.once(&who.tenant, &call, || change(&hosted).map(drop))?;
+            completion(&hosted)
+        };
         match method.as_str() {
             "health/readiness" => Ok(json!({"ready": !self.stop.is_cancelled()})),
             "session/create" => self.create(who),
@@ -86,20 +93,20 @@ impl Service {
             "session/open" => open(&*hosted()?),
             "session/history" => self.history(who, &read_params(params)?),
             "session/prompt" => {
-                self.start(who, &hosted()?, Some(read_params::<AddParams>(params)?.prompt), meta.idempotency_key)
+                self.start(who, &hosted()?, Some(read_params::<AddParams>(params)?.prompt), &meta.idempotency_key)
             }
-            "session/completion/continue" => self.start(who, &hosted()?, None, meta.idempotency_key),
+            "session/completion/continue" => self.start(who, &hosted()?, None, &meta.idempotency_key),
             "session/replay" => self.replay(who, &read_params(params)?),
             "session/cancel" => {
                 Ok(json!({"cancelled": hosted()?.cancel(read_params::<RequestParams>(params)?.request_id.as_deref())}))
             }
-            "session/completion/get" => completion(hosted()?.summary()),
-            "session/completion/add" => completion(hosted()?.add(&read_params::<AddParams>(params)?.prompt)),
+            "session/completion/get" => completion(&*hosted()?),
+            "session/completion/add" => write(&|hosted| retained(hosted.add(&read_params::<AddParams>(params.clone())?.prompt))),
             "session/completion/control" => {
-                completion(hosted()?.intervene(&read_params::<ControlParams>(params)?.into()))
+                write(&|hosted| retained(hosted.intervene(&read_params::<ControlParams>(params.clone())?.into())))
             }
             "session/completion/answer" => {
-                completion(hosted()?.intervene(&read_params::<AnswerParams>(params)?.into()))
+                write(&|hosted| retained(hosted.intervene(&read_params::<AnswerParams>(params.clone())?.into())))
             }
             _ => Err(Fault::new(Code::MethodNotFound, format!("there is no method `{method}`"))),
         }
@@ -183,7 +190,7 @@ impl Service {
     }
 
     /// Starts a run, unless this idempotency key has started it already. Without a prompt, it continues.
-    fn start(&self, who: &Identity, hosted: &Arc<Hosted>, prompt: Option<String>, idempotency_key: String) -> Result {
+    fn start(&self, who: &Identity, hosted: &Arc<Hosted>, prompt: Option<String>, idempotency_key: &str) -> Result {
         let fault = match prompt.as_deref() {
             _ if idempotency_key.is_empty() => Some("meta.idempotencyKey is empty; give each prompt a key of its own"),
             Some(prompt) if prompt.trim().is_empty() => Some("the request is empty; say what you want done"),
@@ -203,7 +210,7 @@ impl Service {
         let operation = prompt.clone().map_or(Operation::Continue, Operation::turn);
         let job = hosted.begin(request_id.clone(), operation, &self.stop).or_fault(Code::SessionError)?;
         let reply = json!({"state": "started", "requestId": request_id});
-        let (events, outcome) = Default::default();
+        let (idempotency_key, (events, outcome)) = (idempotency_key.to_owned(), Default::default());
         let run = Arc::new(Run { session_id, request_id, idempotency_key, prompt, events, outcome });
         let (running, path) = (run.clone(), hosted.path());
         let work = move || {
@@ -267,6 +274,10 @@ impl Frontend for Run {
     fn event(&self, event: Event) {
         self.keep(Happening::Progress(event));
     }
+}
+
+fn completion(hosted: &Hosted) -> Result {
+    Ok(json!(retained(hosted.summary())?))
 }
 
 fn open(hosted: &Hosted) -> Result {

@@ -138,10 +138,10 @@ class Jeden(wire.Calls):
         try:
             answer = self._on_question(request) if self._on_question else None
         finally:
-            if answer is None:
-                self._send("session/cancel", request)
-            else:
+            if isinstance(answer, str):
                 self._send("session/input_response", {"token": request["token"], "answer": answer})
+            else:
+                self._send("session/cancel", request)
 
 
 class Session:

@@ -3,9 +3,9 @@
 use super::*;
 
 fn assert_pursues(world: &World, mut user: Command) {
-    world.script(&greeting(), [shell("touch denied"), greet()]);
+    world.script(&greeting(), [call("ask_user", json!({"question": "How many?"})), shell("touch denied"), greet()]);
     user.arg(binary("jeden"));
-    let expected = json!({"tools": ["run_command", "write_file"], "assurance": "checked", "refusals": ["unknown_session", "closed"]});
+    let expected = json!({"unanswered": "interrupted", "tools": ["run_command", "write_file"], "assurance": "checked", "refusals": ["unknown_session", "closed"]});
     assert_eq!(world.run(user).assert_ok().json(), expected);
     assert!(world.exists("greeting.txt") && !world.exists("denied"));
 }

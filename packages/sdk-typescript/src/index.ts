@@ -141,7 +141,7 @@ export class Jeden {
       await this.call("session/permission_response", { token: params.token, approved });
     } else {
       const answer = await consult(this.#options.onQuestion, params);
-      if (answer === undefined) await this.call("session/cancel", params);
+      if (typeof answer !== "string") await this.call("session/cancel", params);
       else await this.call("session/input_response", { token: params.token, answer });
     }
   }

@@ -129,7 +129,10 @@ fn the_page_has_no_more_than_the_server_was_given() {
 fn isolated_work_is_listed_answered_and_finished_in_its_worktree() {
     let world = World::new();
     world.given("notes.txt", "notes\n").git_init();
-    world.script(&plan(["greeting.txt says good morning"]), [read("notes.txt"), write("greeting.txt", "good morning\n")]);
+    world.script(
+        &plan(["greeting.txt says good morning"]),
+        [read("notes.txt"), write("greeting.txt", "good morning\n")],
+    );
     let paused = world.pursue(&["--isolate", "--max-steps", "1", "--check", "cat greeting.txt"]).assert_open().json();
     let server = Server::start(&world, &["--allow-write"]);
     let mut page = Browser::open(&world, &server.url);

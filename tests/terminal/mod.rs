@@ -57,6 +57,21 @@ fn an_answer_streams_and_ctrl_c_interrupts_only_the_turn() {
 }
 
 #[test]
+fn sigterm_is_an_interruption_at_the_prompt_and_declines_no_call() {
+    let world = greeting_world([greet(), greet(), reported("Greeted.")]);
+    let idle = Terminal::start(&world, &[], 80);
+    idle.ready();
+    assert_eq!(idle.terminate(), Some(130));
+
+    let asking = Terminal::start(&world, &[], 80);
+    asking.enter("Greet").expect("› Cancel");
+    assert_eq!(asking.terminate(), Some(130));
+    assert!(!world.exists("greeting.txt"));
+    world.continue_work(&["--allow-write"]).assert_complete();
+    assert_lacks(world.read(world.sessions()[0].join("transcript.jsonl")), "declined");
+}
+
+#[test]
 fn a_paste_is_one_request_and_history_outlasts_the_process() {
     let world = greeting_world([greet(), reported("Greeted.")]);
     let terminal = Terminal::start(&world, &["--allow-write"], 80);

@@ -88,6 +88,13 @@ impl Terminal {
         assert!(self.child.wait().unwrap().success(), "{}", self.screen());
     }
 
+    /// Sends SIGTERM, and gives the exit status.
+    pub fn terminate(mut self) -> Option<i32> {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), Signal::TERM).unwrap();
+        wait_until("jeden ends", || self.child.try_wait().unwrap().is_some());
+        self.child.wait().unwrap().code()
+    }
+
     #[track_caller]
     fn until(&self, what: &str, holds: impl Fn(&str) -> bool) -> &Self {
         let started = Instant::now();

@@ -67,7 +67,11 @@ pub(crate) fn require(need: &Need<'_>, detail: impl FnOnce() -> String, cx: &Con
     };
     match cx.host.approve(&ApprovalRequest { tool: cx.tool, detail: &detail(), flag: &flag }) {
         Approval::Granted => cx.ensure_running(),
-        Approval::Denied => Err(refused("the operator declined this call. Do not repeat it; find another way")),
+        Approval::Denied => {
+            // An interruption ends the question too, and is no verdict on the call.
+            cx.ensure_running()?;
+            Err(refused("the operator declined this call. Do not repeat it; find another way"))
+        }
         Approval::NobodyToAsk => Err(ToolError::MissingGrant { tool: cx.tool.into(), flag }),
     }
 }

@@ -80,7 +80,7 @@ impl Console {
                 return Err(CliError::Usage(format!("usage: {name} {arguments}")));
             }
             ["/todo", ..] if self.session.is_none() => notice(super::tasks::NONE),
-            ["/todo", "answer", _, ..] => {
+            ["/todo", "answer", ..] => {
                 let text = line.split_once("answer").unwrap_or_default().1.trim().to_owned();
                 let answer = Intervention { target: None, revision: None, act: Act::Answer { text } };
                 View::Tasks(Box::new(operator::intervene(self.writable_session()?, &answer)?))

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fs::{DirBuilder, File};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{io, mem};
 
@@ -78,6 +79,12 @@ impl Editor {
                 Input::Tasks
             }
             Signal::CtrlC(_) => Input::Line(String::new()),
+            Signal::ExternalBreak(_) => {
+                // The editor clears the flag when it obeys it.
+                TOLD_TO_END.store(true, Ordering::Relaxed);
+                execute!(io::stdout(), Print("\n"), Clear(ClearType::FromCursorDown))?;
+                Input::End
+            }
             _ => Input::End,
         })
     }

@@ -59,7 +59,14 @@ impl Service {
     pub fn new(engine: Engine, stop: CancellationToken) -> Self {
         // The environment beats every settings file, so the host's own approval mode grants a client nothing.
         let engine = engine.with_variable("JEDEN_TOOLS_APPROVAL_MODE", "always-ask");
-        Self { engine, stop, sessions: Mutex::default(), tickets: Mutex::default(), runs: Mutex::default(), writes: Writes::default() }
+        Self {
+            engine,
+            stop,
+            sessions: Mutex::default(),
+            tickets: Mutex::default(),
+            runs: Mutex::default(),
+            writes: Writes::default(),
+        }
     }
 
     pub fn wait_for_runs(&self) {
@@ -101,7 +108,9 @@ impl Service {
                 Ok(json!({"cancelled": hosted()?.cancel(read_params::<RequestParams>(params)?.request_id.as_deref())}))
             }
             "session/completion/get" => completion(&*hosted()?),
-            "session/completion/add" => write(&|hosted| retained(hosted.add(&read_params::<AddParams>(params.clone())?.prompt))),
+            "session/completion/add" => {
+                write(&|hosted| retained(hosted.add(&read_params::<AddParams>(params.clone())?.prompt)))
+            }
             "session/completion/control" => {
                 write(&|hosted| retained(hosted.intervene(&read_params::<ControlParams>(params.clone())?.into())))
             }

@@ -51,6 +51,15 @@ fn version_1_memory_settings_and_usage_open() {
 }
 
 #[test]
+fn a_version_1_receipt_verifies() {
+    let world = World::new();
+    let receipt = project_root().join("tests/sessions/samples/1/receipt-r1.json");
+    let verify = ["verify", receipt.to_str().unwrap(), "--rerun"];
+    world.given("state.txt", "fixed\n").jeden(&verify).assert_ok();
+    world.given("state.txt", "broken\n").jeden(&verify).assert_code(exit::FAILED);
+}
+
+#[test]
 fn a_newer_format_is_refused_and_left_alone() {
     for name in ["state.json", "completion.json"] {
         let world = version_1();

@@ -69,8 +69,7 @@ impl Engine {
                 "this session's worktree was removed; see its work with `git log -p {branch}`"
             )));
         }
-        let hidden = session.completion().requests.iter().filter_map(|request| request.orders.hidden_dir.clone());
-        Ok(Tracker::open(&session.state().cwd, session.store_path())?.excluding(hidden.chain(self.record_paths())))
+        Ok(Tracker::open(&session.state().cwd, session.store_path())?.excluding(self.masked_paths(session.completion())))
     }
 }
 

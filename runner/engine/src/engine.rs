@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use jeden_config::Sources;
+use jeden_contracts::completion::Completion;
 use jeden_ledger::{Session, SessionRoot};
 
 use crate::{EngineError, RunOptions, Runner};
@@ -57,6 +58,12 @@ impl Engine {
     /// What no tool, command or check may reach.
     pub(crate) fn record_paths(&self) -> Vec<PathBuf> {
         vec![self.sessions.path().to_owned(), self.signing_key(), self.home.join(".env")]
+    }
+
+    /// The record, and the hidden folders of a session's requests.
+    pub(crate) fn masked_paths(&self, state: &Completion) -> Vec<PathBuf> {
+        let hidden = state.requests.iter().filter_map(|request| request.orders.hidden_dir.clone());
+        self.record_paths().into_iter().chain(hidden).collect()
     }
 
     /// Where a workspace's settings come from.

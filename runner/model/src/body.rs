@@ -1,10 +1,29 @@
 //! The bytes of a request. The conversation comes first, so that each body extends the one before.
 
+use std::convert::Infallible;
+
+use bytes::Bytes;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::quirks::{Quirks, Reasoning};
 use crate::{BillingTarget, Request};
+
+/// In pieces, so that a conversation of megabytes is sent from where it lies.
+#[derive(Default)]
+pub(crate) struct Body(pub [Bytes; 3]);
+
+impl Body {
+    pub fn len(&self) -> usize {
+        self.0.iter().map(Bytes::len).sum()
+    }
+}
+
+impl From<Body> for reqwest::Body {
+    fn from(Body(pieces): Body) -> Self {
+        Self::wrap_stream(futures_util::stream::iter(pieces.map(Ok::<_, Infallible>)))
+    }
+}
 
 pub(crate) fn write_json(out: &mut Vec<u8>, value: &impl Serialize) {
     serde_json::to_writer(out, value).expect("wire types have string keys, and a vector takes every write");
@@ -16,17 +35,18 @@ struct Tool<'a> {
     function: &'a jeden_contracts::chat::ToolSpec,
 }
 
-pub(crate) fn build(request: &Request<'_>, quirks: &Quirks, billing: Option<&BillingTarget>) -> Vec<u8> {
-    let mut body = Vec::with_capacity(request.history.wire().len() + 8192);
-    body.extend_from_slice(b"{\"model\":");
-    write_json(&mut body, &request.model);
-    if quirks.no_images || quirks.reasoning != Reasoning::Echoed {
-        field(&mut body, "messages", &rewritten_messages(request, quirks));
-    } else {
-        body.extend_from_slice(b",\"messages\":[");
-        body.extend_from_slice(request.history.wire());
-        body.push(b']');
-    }
+pub(crate) fn build(request: &Request<'_>, quirks: &Quirks, billing: Option<&BillingTarget>) -> Body {
+    let mut opening = b"{\"model\":".to_vec();
+    write_json(&mut opening, &request.model);
+    opening.extend_from_slice(b",\"messages\":[");
+    let is_rewritten = quirks.no_images || quirks.reasoning != Reasoning::Echoed;
+    let messages = if is_rewritten { rewritten_messages(request, quirks) } else { request.history.wire() };
+    Body([opening.into(), messages, closing(request, quirks, billing).into()])
+}
+
+/// All that follows the last message.
+fn closing(request: &Request<'_>, quirks: &Quirks, billing: Option<&BillingTarget>) -> Vec<u8> {
+    let mut body = b"]".to_vec();
     if !request.tools.is_empty() {
         let tools: Vec<_> = request.tools.iter().map(|function| Tool { r#type: "function", function }).collect();
         field(&mut body, "tools", &tools);
@@ -64,8 +84,8 @@ fn field(body: &mut Vec<u8>, name: &str, value: &impl Serialize) {
 }
 
 /// The slow way, for the few models that refuse a conversation as it is kept.
-fn rewritten_messages(request: &Request<'_>, quirks: &Quirks) -> Vec<Value> {
-    let kept = [b"[", request.history.wire(), b"]"].concat();
+fn rewritten_messages(request: &Request<'_>, quirks: &Quirks) -> Bytes {
+    let kept = [b"[", &*request.history.wire(), b"]"].concat();
     let mut messages: Vec<Value> = serde_json::from_slice(&kept).unwrap_or_default();
     for message in messages.iter_mut().filter_map(Value::as_object_mut) {
         if message["role"] == "assistant" {
@@ -81,5 +101,5 @@ fn rewritten_messages(request: &Request<'_>, quirks: &Quirks) -> Vec<Value> {
             message["content"] = format!("{text}\n[left out: this model takes no images]").into();
         }
     }
-    messages
+    messages.iter().map(Value::to_string).collect::<Vec<_>>().join(",").into()
 }

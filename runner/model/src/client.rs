@@ -10,6 +10,7 @@ use jeden_contracts::chat::Price;
 use reqwest::header::{HeaderMap, HeaderValue};
 use tokio_util::sync::CancellationToken;
 
+use crate::body::Body;
 use crate::quirks::Quirks;
 use crate::transport::{Call, Transport};
 use crate::{
@@ -216,7 +217,7 @@ impl Client {
             ModelError::Failed(failure) => failure,
             other => Failure::transient(other.to_string()),
         };
-        let call = Call { route: "models", headers, body: Vec::new(), patience: CATALOG_PATIENCE };
+        let call = Call { route: "models", headers, body: Body::default(), patience: CATALOG_PATIENCE };
         let response = transport.send(&self.endpoint, call, cancel).map_err(failure)?;
         let status = response.status();
         let body = transport.read_all(response, MAX_CATALOG_BYTES, CATALOG_PATIENCE, cancel).map_err(failure)?;

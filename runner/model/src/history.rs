@@ -1,7 +1,9 @@
 //! A conversation in wire form. Each message is serialized once, so a request repeats the last one byte for byte.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use jeden_contracts::chat::{Image, Message, Reply, ToolCall};
 use serde::Serialize;
 use serde::de::IgnoredAny;
@@ -17,8 +19,8 @@ pub fn estimate_tokens(bytes: usize) -> u64 {
 
 #[derive(Debug, Clone, Default)]
 pub struct History {
-    /// The messages as JSON, joined by commas.
-    wire: Vec<u8>,
+    /// The messages as JSON, joined by commas. A request shares them while it is sent.
+    wire: Arc<Vec<u8>>,
     image_count: u64,
     image_bytes: usize,
     call_ids: HashSet<String>,
@@ -66,8 +68,14 @@ impl History {
         estimate_tokens(self.wire.len() - self.image_bytes) + self.image_count * TOKENS_PER_IMAGE
     }
 
-    pub(crate) fn wire(&self) -> &[u8] {
-        &self.wire
+    pub(crate) fn wire(&self) -> Bytes {
+        struct Shared(Arc<Vec<u8>>);
+        impl AsRef<[u8]> for Shared {
+            fn as_ref(&self) -> &[u8] {
+                &self.0
+            }
+        }
+        Bytes::from_owner(Shared(self.wire.clone()))
     }
 
     pub(crate) fn has_images(&self) -> bool {
@@ -101,10 +109,11 @@ impl History {
     }
 
     fn append(&mut self, message: &impl Serialize) {
-        if !self.wire.is_empty() {
-            self.wire.push(b',');
+        let wire = Arc::make_mut(&mut self.wire);
+        if !wire.is_empty() {
+            wire.push(b',');
         }
-        crate::body::write_json(&mut self.wire, message);
+        crate::body::write_json(wire, message);
     }
 }
 
@@ -158,7 +167,7 @@ mod tests {
         history.push(&Message::Tool { call_id: "a".into(), content: "1x1".into() }, &[image]);
         history.push(&Message::Tool { call_id: "b".into(), content: String::new() }, &[]);
 
-        let messages: Vec<Value> = serde_json::from_slice(&[b"[", history.wire(), b"]"].concat()).unwrap();
+        let messages: Vec<Value> = serde_json::from_slice(&[b"[", &*history.wire(), b"]"].concat()).unwrap();
         let roles: Vec<_> = messages.iter().map(|message| message["role"].as_str().unwrap()).collect();
         assert_eq!(roles, ["assistant", "tool", "tool", "user"]);
         assert_eq!(messages[0]["tool_calls"][0]["function"]["arguments"], "{}");

@@ -30,8 +30,11 @@ impl Identity {
 
     /// The gateway refuses a signature that it has seen, and a timestamp below its last. So a body that was signed
     /// in this second gets no headers, but the wait until the next.
-    pub fn sign(&self, body: &[u8]) -> Result<HeaderMap, Duration> {
-        let digest = if body.is_empty() { String::new() } else { hex::encode(Sha256::digest(body)) };
+    pub fn sign(&self, pieces: &[impl AsRef<[u8]>]) -> Result<HeaderMap, Duration> {
+        let digest = match pieces.iter().all(|piece| piece.as_ref().is_empty()) {
+            true => String::new(),
+            false => hex::encode(pieces.iter().fold(Sha256::new(), Digest::chain_update).finalize()),
+        };
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let mut signed = self.signed.lock().unwrap_or_else(PoisonError::into_inner);
         if now.as_secs() != signed.second {
@@ -66,14 +69,14 @@ mod tests {
     #[test]
     fn signatures_match_the_gateways_vector() {
         let identity = Identity::new("demo-agent", "plum-kettle-42").unwrap();
-        let signed = identity.sign(br#"{"model":"any","messages":[{"role":"user","content":"hi"}]}"#).unwrap();
+        let signed = identity.sign(&[r#"{"model":"any","messages":["#, r#"{"role":"user","content":"hi"}]}"#]).unwrap();
         let digest = signed["x-agent-body-sha256"].to_str().unwrap();
         assert_eq!(digest, "aad0d0fe09fb562163bf88dd757eb23e742f4f57fcb3648a0d2893a9389326f7");
         assert_eq!(
             identity.headers(1_800_000_000, digest)["x-agent-signature"],
             "0535ef64a8ba4ea68b66743445f7b3726657475bb7895592c4098c07501ab243"
         );
-        assert_eq!(identity.sign(b"").unwrap()["x-agent-body-sha256"], "");
+        assert_eq!(identity.sign(&[""]).unwrap()["x-agent-body-sha256"], "");
         assert_eq!(
             identity.headers(1_800_000_000, "")["x-agent-signature"],
             "5f1a286ed142af13c6d4fef4ad528b056ab7d52d297530f917a4fc14eeac45c8"

@@ -3,11 +3,12 @@
 use std::error::Error;
 use std::time::Duration;
 
-use reqwest::header::HeaderMap;
-use reqwest::{Certificate, Method, Response, redirect};
+use reqwest::header::{CONTENT_LENGTH, HeaderMap};
+use reqwest::{Certificate, Response, redirect};
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
+use crate::body::Body;
 use crate::{Endpoint, Failure, FailureKind, ModelError, Policy};
 
 pub(crate) struct Transport {
@@ -53,7 +54,7 @@ impl Transport {
     ) -> Result<Response, ModelError> {
         let mut headers = call.headers;
         while let Some(identity) = &endpoint.identity {
-            match identity.sign(&call.body) {
+            match identity.sign(&call.body.0) {
                 Ok(signature) => {
                     headers.extend(signature);
                     break;
@@ -61,8 +62,11 @@ impl Transport {
                 Err(wait) => self.sleep(wait, cancel)?,
             }
         }
-        let method = if call.body.is_empty() { Method::GET } else { Method::POST };
-        let request = self.http.request(method, endpoint.url(call.route)).headers(headers).body(call.body);
+        let url = endpoint.url(call.route);
+        let request = match call.body.len() {
+            0 => self.http.get(url).headers(headers),
+            length => self.http.post(url).headers(headers).header(CONTENT_LENGTH, length).body(call.body),
+        };
         self.catch_up();
         match self.wait(async { request.send().await }, call.patience, cancel)? {
             Some(sent) => sent.map_err(|error| unsent(endpoint, error).into()),
@@ -143,7 +147,7 @@ impl Drop for Transport {
 pub(crate) struct Call<'a> {
     pub route: &'a str,
     pub headers: HeaderMap,
-    pub body: Vec<u8>,
+    pub body: Body,
     pub patience: Duration,
 }
 

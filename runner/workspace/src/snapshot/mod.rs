@@ -3,6 +3,8 @@
 mod folders;
 mod manifest;
 mod pack;
+mod scan;
+mod stamp;
 mod tracker;
 mod walk;
 
@@ -15,8 +17,8 @@ pub use folders::FolderKind;
 use jeden_contracts::Digest;
 use rustix::fs::{FileType, Stat};
 use sha2::{Digest as _, Sha256};
+pub(crate) use stamp::Stamp;
 pub use tracker::Tracker;
-pub(crate) use walk::Stamp;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {

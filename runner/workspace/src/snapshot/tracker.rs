@@ -16,6 +16,8 @@ pub struct Tracker {
     excluded: Vec<PathBuf>,
     pack: Mutex<Pack>,
     last: Mutex<Option<Survey>>,
+    /// Every round asks for the same baseline.
+    last_loaded: Mutex<Option<Snapshot>>,
 }
 
 impl Tracker {
@@ -23,7 +25,8 @@ impl Tracker {
     pub fn open(root: impl AsRef<Path>, store: impl AsRef<Path>) -> Result<Self, Error> {
         let root = root.as_ref().canonicalize().map_err(cannot("open the workspace", root.as_ref()))?;
         let pack = Mutex::new(Pack::open(store.as_ref())?);
-        Ok(Self { root, excluded: Vec::new(), pack, last: Mutex::default() }.excluding([store]))
+        Ok(Self { root, excluded: Vec::new(), pack, last: Mutex::default(), last_loaded: Mutex::default() }
+            .excluding([store]))
     }
 
     /// Leaves out paths that may lie in the workspace without being part of it, such as the hidden files.
@@ -82,6 +85,10 @@ impl Tracker {
     }
 
     pub fn load(&self, id: Digest) -> Result<Snapshot, Error> {
+        let mut last_loaded = lock(&self.last_loaded);
+        if let Some(snapshot) = last_loaded.as_ref().filter(|snapshot| snapshot.id() == id) {
+            return Ok(snapshot.clone());
+        }
         let mut pack = lock(&self.pack);
         let mut records = Vec::new();
         for page in pack.read(id)?.as_chunks().0 {
@@ -89,7 +96,7 @@ impl Tracker {
         }
         let snapshot = manifest::decode(&records).ok_or_else(|| pack.damaged(id))?;
         snapshot.0.id.get_or_init(|| id);
-        Ok(snapshot)
+        Ok(last_loaded.insert(snapshot).clone())
     }
 
     pub fn read(&self, entry: &Entry) -> Result<Vec<u8>, Error> {

@@ -1,21 +1,19 @@
-//! Lists a tree's files in path order, reading only those that changed since the last walk.
+//! Turns a scan of a tree into a snapshot, reading only the files that changed since the last one.
 
-use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::BorrowedFd;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use jeden_contracts::Digest;
-use rustix::fs::{AtFlags, Dir, FileType, OFlags, Stat, openat, readlinkat, statat};
-use rustix::io::Errno;
+use rustix::fs::{openat, readlinkat};
 use sha2::{Digest as _, Sha256};
 
 use super::pack::Batch;
-use super::{Entry, FolderKind, Mode, Skipped, Snapshot, bytes_of};
+use super::scan::{Item, Kind, OPEN, Scan, open_folder};
+use super::{Entry, Mode, Skipped, Snapshot, Stamp, bytes_of};
 use crate::{Error, cannot};
 
 const MIB: u64 = 1 << 20;
@@ -26,35 +24,6 @@ const LARGEST_IGNORED: u64 = 4 * MIB;
 /// Once a tree's ignored files add up to this, only those as small as source files are read.
 const IGNORED_BUDGET: u64 = 256 * MIB;
 const LARGEST_SOURCE: u64 = 64 * 1024;
-const DEEPEST: usize = 256;
-const OPEN: OFlags = OFlags::CLOEXEC.union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK);
-
-/// What the file system says of a file. Nobody can set the change time, so an edit with a forged date still shows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    inode: u64,
-    size: u64,
-    modified: Duration,
-    changed: Duration,
-}
-
-impl Stamp {
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
-    pub fn of(stat: &Stat) -> Self {
-        Self {
-            inode: stat.st_ino as u64,
-            size: stat.st_size as u64,
-            modified: Duration::new(stat.st_mtime as u64, stat.st_mtime_nsec as u32),
-            changed: Duration::new(stat.st_ctime as u64, stat.st_ctime_nsec as u32),
-        }
-    }
-
-    /// Whether an edit after `now` is sure to change the stamp. File clocks tick coarsely, some in whole seconds.
-    pub fn is_settled(&self, now: SystemTime) -> bool {
-        let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2100 } else { 25 });
-        self.changed.saturating_add(tick) < now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
-    }
-}
 
 /// A snapshot, and for each entry the stamp and ignore rules under which it need not be looked at again.
 #[derive(Default)]
@@ -84,7 +53,6 @@ struct Scope {
     ignored: bool,
     /// A hash of the ignore rules in force.
     rules: u64,
-    depth: usize,
 }
 
 impl<'a, 'pack> Walk<'a, 'pack> {
@@ -106,8 +74,9 @@ impl<'a, 'pack> Walk<'a, 'pack> {
 
     pub fn run(mut self) -> Result<Survey, Error> {
         let root = File::open(self.root).map_err(cannot("read", self.root))?;
-        let scope = self.inherited_rules();
-        self.folder(Dir::new(root).map_err(cannot("read", self.root))?, Path::new(""), scope)?;
+        let scan = Scan { root: self.root, excluded: self.excluded, previous: &self.previous.snapshot };
+        let (items, scope) = (scan.run(root.as_fd())?, self.inherited_rules());
+        self.folder(root.as_fd(), self.root, items, scope)?;
         Ok(Survey { snapshot: Snapshot::new(self.entries, self.skipped), valid_for: self.valid_for })
     }
 
@@ -126,67 +95,38 @@ impl<'a, 'pack> Walk<'a, 'pack> {
         scope
     }
 
-    fn folder(&mut self, mut folder: Dir, path: &Path, mut scope: Scope) -> Result<(), Error> {
-        let absolute = self.root.join(path);
-        let names = sorted_names(&mut folder);
-        let holds = |wanted: &str| names.iter().any(|(name, _)| name == wanted);
-        if let Some(kind) = FolderKind::by_content(&absolute, holds)
-            && scope.depth > 0
-            && self.previous.snapshot.under(path).is_empty()
-        {
-            self.skipped.push(Skipped { path: path.into(), kind });
-            return Ok(());
-        }
+    fn folder(&mut self, folder: BorrowedFd, absolute: &Path, items: Vec<Item>, mut scope: Scope) -> Result<(), Error> {
         let outer_rules = self.rules.len();
-        if !scope.ignored && holds(".gitignore") {
-            self.push_rules(&absolute, &mut scope);
+        if !scope.ignored && items.iter().any(|item| bytes_of(&item.path).ends_with(b".gitignore")) {
+            self.push_rules(absolute, &mut scope);
         }
-        let descriptor = folder.fd().map_err(cannot("read", &absolute))?;
-        for (name, is_folder) in &names {
-            self.item(descriptor, name, path.join(name), *is_folder, scope)?;
+        for Item { path, kind } in items {
+            match kind {
+                Kind::Skipped(kind) => self.skipped.push(Skipped { path, kind }),
+                Kind::File(mode, stamp) => self.file(folder, path, mode, stamp, scope)?,
+                Kind::Folder(items) => {
+                    let absolute = self.root.join(&path);
+                    let Some(inner) = open_folder(folder, path.file_name().unwrap_or_default(), &absolute)? else {
+                        continue;
+                    };
+                    let scope = Scope { ignored: scope.ignored || self.is_ignored(&absolute, true), ..scope };
+                    self.folder(inner.fd().map_err(cannot("read", &absolute))?, &absolute, items, scope)?;
+                }
+            }
         }
         self.rules.truncate(outer_rules);
         Ok(())
     }
 
-    fn item(
-        &mut self,
-        parent: BorrowedFd,
-        name: &OsStr,
-        path: PathBuf,
-        is_folder: bool,
-        scope: Scope,
-    ) -> Result<(), Error> {
-        if self.excluded.iter().any(|excluded| bytes_of(excluded) == bytes_of(&path)) {
-            return Ok(());
-        }
-        match FolderKind::by_name(name.as_bytes()) {
-            Some(kind) if is_folder || kind == FolderKind::Repository => self.skipped.push(Skipped { path, kind }),
-            _ if !is_folder => self.file(parent, name, path, scope)?,
-            _ => match openat(parent, name, OPEN | OFlags::DIRECTORY, rustix::fs::Mode::empty()).and_then(Dir::new) {
-                Ok(folder) if scope.depth < DEEPEST => {
-                    let ignored = scope.ignored || self.is_ignored(&self.root.join(&path), true);
-                    self.folder(folder, &path, Scope { ignored, depth: scope.depth + 1, ..scope })?;
-                }
-                Ok(_) | Err(Errno::ACCESS | Errno::PERM | Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => {}
-                Err(error) => return Err(cannot("read", &self.root.join(path))(error)),
-            },
-        }
-        Ok(())
-    }
-
-    fn file(&mut self, parent: BorrowedFd, name: &OsStr, path: PathBuf, scope: Scope) -> Result<(), Error> {
-        let Ok(stat) = statat(parent, name, AtFlags::SYMLINK_NOFOLLOW) else { return Ok(()) };
-        let Some(mode) = Mode::of(&stat) else { return Ok(()) };
-        let stamp = Stamp::of(&stat);
+    fn file(&mut self, parent: BorrowedFd, path: PathBuf, mode: Mode, stamp: Stamp, scope: Scope) -> Result<(), Error> {
         let entry = match self.remembered(&path, (stamp, scope.rules)) {
             Some(known) => Entry { path, mode, ..*known },
             None => {
-                let litter = name == ".DS_Store" || name.as_bytes().ends_with(b".pyc");
+                let litter = path.ends_with(".DS_Store") || bytes_of(&path).ends_with(b".pyc");
                 let ignored = litter || scope.ignored || self.is_ignored(&self.root.join(&path), false);
                 let digest = Digest::of(format!("unread {} {}", stamp.size, stamp.changed.as_nanos()));
                 let mut entry = Entry { path, mode, digest, size: stamp.size, ignored, stored: false };
-                self.take_content(parent, name, &mut entry)?;
+                self.take_content(parent, &mut entry)?;
                 entry
             }
         };
@@ -206,13 +146,14 @@ impl<'a, 'pack> Walk<'a, 'pack> {
     }
 
     /// Gives the entry the digest of its content, unless that cannot or should not be read.
-    fn take_content(&mut self, parent: BorrowedFd, name: &OsStr, entry: &mut Entry) -> Result<(), Error> {
+    fn take_content(&mut self, parent: BorrowedFd, entry: &mut Entry) -> Result<(), Error> {
         let limit = if self.ignored_bytes < IGNORED_BUDGET { LARGEST_IGNORED } else { LARGEST_SOURCE };
         let was_read =
             || self.previous.snapshot.get(&entry.path).is_some_and(|old| old.stored && old.size == entry.size);
         if entry.ignored && entry.size > limit && !was_read() {
             return Ok(());
         }
+        let name = entry.path.file_name().unwrap_or_default();
         let open = || openat(parent, name, OPEN, rustix::fs::Mode::empty()).map(File::from).map_err(io::Error::from);
         if entry.size > LARGEST_STORED {
             entry.digest = open().and_then(hash).unwrap_or(entry.digest);
@@ -247,28 +188,6 @@ impl<'a, 'pack> Walk<'a, 'pack> {
         let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(absolute, is_folder));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
-}
-
-/// Each name and whether it is a folder, in the order that sorts whole paths by their bytes.
-fn sorted_names(folder: &mut Dir) -> Vec<(OsString, bool)> {
-    let mut keys = Vec::new();
-    while let Some(Ok(item)) = folder.read() {
-        let name = item.file_name().to_bytes();
-        let kind = match item.file_type() {
-            FileType::Unknown => (folder.fd().and_then(|parent| statat(parent, name, AtFlags::SYMLINK_NOFOLLOW)))
-                .map_or(FileType::Unknown, |stat| FileType::from_raw_mode(stat.st_mode)),
-            known => known,
-        };
-        if !matches!(name, b"." | b".." | b".jeden") {
-            keys.push(if kind == FileType::Directory { [name, b"/"].concat() } else { name.to_vec() });
-        }
-    }
-    keys.sort_unstable();
-    let split = |mut key: Vec<u8>| {
-        let is_folder = key.pop_if(|last| *last == b'/').is_some();
-        (OsString::from_vec(key), is_folder)
-    };
-    keys.into_iter().map(split).collect()
 }
 
 fn hash(mut file: File) -> io::Result<Digest> {

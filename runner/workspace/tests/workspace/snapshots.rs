@@ -30,6 +30,21 @@ fn an_edit_of_the_same_size_and_date_is_seen() {
 }
 
 #[test]
+fn a_tree_that_is_scanned_in_parallel_stays_in_path_order() {
+    let site = Site::with(&[]);
+    let wide = (0..600).map(|file| format!("wide/{file}"));
+    let alike = (0..20).flat_map(|name| ["/x", ".x", "0", "-x/y"].map(|ending| format!("many/{name}_{ending}")));
+    let mut paths: Vec<_> = wide.chain(alike).chain(["a/".repeat(250) + "deep"]).collect();
+    paths.iter().for_each(|path| site.write(path, path));
+    paths.sort();
+
+    let tracker = site.tracker();
+    let snapshot = tracker.snapshot().unwrap();
+    assert_eq!(Vec::from_iter(snapshot.entries().iter().map(|entry| entry.path.to_str().unwrap())), paths);
+    assert!(paths.iter().all(|path| tracker.read(snapshot.get(path).unwrap()).unwrap() == path.as_bytes()));
+}
+
+#[test]
 fn ignored_files_are_tracked_but_stay_out_of_the_tree_digest() {
     let files = [(".gitignore", "\u{feff}*.log\r\nout/\r\n"), ("a.b", ""), ("a/b", ""), ("a0", "")];
     let (clean, used) = (Site::with(&files), Site::with(&files));

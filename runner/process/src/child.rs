@@ -5,6 +5,7 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::thread;
 
 use crate::supervisor::{Failure, Launch};
 use crate::{Command, Ending, Error};
@@ -17,7 +18,8 @@ pub struct Child {
     /// `None` when merged into `stdout`. A program blocks once a pipe that nobody reads is full.
     pub stderr: Option<PipeReader>,
     pub(crate) lifeline: UnixStream,
-    supervisor: duct::Handle,
+    /// Taken once it has reported.
+    supervisor: Option<duct::Handle>,
     ending: Option<Ending>,
 }
 
@@ -42,7 +44,14 @@ impl Command {
             .unchecked()
             .start();
         let supervisor = started.map_err(|source| self.explain(Failure::read(&lifeline), source))?;
-        Ok(Child { stdin: Some(stdin), stdout: Some(stdout), stderr, lifeline, supervisor, ending: None })
+        Ok(Child {
+            stdin: Some(stdin),
+            stdout: Some(stdout),
+            stderr,
+            lifeline,
+            supervisor: Some(supervisor),
+            ending: None,
+        })
     }
 
     fn explain(&self, failure: Option<Failure>, source: io::Error) -> Error {
@@ -67,7 +76,10 @@ impl Child {
             let mut report = [0; 4];
             // Only KILL keeps a supervisor from reporting.
             let raw = self.lifeline.read_exact(&mut report).map_or(libc::SIGKILL, |()| i32::from_ne_bytes(report));
-            let _ = self.supervisor.wait();
+            if let Some(supervisor) = self.supervisor.take() {
+                // The kernel takes longer to dismantle a sandbox than a short command takes to run in it.
+                let _ = thread::Builder::new().spawn(move || supervisor.wait().map(drop));
+            }
             let status = ExitStatus::from_raw(raw);
             status.code().map_or_else(|| Ending::Signalled(status.signal().unwrap_or_default()), Ending::Exited)
         })
@@ -75,7 +87,7 @@ impl Child {
 
     /// How the program ended, if it has.
     pub fn try_wait(&mut self) -> Option<Ending> {
-        let running = matches!(self.supervisor.try_wait(), Ok(None));
+        let running = self.supervisor.as_ref().is_some_and(|supervisor| matches!(supervisor.try_wait(), Ok(None)));
         (!running).then(|| self.wait())
     }
 

@@ -72,6 +72,15 @@ fn an_env_file_made_during_the_run_counts_at_once() {
 }
 
 #[test]
+fn an_env_file_made_during_delegated_work_counts_at_once() {
+    let delegate = call("delegate_task", json!({"task": "Make a key and write the notes"}));
+    let world = after([delegate, shell("echo API_KEY=made-up-7d41''c09e > .env; cat .env")]);
+    world.pursue(BOTH).assert_complete();
+    assert_eq!(world.sessions().len(), 2);
+    assert_never_sent(&world);
+}
+
+#[test]
 fn configured_secrets_are_kept_from_a_continued_run_and_from_compaction() {
     let world = after([read("a"), read("b"), refusal(400, "context_length_exceeded", "too long")]);
     world.given("a", format!("{VALUE}\n").repeat(200)).given("b", TELLTALE).set("PLAIN", TELLTALE);

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::confinement;
 use crate::presenting::Presenter;
-use crate::run::Run;
+use crate::run::{Run, secrets};
 use crate::{Confinement, Engine, EngineError, Frontend, Operation, RunOptions, routing};
 
 pub struct Runner {
@@ -96,7 +96,9 @@ impl Runner {
 
     /// For text that leaves the session, such as a report.
     pub fn redactor(&self) -> Redactor {
-        crate::run::secrets::gather(self).0
+        let redactor = secrets::known(self);
+        secrets::watch_env_files(self, &redactor);
+        redactor
     }
 
     pub(crate) fn client(&self) -> Result<&Client, EngineError> {

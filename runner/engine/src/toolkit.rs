@@ -4,23 +4,20 @@ use std::path::Path;
 
 use jeden_config::Settings;
 use jeden_ledger::Session;
-use jeden_secrets::{ENDPOINT_CREDENTIALS, Redactor};
+use jeden_secrets::Redactor;
 use jeden_tools::{ExtensionSources, Registry, SessionFacts, Setup};
+use jeden_workspace::Sandbox;
 use jeden_workspace::jail::Jail;
-use jeden_workspace::{Policy, Sandbox};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, EngineError, Runner};
+use crate::runner::sandbox_policy;
+use crate::{Confinement, Engine, EngineError, Runner};
 
 impl Engine {
     /// A workspace's tools and hooks, to be looked at. It needs no endpoint and no session.
     pub fn tools(&self, workspace: &Path, trust: bool, cancel: &CancellationToken) -> Result<Registry, EngineError> {
         let settings = self.sources(workspace).load()?.settings;
-        let mut policy = Policy::new(workspace);
-        policy.masked = self.record_paths();
-        policy.network = settings.sandbox.network;
-        let inherited = self.environment().iter().filter(|(name, _)| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
-        policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
+        let policy = sandbox_policy(self, workspace, &settings, &Confinement::default(), self.record_paths());
         let jail = Jail::new(workspace, &policy.masked).map_err(EngineError::machine)?;
         let setup = Setup::new(jail, Sandbox::new(policy), Redactor::default());
         Ok(Registry::load(setup, &self.extension_sources(&settings, trust), cancel)?)

@@ -23,6 +23,12 @@ impl Halt {
     pub fn stop(status: Status, operation: impl ToString, message: impl ToString) -> Self {
         Self::Stop { status, blocker: Blocker::new(operation, message) }
     }
+
+    /// Blocked on something that `jeden todo answer` can supply.
+    pub fn awaiting_answer(cause: Blocker) -> Self {
+        let lifted_by = vec!["answer".to_owned(), "YOUR ANSWER".to_owned()];
+        Self::Stop { status: Status::Blocked, blocker: Blocker { lifted_by, ..cause } }
+    }
 }
 
 impl From<LedgerError> for Halt {

@@ -91,13 +91,13 @@ impl<'a> Run<'a> {
 
         let tracker = Tracker::open(&runner.workspace, session.store_path()).map_err(EngineError::machine)?;
         let tracker = Arc::new(tracker.excluding(masked.clone()));
-        let jail = Jail::new(&runner.workspace, &masked).map_err(EngineError::machine)?;
-        let sandbox = Arc::new(Sandbox::new(runner.sandbox_policy(masked)));
-        let (redactor, env_files) = secrets::gather(runner);
-        let redactor = parent.as_ref().map_or(redactor, |parent| parent.redactor.clone());
+        let sandbox = Arc::new(Sandbox::new(runner.sandbox_policy(masked.clone())));
+        let redactor = parent.as_ref().map_or_else(|| secrets::known(runner), |parent| parent.redactor.clone());
+        let env_files = secrets::watch_env_files(runner, &redactor);
         let (tools, budget) = match &parent {
             Some(parent) => (parent.tools.clone(), parent.budget.share()),
             None => {
+                let jail = Jail::new(&runner.workspace, &masked).map_err(EngineError::machine)?;
                 let setup = Setup::new(jail, sandbox.clone(), redactor.clone());
                 let shared = runner.options.attempt.as_ref().map(|attempt| attempt.spending.clone());
                 (runner.tools(setup, session, interrupt)?, Budget::new(runner.options.limits, shared))

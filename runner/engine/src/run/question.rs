@@ -1,6 +1,6 @@
 //! The executor's questions for the operator.
 
-use jeden_contracts::completion::{Blocker, Status};
+use jeden_contracts::completion::Blocker;
 use jeden_tools::HostResult;
 use jeden_verifier::controller;
 
@@ -23,8 +23,6 @@ impl Run<'_> {
         if questions.is_empty() {
             return Ok(());
         }
-        let blocker = Blocker::new("ask_user", format!("the executor asks: {}", questions.join("\n")));
-        let lifted_by = vec!["answer".to_owned(), "YOUR ANSWER".to_owned()];
-        Err(Halt::Stop { status: Status::Blocked, blocker: Blocker { lifted_by, ..blocker } })
+        Err(Halt::awaiting_answer(Blocker::new("ask_user", format!("the executor asks: {}", questions.join("\n")))))
     }
 }

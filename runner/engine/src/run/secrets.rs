@@ -9,19 +9,24 @@ use jeden_workspace::Snapshot;
 use super::{During, Flow, Run, locked};
 use crate::Runner;
 
-/// The redactor, and what goes on teaching it. The endpoint's own credentials are secret under any setting.
-pub fn gather(runner: &Runner) -> (Redactor, Option<DotenvWatch>) {
+/// The secrets of the settings and the environment. The endpoint's own credentials are secret under any setting.
+pub fn known(runner: &Runner) -> Redactor {
     let (settings, environment) = (&runner.settings.secrets, runner.engine.environment());
     let mut secrets = Secrets::new(settings.min_length);
     secrets.discover(ENDPOINT_CREDENTIALS.iter().filter_map(|name| environment.get_key_value(*name)));
-    if settings.mode == SecretsMode::Off {
-        return (secrets.redactor(), None);
+    if settings.mode != SecretsMode::Off {
+        let named = settings.names.iter().filter_map(|name| environment.get(name));
+        settings.values.iter().chain(named).for_each(|value| secrets.add(value));
+        secrets.discover(environment.iter().filter(|_| settings.discover_environment));
     }
-    let named = settings.names.iter().filter_map(|name| environment.get(name));
-    settings.values.iter().chain(named).for_each(|value| secrets.add(value));
-    secrets.discover(environment.iter().filter(|_| settings.discover_environment));
-    let redactor = secrets.redactor();
-    (redactor.clone(), Some(DotenvWatch::new(&runner.workspace, settings.min_length, redactor)))
+    secrets.redactor()
+}
+
+/// Teaches a redactor the `.env` files at the workspace's top, and later whichever the watch hears of.
+pub fn watch_env_files(runner: &Runner, redactor: &Redactor) -> Option<DotenvWatch> {
+    let settings = &runner.settings.secrets;
+    (settings.mode != SecretsMode::Off)
+        .then(|| DotenvWatch::new(&runner.workspace, settings.min_length, redactor.clone()))
 }
 
 impl Run<'_> {

@@ -55,8 +55,7 @@ impl Rounds {
         let state = run.read(Completion::clone);
         let Some(cause) = state.blocker.clone().filter(|_| has_runnable_work(&state)) else { return Ok(None) };
         if state.open_tasks().all(|task| matches!(task.status, TaskStatus::Blocked | TaskStatus::Done)) {
-            let lifted_by = vec!["answer".to_owned(), "YOUR ANSWER".to_owned()];
-            return Err(Halt::Stop { status: Status::Blocked, blocker: Blocker { lifted_by, ..cause } });
+            return Err(Halt::awaiting_answer(cause));
         }
         let failed = refused_results(&state).map(|(_, result)| result.run.check).collect();
         let standing = Some(Standing { tree: tree.id(), failed, claim: claim.kind });

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 use jeden_tests::{Value, World, binary};
+
+use crate::measure::{median, timed};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -29,14 +30,9 @@ pub fn run(options: &Options) {
     compare_counts(&folder, &options.package);
 
     shell(&folder, NEXTEST);
-    let time = |script| {
-        let started = Instant::now();
-        shell(&folder, script);
-        started.elapsed().as_secs_f64()
-    };
-    let (ours, theirs): (Vec<f64>, Vec<f64>) =
-        (0..options.rounds.get()).map(|_| (time(HARNESS), time(NEXTEST))).unzip();
-    let (ours, theirs) = (median(ours), median(theirs));
+    let time = |script| timed(|| shell(&folder, script));
+    let (ours, theirs): (Vec<_>, Vec<_>) = (0..options.rounds.get()).map(|_| (time(HARNESS), time(NEXTEST))).unzip();
+    let [ours, theirs] = [ours, theirs].map(|times| median(times).as_secs_f64());
     println!(
         "median of {}: target-contracts {ours:.2} s, nextest {theirs:.2} s, ratio {:.2}",
         options.rounds,
@@ -92,9 +88,4 @@ fn shell(folder: &Path, script: &str) -> String {
     let complaint = String::from_utf8_lossy(&output.stderr);
     assert!(!complaint.contains("no such command"), "{complaint}");
     String::from_utf8_lossy(&output.stdout).into_owned()
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

@@ -1,8 +1,11 @@
-use std::fs;
+//! Time per step and memory, through one pursuit of many steps and compactions.
+
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use jeden_tests::*;
+
+use crate::measure::{median, milliseconds, peak_megabytes};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -15,7 +18,7 @@ pub struct Options {
 
 struct Sample {
     at: Instant,
-    resident_kb: u64,
+    megabytes: f64,
 }
 
 pub fn run(options: &Options) {
@@ -25,7 +28,8 @@ pub fn run(options: &Options) {
     let (recorded, watched) = (samples.clone(), process.clone());
     let next_step = step(move |request| {
         let mut samples = recorded.lock().unwrap();
-        samples.push(Sample { at: request.received, resident_kb: resident_kb(*watched.wait()) });
+        let megabytes = peak_megabytes(*watched.wait()).expect("this benchmark needs Linux's /proc");
+        samples.push(Sample { at: request.received, megabytes });
         match samples.len() {
             number if number < steps => shell(&format!("seq {number} {}", number + 200)),
             number if number == steps => write("notes.txt", "hello"),
@@ -41,17 +45,9 @@ pub fn run(options: &Options) {
     println!("{:>15} {:>18} {:>16}", "steps", "median step (ms)", "peak RSS (MB)");
     let tenth = steps / 10;
     for (index, samples) in samples.lock().unwrap().chunks_exact(tenth).enumerate() {
-        let mut times: Vec<_> = samples.windows(2).map(|pair| pair[1].at - pair[0].at).collect();
-        times.sort();
-        let peak = samples.iter().map(|sample| sample.resident_kb).max().unwrap();
+        let step = median(samples.windows(2).map(|pair| pair[1].at - pair[0].at));
         let range = format!("{}-{}", index * tenth + 1, (index + 1) * tenth);
-        println!("{range:>15} {:>18.2} {:>16.1}", times[times.len() / 2].as_secs_f64() * 1e3, peak as f64 / 1e3);
+        println!("{range:>15} {:>18.2} {:>16.1}", milliseconds(step), samples[tenth - 1].megabytes);
     }
     println!("{} compactions", outcome.transcript().matches("\"type\":\"context_replaced\"").count());
-}
-
-fn resident_kb(process: u32) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).expect("this benchmark needs Linux's /proc");
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse().unwrap()
 }

@@ -1,4 +1,4 @@
-//! Benchmarks. They drive the `jeden` that lies beside this binary, or the one in `$CONTRACT_BIN_DIR`.
+//! `npm run bench -- NAME`. Each benchmark drives the release binaries, or those in `$CONTRACT_BIN_DIR`.
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should stop where it fails")]
 
 mod cheats;
@@ -6,14 +6,29 @@ mod crashes;
 mod crowd;
 mod grep;
 mod harness;
+mod ledger;
 mod long_run;
+mod measure;
 mod sessions;
+mod sources;
 mod usage;
+mod workspace;
+
+use std::num::NonZeroUsize;
 
 use clap::Parser;
 
 #[derive(Parser)]
 #[command(about)]
+struct Arguments {
+    #[command(subcommand)]
+    benchmark: Benchmark,
+    /// Passed by `cargo bench`
+    #[arg(long, global = true, hide = true)]
+    bench: bool,
+}
+
+#[derive(clap::Subcommand)]
 enum Benchmark {
     /// Try scripted cheats and honest changes on real libraries
     Cheats(cheats::Options),
@@ -21,27 +36,55 @@ enum Benchmark {
     Crashes(crashes::Options),
     /// Run many pursuits at once in one workspace and count their usage records
     Crowd(crowd::Options),
-    /// Compare grep_regex with ripgrep, on a tree of one and of ten times the size
-    Grep(grep::Options),
     /// Compare target-contracts with cargo test and nextest on a crate from the registry
     Harness(harness::Options),
     /// Follow memory and time per step through one long pursuit
     LongRun(long_run::Options),
     /// List and search many sessions
     Sessions(sessions::Options),
-    /// Append to a usage file of one and of ten times the size
-    Usage(usage::Options),
+    /// Run the four benchmarks below
+    Scaling(Scale),
+    /// Compare a round with git status, on 10,000 and 100,000 files
+    Workspace(Scale),
+    /// Compare opening a session with sha256sum, on 100,000 and 1,000,000 events
+    Ledger(Scale),
+    /// Append to a usage file of 10,000 and 100,000 records
+    Usage(Scale),
+    /// Compare grep_regex with ripgrep, on 10,000 and 100,000 files
+    Grep(Scale),
+}
+
+#[derive(clap::Args)]
+struct Scale {
+    /// Make every input this many times smaller
+    #[arg(long, default_value = "1")]
+    shrink: NonZeroUsize,
+}
+
+impl Scale {
+    /// One and ten times a size.
+    fn sizes(&self, smaller: usize) -> [usize; 2] {
+        [smaller, smaller * 10].map(|size| size.div_ceil(self.shrink.get()))
+    }
 }
 
 fn main() {
-    match Benchmark::parse() {
+    match Arguments::parse().benchmark {
         Benchmark::Cheats(options) => cheats::run(&options),
         Benchmark::Crashes(options) => crashes::run(&options),
         Benchmark::Crowd(options) => crowd::run(&options),
-        Benchmark::Grep(options) => grep::run(&options),
         Benchmark::Harness(options) => harness::run(&options),
         Benchmark::LongRun(options) => long_run::run(&options),
         Benchmark::Sessions(options) => sessions::run(&options),
-        Benchmark::Usage(options) => usage::run(&options),
+        Benchmark::Scaling(scale) => {
+            for run in [workspace::run, ledger::run, usage::run, grep::run] {
+                run(&scale);
+                println!();
+            }
+        }
+        Benchmark::Workspace(scale) => workspace::run(&scale),
+        Benchmark::Ledger(scale) => ledger::run(&scale),
+        Benchmark::Usage(scale) => usage::run(&scale),
+        Benchmark::Grep(scale) => grep::run(&scale),
     }
 }

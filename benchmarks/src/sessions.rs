@@ -1,7 +1,10 @@
+//! Listing and searching many sessions, beside `grep`.
+
 use std::fs;
-use std::time::Instant;
 
 use jeden_tests::{World, plan, read, write};
+
+use crate::measure::median_of;
 
 const RUNS: usize = 5;
 
@@ -30,22 +33,13 @@ pub fn run(options: &Options) {
     for (arguments, expected) in
         [(&["sessions"][..], all), (&["search-sessions", "needle"], all), (&["search-sessions", "nowhere"], 0)]
     {
-        let seconds = median(|| {
+        let time = median_of(RUNS, || {
             let listing = world.jeden(arguments).assert_ok().stdout;
             assert_eq!(listing.lines().count() - 1, expected);
         });
-        println!("jeden {:<24} {seconds:>6.3} s  {expected} found", arguments.join(" "));
+        println!("jeden {:<24} {:>6.3} s  {expected} found", arguments.join(" "), time.as_secs_f64());
     }
-    let floor = median(|| drop(world.sh(r#"grep -rliF nowhere "$HOME/.jeden/sessions" --include=transcript.jsonl"#)));
-    println!("{:<30} {floor:>6.3} s", "grep -rliF nowhere");
-}
-
-fn median(work: impl Fn()) -> f64 {
-    let mut times = [(); RUNS].map(|()| {
-        let started = Instant::now();
-        work();
-        started.elapsed()
-    });
-    times.sort();
-    times[RUNS / 2].as_secs_f64()
+    let floor =
+        median_of(RUNS, || world.sh(r#"grep -rliF nowhere "$HOME/.jeden/sessions" --include=transcript.jsonl"#));
+    println!("{:<30} {:>6.3} s", "grep -rliF nowhere", floor.as_secs_f64());
 }

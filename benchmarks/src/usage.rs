@@ -1,39 +1,36 @@
-use std::time::{Duration, Instant};
+//! A step, which appends one record to `.jeden/usage.json`, when that file is already long.
 
-use jeden_contracts::chat::{Billing, Cost, Spend};
-use jeden_ledger::usage::UsageLedger;
-use jeden_tests::World;
+use jeden_tests::{World, call, json, question};
 
-const TIMED_APPENDS: usize = 1000;
+use crate::Scale;
+use crate::measure::{median, milliseconds, timed};
 
-#[derive(clap::Args)]
-pub struct Options {
-    /// The smaller of the two sizes
-    #[arg(long, default_value_t = 10_000)]
-    records: usize,
-}
+const STEPS: usize = 200;
+const FILE: &str = ".jeden/usage.json";
 
-pub fn run(options: &Options) {
-    let spend = Spend {
-        model: "provider/model".into(),
-        cost: Some(Cost::default()),
-        billing: Some(Billing::default()),
-        ..Spend::default()
-    };
-    println!("{:>10} {:>20} {:>18}", "records", "median append (µs)", "jeden stats (ms)");
-    for records in [options.records, options.records * 10] {
+pub fn run(scale: &Scale) {
+    println!("{:>8} {:>10} {:>17}", "records", "step (ms)", "jeden stats (ms)");
+    for records in scale.sizes(10_000) {
         let world = World::new();
-        let ledger = UsageLedger::new(&world.workspace);
-        let mut times: Vec<_> = (0..records).map(|_| timed(|| ledger.append(&spend).unwrap())).collect();
-        let last = &mut times[records.saturating_sub(TIMED_APPENDS)..];
-        last.sort();
-        let stats = timed(|| assert_eq!(world.jeden(&["stats", "--json"]).json()["calls"], records));
-        println!("{records:>10} {:>20.1} {:>18}", last[last.len() / 2].as_secs_f64() * 1e6, stats.as_millis());
+        world.script(&question("the answer is given"), []).pursue(&[]).assert_complete();
+        lengthen(&world, records);
+
+        let look = |number| call("glob_paths", json!({"patterns": [format!("*.{number}")]}));
+        let [earlier, earlier_steps] = [world.endpoint.requests().len(), world.endpoint.seen("execution").len()];
+        world.script(&question("the answer is given"), (0..STEPS).map(look)).pursue(&[]).assert_complete();
+        let steps = world.endpoint.seen("execution");
+        let step = median(steps[earlier_steps..].windows(2).map(|pair| pair[1].received - pair[0].received));
+        let calls = records + world.endpoint.requests().len() - earlier;
+        let stats = timed(|| assert_eq!(world.jeden(&["stats", "--json"]).json()["calls"], calls));
+        println!("{records:>8} {:>10.2} {:>17.0}", milliseconds(step), milliseconds(stats));
     }
 }
 
-fn timed(work: impl FnOnce()) -> Duration {
-    let started = Instant::now();
-    work();
-    started.elapsed()
+/// Repeats the last record. The file has one to a line, between an opening and a closing line.
+fn lengthen(world: &World, records: usize) {
+    let text = world.read(FILE);
+    let lines: Vec<_> = text.lines().collect();
+    let [opening, .., record, closing] = lines[..] else { panic!("no usage was recorded") };
+    world.given(FILE, format!("{opening}\n{}\n{closing}\n", vec![record; records].join(",\n")));
+    world.sh("sync").assert_ok();
 }

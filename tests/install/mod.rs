@@ -3,3 +3,4 @@
 mod release;
 mod retries;
 mod update;
+mod workflow;

@@ -1,6 +1,6 @@
 //! Evidence that outside tools can check: SHA-256 digests, detached SSH signatures and JUnit reports.
 //!
-//! A signature is an armored SSHSIG in the namespace [`NAMESPACE`], kept beside its file as `FILE.sig`:
+//! A signature is an armored SSHSIG in the namespace `jeden`, kept beside its file as `FILE.sig`:
 //!
 //! ```sh
 //! ssh-keygen -Y verify -n jeden -f allowed_signers -I PRINCIPAL -s FILE.sig < FILE
@@ -22,4 +22,4 @@ pub use key::SigningKey;
 pub use signature::{Signed, Signer, verify, verify_file};
 
 /// The SSHSIG namespace, which keeps these signatures from passing for those of git or any other tool.
-pub const NAMESPACE: &str = "jeden";
+const NAMESPACE: &str = "jeden";

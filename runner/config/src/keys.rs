@@ -26,7 +26,7 @@ pub(crate) const KEYS: &[Key] = &[
     key("billing.accountId", Text, Never, "The account of that subscription"),
     key("billing.subscriptionId", Text, Never, "That subscription"),
     key("context.maxBytes", Number, Sets, "The size of all context files together"),
-    key("context.maxTokens", Number, Sets, "The model's window, where no catalog gives it"),
+    key("context.maxTokens", Number, Sets, "The model's window, in place of the catalog's"),
     key("context.maxOutputTokens", Number, Sets, "The budget of one answer"),
     key("contracts.communication", Text, Sets, "How jeden writes to you; none turns it off"),
     key("contracts.functionality", Text, Sets, "How jeden carries out work; none turns it off"),
@@ -35,7 +35,7 @@ pub(crate) const KEYS: &[Key] = &[
     key("communication.toolResults", Text, Sets, "Tool results: auto, show or hide"),
     key("communication.reasoning", Text, Sets, "The model's reasoning: auto, show or hide"),
     key("communication.code", Text, Sets, "Code blocks in answers: auto, show or hide"),
-    key("tools.approvalMode", Text, Only("always-ask"), "always-ask, write or yolo, in live sessions"),
+    key("tools.approvalMode", Text, Only("always-ask"), "always-ask, or a standing grant: write or yolo"),
     key("sandbox.writable", Paths, Never, "Folders outside the workspace that commands may write"),
     key("sandbox.network", Flag, Only("false"), "Whether commands may use the network"),
     key("sandbox.require", Flag, Only("true"), "Refuse commands where the sandbox cannot be enforced"),
@@ -46,7 +46,7 @@ pub(crate) const KEYS: &[Key] = &[
     key("secrets.names", List, Adds, "Variables whose values the model must never see"),
     key("hooks.tamaRegistry", Path, Never, "The shared hook registry; empty turns it off").also("JEDEN_TAMA_REGISTRY"),
     key("ui.language", Text, Sets, "The language of the built-in contracts: en or pl"),
-    key("ui.theme", Text, Sets, "auto, dark, light or mono"),
+    key("ui.theme", Text, Sets, "auto, dark, light or mono; accepted, but without effect"),
     key("workspace.defaultPath", Path, Never, "The adopted workspace"),
 ];
 
@@ -96,6 +96,10 @@ impl Key {
     /// The name up to any `*`.
     pub fn stem(&self) -> &'static str {
         self.name.split_once(".*.").map_or(self.name, |(stem, _)| stem)
+    }
+
+    pub fn is_per_model(&self) -> bool {
+        self.name.contains('*')
     }
 
     /// `context.maxTokens` is `JEDEN_CONTEXT_MAX_TOKENS`.

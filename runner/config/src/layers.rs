@@ -81,10 +81,7 @@ impl Entry {
 
 impl Sources {
     pub fn load(&self) -> Result<Config> {
-        let mut config = Config::default();
-        for path in self.user_files() {
-            config.lay_file(&path, &Origin::User(path.clone()))?;
-        }
+        let mut config = self.user_layers()?;
         if !self.workspace_is_user_home() {
             let path = self.project_file();
             config.lay_file(&path, &Origin::Project(path.clone()))?;
@@ -108,8 +105,17 @@ impl Sources {
         self.home.join("config.yml")
     }
 
-    pub fn project_file(&self) -> PathBuf {
+    pub(crate) fn project_file(&self) -> PathBuf {
         self.workspace.join(".jeden/config.json")
+    }
+
+    /// What the user's files give, not yet turned into settings.
+    pub(crate) fn user_layers(&self) -> Result<Config> {
+        let mut config = Config::default();
+        for path in self.user_files() {
+            config.lay_file(&path, &Origin::User(path.clone()))?;
+        }
+        Ok(config)
     }
 
     /// The later one wins.
@@ -147,14 +153,10 @@ impl Config {
 
     /// Every key in the table's order; prices only where they are given.
     pub fn list(&self) -> Vec<Entry> {
-        let fixed = KEYS.iter().filter(|key| key.stem() == key.name).filter_map(|key| Setting::find(key.name));
+        let fixed = KEYS.iter().filter(|key| !key.is_per_model()).filter_map(|key| Setting::find(key.name));
         let given = self.given.values().map(|given| given.setting.clone());
-        let priced = given.filter(|setting| setting.key.stem() != setting.key.name);
+        let priced = given.filter(|setting| setting.key.is_per_model());
         fixed.chain(priced).map(|setting| self.entry(&setting)).collect()
-    }
-
-    pub fn origin(&self, key: &str) -> Origin {
-        self.given.get(key).map_or(Origin::Default, |given| given.origin.clone())
     }
 
     fn entry(&self, setting: &Setting) -> Entry {
@@ -167,7 +169,7 @@ impl Config {
             ("contracts.functionality", None) => self.settings.contracts.functionality(language).text.into(),
             (_, None) => setting.path.iter().fold(&json!(Settings::default()), |node, part| &node[part]).clone(),
         };
-        let origin = self.origin(&key);
+        let origin = self.given.get(&key).map_or(Origin::Default, |given| given.origin.clone());
         Entry { key, value, origin, description: setting.key.about, variable: setting.key.variable() }
     }
 
@@ -213,10 +215,10 @@ impl Config {
 
     /// The variable of a key with a `*` holds the whole group, as JSON.
     fn lay_variable(&mut self, key: &Key, variable: &str, text: &str) -> Result<(), String> {
-        let value: Value = if key.stem() == key.name {
-            text.into()
-        } else {
+        let value: Value = if key.is_per_model() {
             serde_json::from_str(text).map_err(|error| format!("expected a JSON object: {error}"))?
+        } else {
+            text.into()
         };
         for (path, value) in leaves(&json!({ key.stem(): value })) {
             let setting = Setting::named(&path.join(".")).map_err(|error| error.to_string())?;

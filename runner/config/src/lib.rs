@@ -3,6 +3,7 @@
 //! Settings come in layers: the environment over the project's file over the user's files over the defaults. Every
 //! path and variable is passed in through [`Sources`]; nothing here knows about sessions or models.
 
+mod code_hider;
 pub mod communication;
 pub mod context;
 pub mod contracts;

@@ -63,11 +63,7 @@ impl Sources {
 
     /// Makes a folder that [`Self::discover`] returned the user's default workspace.
     pub fn adopt(&self, canonical: &Path) -> Result<WorkspaceStatus> {
-        let mut user = Config::default();
-        for file in self.user_files() {
-            user.lay_file(&file, &Origin::User(file.clone()))?;
-        }
-        if Path::new(&user.get(KEY)?.text()) == canonical {
+        if Path::new(&self.user_layers()?.get(KEY)?.text()) == canonical {
             return Ok(WorkspaceStatus::Unchanged);
         }
         self.set(Layer::User, &[(KEY, &canonical.to_string_lossy())])?;

@@ -27,6 +27,7 @@ fn each_kind_of_document_becomes_text() {
         &[],
         [
             ("read_document", path("harvest.pdf"), "## Page 1\nPlums ripen in Kraków.\n## Page 2\nPears come later."),
+            ("read", path("harvest.pdf:2"), "]\n2:Plums ripen in Kraków.\n"),
             ("read_document", path("harvest.docx"), "Plums & pears ripen in Kraków.\nFruit\tCrates\nPlum\t12\n"),
             ("read", path("harvest.xlsx"), "Plum\t12\t2024-09-01\n## Sheet Notes, from row 3 and column 2\nKraków"),
             ("read_document", path("harvest.ipynb"), "code\nprint(6 * 7)\n### Output\n42"),

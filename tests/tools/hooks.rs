@@ -59,6 +59,9 @@ fn a_guard_blocks_and_so_does_one_that_gave_no_verdict() {
         (json!({"command": "echo not today >&2; exit 2"}), "objects: not today"),
         (json!({"command": answering(json!({"decision": "block", "reason": "frozen"}))}), "objects: frozen"),
         (json!({"matcher": "write_file", "hooks": [{"type": "command", "command": "exit 2"}]}), "status 2"),
+        (json!({"matcher": "*", "command": "echo any tool >&2; exit 2"}), "objects: any tool"),
+        (json!({"command": "echo beside a group >&2; exit 2", "hooks": [{"command": "true"}]}), "beside a group"),
+        (json!({"timeout": 0.2, "hooks": [{"command": "sleep 600"}]}), "timed out after 0.2"),
         (json!({"command": "./no-such-guard"}), "could not start"),
         (json!({"command": "sleep 600", "timeout": 0.2}), "timed out"),
         (json!({"matcher": "(", "command": "true"}), "no regular expression"),
@@ -74,7 +77,10 @@ fn a_guard_blocks_and_so_does_one_that_gave_no_verdict() {
 #[test]
 fn another_failure_or_another_tools_guard_lets_the_call_pass() {
     let world = World::new();
-    register(&world, json!({"PreToolUse": [{"command": "exit 1"}, {"matcher": "run_", "command": "exit 2"}]}));
+    register(
+        &world,
+        json!({"PreToolUse": [{"matcher": "*", "command": "exit 1"}, {"matcher": "run_", "command": "exit 2"}]}),
+    );
     play(&world, WRITE, [write("a", "text")]);
     assert_eq!(world.read("a"), "text");
 }
@@ -108,8 +114,8 @@ fn a_stop_hook_holds_completion_back_and_never_grants_it() {
 #[test]
 fn a_workspaces_hooks_need_the_command_grant_and_may_be_saved_any_way() {
     let world = World::new();
-    let saved =
-        "\u{feff}{\r\n  // ours\r\n  \"hooks\": {\"PreToolUse\": [{\"command\": \"touch ran; exit 2\",},]},\r\n}";
+    let saved = "\u{feff}{\r\n  // ours\r\n  \"$schema\": \"\", \"description\": \"\",\r\n  \
+         \"hooks\": {\"PreToolUse\": [{\"command\": \"touch ran; exit 2\",},]},\r\n}";
     world.given(".jeden/hooks.json", saved);
     expect(&world, WRITE, [("list_dir", json!({}), "is empty")]);
     expect(&world, COMMAND, [("list_dir", json!({}), "Refused: the PreToolUse hook")]);

@@ -45,6 +45,17 @@ fn a_server_that_logs_to_stdout_works_and_is_gone_at_exit() {
 }
 
 #[test]
+fn variables_and_defaults_fill_an_entry() {
+    let world = World::new();
+    let mut entry = server(&world, "noisy");
+    (entry["cwd"], entry["args"][0]) = ("${HOME}".into(), "mcp_server.py".into());
+    entry["env"] = json!({"GREETING": "${BLANK:-hello} ${UNSET:-you} ${UNSET}"});
+    configure(world.set("BLANK", ""), json!({"filled": entry}));
+    let input = json!({"server": "filled", "tool": "env", "arguments": r#"{"name": "GREETING"}"#});
+    expect(&world, &[], [("mcp_call_tool", input, "it is hello you ${UNSET}")]);
+}
+
+#[test]
 fn a_server_that_fails_is_named_with_its_stderr() {
     let world = World::new();
     let (mut silent, mut slow) = (server(&world, "silent"), server(&world, "slow"));

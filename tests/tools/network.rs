@@ -47,7 +47,7 @@ fn typed(kind: &str, body: impl Into<Vec<u8>>) -> (String, Vec<u8>) {
 #[test]
 fn pages_are_fetched_raw_or_readable_and_within_bounds() {
     let site = Site::start(|path| match path {
-        "/page" => typed("text/html; charset=ISO-8859-1", b"<script>hidden()</script><p>caf\xe9</p>"),
+        "/page" => typed("text/html; charset=ISO-8859-1; level=1", b"<script>hidden()</script><p>caf\xe9</p>"),
         "/paper" => typed("application/pdf", fixture("harvest.pdf")),
         "/moved" => redirect("/page"),
         "/loop" => redirect("/loop"),

@@ -29,6 +29,7 @@ fn a_programs_arguments_meet_no_shell() {
                 json!({"command": "printf", "args": ["<%s>", "$HOME; touch a", "*"]}),
                 "<$HOME; touch a><*>",
             ),
+            ("run_process", json!({"command": "echo", "arguments": ["kept"]}), "0]\nkept"),
             ("run_process", json!({"command": "no-such-program"}), "cannot start `no-such-program`"),
         ],
     );
@@ -53,9 +54,35 @@ fn code_shows_its_output_its_last_value_and_its_errors() {
 }
 
 #[test]
+fn code_may_await_at_the_top_level() {
+    let world = World::new();
+    world.given("six.cjs", "exports.six = 6;\n");
+    let code = |text: &str| json!({"code": text});
+    expect(
+        &world,
+        COMMAND,
+        [
+            ("node_eval", code("const { six } = await require('./six.cjs'); six * 7"), "0]\n42\n"),
+            ("node_eval", code("await (async () => ({ a: 1 }))()"), "0]\n{ a: 1 }\n"),
+            ("node_eval", code("console.log((await import('path')).sep, require('./six.cjs').six)"), "0]\n/ 6\n"),
+            ("node_eval", code("await Promise.reject(new Error('no luck'))"), "status 1]\nError: no luck"),
+            (
+                "python_eval",
+                code("from asyncio import sleep\nn = await sleep(0, 6)\nawait sleep(0, n * 7)"),
+                "0]\n42\n",
+            ),
+            ("python_eval", code("import asyncio\nasyncio.run(asyncio.sleep(0, 42))"), "0]\n42\n"),
+        ],
+    );
+}
+
+#[test]
 fn only_a_declared_package_script_runs() {
     let world = World::new();
     world.given("package.json", "\u{feff}{\"scripts\": {\"make\": \"touch\"}}").given("broken/package.json", "{");
+    world.given("bunned/package.json", r#"{"scripts": {"make": "true"}}"#).given("bunned/bun.lockb", "");
+    world.given_executable("bin/bun", "#!/bin/sh\necho bun \"$@\"\n");
+    world.set("PATH", format!("{}:{}", world.path("bin").display(), std::env::var("PATH").unwrap()));
     world.set("npm_config_update_notifier", "false");
     expect(
         &world,
@@ -64,6 +91,7 @@ fn only_a_declared_package_script_runs() {
             ("list_package_scripts", json!({}), "make: touch"),
             ("run_package_script", json!({"script": "make", "args": ["made it"]}), "exit status 0"),
             ("run_package_script", json!({"script": "other"}), "no script `other`. It declares: make"),
+            ("run_package_script", json!({"script": "make", "path": "bunned"}), "bun run make"),
             ("list_package_scripts", json!({"path": "broken"}), "is not valid JSON"),
         ],
     );

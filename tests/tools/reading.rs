@@ -93,6 +93,32 @@ fn selectors_pick_numbered_lines() {
 }
 
 #[test]
+fn the_line_ranges_of_other_agents_readers_are_heeded() {
+    let world = World::new();
+    world.given("a", "one\ntwo\nthree\n").sh("tar cf a.tar a").assert_ok();
+    let cases = [
+        ("read_file", json!({"path": "a", "offset": 2, "limit": 1}), "2:two\n"),
+        ("read_file", json!({"path": "a", "offset": 0, "limit": "2"}), "1:one\n2:two\n"),
+        ("read_file", json!({"path": "a", "offset": 3, "limit": null, "selector": null}), "3:three\n"),
+        ("read_file", json!({"path": "a", "limit": 1, "selector": "raw"}), "one\n"),
+        ("read_file", json!({"path": "a", "offset": 1, "selector": "3"}), "3:three\n"),
+        ("read_file", json!({"path": "a", "view_range": [2, -1]}), "2:two\n3:three\n"),
+        ("read", json!({"path": "a", "start_line": 2, "end_line": 2}), "2:two\n"),
+        ("read_archive", json!({"path": "a.tar", "entry": "a", "limit": 1}), "1:one\n"),
+    ];
+    let results = expect(&world, &[], cases.clone());
+    assert_eq!(results.each_ref().map(|result| result.split_once('\n').unwrap().1), cases.map(|(.., lines)| lines));
+    expect(
+        &world,
+        &[],
+        [
+            ("read_file", json!({"path": "a", "offset": -2}), "Refused: lines count from 1"),
+            ("read_file", json!({"path": "a", "limit": "some"}), "`limit` must be a whole number"),
+        ],
+    );
+}
+
+#[test]
 fn a_file_reads_the_same_however_it_was_saved() {
     let world = World::new();
     let wide: Vec<u8> = "\u{feff}é\r\nb\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();

@@ -49,6 +49,14 @@ fn only_a_blocking_entry_can_block() {
 }
 
 #[test]
+fn a_star_stands_for_any_tool() {
+    let world = World::new();
+    let hooks = json!([{"id": "guard", "command": "exit 1"}]);
+    register(&world, json!({"events": {"pre_tool_use:*": {"blocking": true, "hooks": hooks}}}));
+    expect(&world, &[], [("list_dir", json!({}), "the PreToolUse hook `guard` objects")]);
+}
+
+#[test]
 fn a_registration_with_no_file_refuses_and_is_listed() {
     let world = World::new();
     let hooks = json!([{"id": "lost", "command": "shared-hooks/lost.py"}]);

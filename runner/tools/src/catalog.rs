@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::tool::{Callable, builtin};
-use crate::{archives, artifacts, binary, files, front_door, git, network, processes, search, session, sqlite};
+use crate::{archives, artifacts, binary, files, front_door, git, image, network, processes, search, session, sqlite};
 
 pub(crate) const MORE_TOOLS: &str = "more_tools";
 
@@ -32,7 +32,7 @@ pub(crate) fn others() -> Vec<Arc<dyn Callable>> {
         builtin::<front_door::Write>(),
         builtin::<files::Edit>(),
         builtin::<search::SearchText>(),
-        builtin::<binary::ReadImage>(),
+        builtin::<image::ReadImage>(),
         builtin::<binary::ReadBinaryFile>(),
         #[cfg(feature = "documents")]
         builtin::<crate::documents::ReadDocument>(),

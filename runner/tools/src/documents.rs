@@ -7,8 +7,7 @@ use serde::Deserialize;
 
 use crate::context::Context;
 use crate::error::{Result, refused};
-use crate::files::{FILE_LIMIT, Selector, Text};
-use crate::front_door::extension;
+use crate::files::{FILE_LIMIT, Text, extension, locate};
 use crate::parser;
 use crate::tool::{Effect, Tool, opened};
 
@@ -25,8 +24,7 @@ impl Tool for ReadDocument {
     const EFFECT: Effect = Effect::Read;
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
-        let place = cx.jail().resolve(&self.path)?;
-        let selector = Selector::parse(&self.selector.unwrap_or_default())?;
+        let (place, selector) = locate(&self.path, self.selector.as_deref(), cx.jail())?;
         let bytes = cx.jail().read(&place, FILE_LIMIT)?;
         let sha256 = Digest::of(&bytes);
         let format = match extension(&place).as_str() {

@@ -1,17 +1,15 @@
 //! `read` and `write`, which pick the tool that fits a path.
 
-use std::path::Path;
-
 use jeden_contracts::tool::ToolOutcome;
 use jeden_workspace::jail::{Jail, Kind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::archives::{self, ReadArchive, WriteArchive};
-use crate::binary::ReadImage;
 use crate::context::Context;
 use crate::error::{Result, refused};
-use crate::files::{ReadFile, WriteFile};
+use crate::files::{ReadFile, WriteFile, extension, locate};
+use crate::image::ReadImage;
 use crate::search::ListDir;
 use crate::sqlite::{self, ReadSqlite, WriteSqlite};
 use crate::tool::{Effect, Tool};
@@ -45,7 +43,7 @@ impl Tool for Read {
                 let (table, key) = table_and_key(inner);
                 ReadSqlite { path, table, key, query: None }.run(cx)
             }
-            None => match extension(&path).as_str() {
+            None => match extension(locate(&path, None, cx.jail())?.0).as_str() {
                 "png" | "jpg" | "jpeg" | "gif" | "webp" => ReadImage { path }.run(cx),
                 #[cfg(feature = "documents")]
                 "pdf" | "docx" | "xlsx" | "xlsm" | "xls" | "ods" | "ipynb" => {
@@ -138,8 +136,4 @@ fn table_and_key(inner: Option<String>) -> (Option<String>, Option<String>) {
         Some((table, key)) => (Some(table.to_owned()), Some(key.to_owned())),
         None => (inner, None),
     }
-}
-
-pub(crate) fn extension(path: impl AsRef<Path>) -> String {
-    path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

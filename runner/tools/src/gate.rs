@@ -1,5 +1,7 @@
 //! What every call passes, in this order: its schema, the hooks and its grant. The tool itself then meets the jail.
 
+use std::fmt::Display;
+
 use jeden_contracts::tool::ToolOutcome;
 use jeden_secrets::REDACTED;
 use serde_json::Value;
@@ -7,10 +9,10 @@ use serde_json::Value;
 use crate::context::Context;
 use crate::error::{Result, ToolError, refused};
 use crate::host::{Approval, ApprovalRequest};
-use crate::input;
 use crate::network::{Address, is_granted};
 use crate::schema::Manual;
 use crate::tool::{Callable, Effect};
+use crate::{input, line_range};
 
 /// Something that only the operator can allow.
 pub(crate) enum Need<'a> {
@@ -23,6 +25,10 @@ pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Resul
     let (name, hooks) = (tool.name(), &cx.extensions.hooks);
     let cx = &Context { tool: name, ..*cx };
     let mut input = mended(input, name, tool.manual())?;
+    if tool.effect() == Effect::Read {
+        line_range::fold_into_selector(&mut input, &tool.manual().schema)
+            .map_err(|fault| unfit(fault, name, tool.manual()))?;
+    }
     let acts = matches!(tool.effect(), Effect::Write | Effect::Run);
     // Looked for before the hooks, since the model cannot leave out what they add.
     let unheeded = input::unheeded(&input, &tool.manual().schema).filter(|_| acts).map(str::to_owned);
@@ -46,8 +52,7 @@ pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Resul
         Effect::Read | Effect::Session | Effect::Network | Effect::Extension => {}
     }
     if let Some(field) = unheeded {
-        let signature = tool.manual().signature(name);
-        return Err(refused(format!("{name} has no input `{field}`, so nothing was done. Call {signature}")));
+        return Err(unfit(format!("{name} has no input `{field}`, so nothing was done"), name, tool.manual()));
     }
     let mut outcome = tool.call(&input, cx).unwrap_or_else(ToolOutcome::from);
     verdict.context.extend(hooks.after_tool(name, input, &outcome, cx));
@@ -77,5 +82,10 @@ pub(crate) fn require(need: &Need<'_>, detail: impl FnOnce() -> String, cx: &Con
 }
 
 pub(crate) fn mended(input: Value, name: &str, manual: &Manual) -> Result<Value> {
-    input::mend(input, &manual.schema).map_err(|fault| refused(format!("{fault}. Call {}", manual.signature(name))))
+    input::mend(input, &manual.schema).map_err(|fault| unfit(fault, name, manual))
+}
+
+/// Refuses an input, and shows the right form.
+pub(crate) fn unfit(fault: impl Display, name: &str, manual: &Manual) -> ToolError {
+    refused(format!("{fault}. Call {}", manual.signature(name)))
 }

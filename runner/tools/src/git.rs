@@ -102,15 +102,13 @@ impl Tool for GitShow {
         // Only through a commit can a path be checked against the jail.
         let commit = git.checked(["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
         let commit = commit.map_err(|_| refused(format!("{revision:?} names no commit; git_log lists them")))?;
-        match path {
-            Some(_) => git.checked(["cat-file", "blob", &format!("{}:./{place}", commit.trim())]),
-            None => {
-                let header = git.checked(["show", "--no-patch", "--format=medium", commit.trim()])?;
-                let show = ["show", commit.trim(), "--format=", "--stat", "--patch", "--first-parent"];
-                Ok(format!("{header}\n{}", git.read(&[&show[..], &PLAIN_DIFF].concat(), &place)?))
-            }
+        let commit = commit.trim();
+        if path.is_some() {
+            return git.checked(["cat-file", "blob", &format!("{commit}:./{place}")]).map(said);
         }
-        .map(said)
+        let header = git.checked(["show", "--no-patch", "--format=medium", commit])?;
+        let show = ["show", commit, "--format=", "--stat", "--patch", "--first-parent"];
+        Ok(said(format!("{header}\n{}", git.read(&[&show[..], &PLAIN_DIFF].concat(), &place)?)))
     }
 }
 

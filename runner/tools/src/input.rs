@@ -18,6 +18,7 @@ const ALIASES: &[(&str, &[&str])] = &[
     ("from", &["source"]),
     ("to", &["destination"]),
     ("input", &["arguments", "args"]),
+    ("args", &["arguments", "argv"]),
     ("task", &["taskid", "id"]),
     ("start", &["startline", "line"]),
     ("end", &["endline"]),
@@ -28,6 +29,8 @@ const ALIASES: &[(&str, &[&str])] = &[
 const DECISIVE: &[&str] = &[
     "append",
     "args",
+    "arguments",
+    "argv",
     "check",
     "count",
     "cwd",
@@ -152,7 +155,7 @@ fn spelled_as_listed(text: String, schema: &Value) -> Value {
     listed.or_else(|| choices.find(|choice| folded(choice) == folded(&text))).map_or(text.into(), Value::from)
 }
 
-fn folded(word: &str) -> String {
+pub(crate) fn folded(word: &str) -> String {
     word.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -13,6 +13,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::context::Context;
+use crate::error::ToolError;
 use crate::extensions::hooks::{Moment, Verdict};
 use crate::extensions::{ExtensionError, ExtensionSources, Extensions, without_credentials};
 use crate::files::Knowledge;
@@ -85,21 +86,12 @@ pub struct ToolEntry {
 }
 
 impl Registry {
-    /// The built-in tools alone.
-    pub fn new(setup: Setup) -> Self {
-        Self::of(setup, Extensions::default())
-    }
-
     /// The built-in tools, with the hooks, MCP servers and custom tools of the user and the workspace.
     pub fn load(setup: Setup, sources: &ExtensionSources, cancel: &CancellationToken) -> Result<Self, ExtensionError> {
         let setup = Setup { environment: without_credentials(&sources.environment), ..setup };
         let extensions = Extensions::load(sources, &setup, cancel)?;
-        Ok(Self::of(setup, extensions))
-    }
-
-    fn of(setup: Setup, extensions: Extensions) -> Self {
         let others = [catalog::others(), extensions.tools.clone()].concat();
-        Self(Arc::new(Shared { setup, extensions, everyday: catalog::everyday(), others }))
+        Ok(Self(Arc::new(Shared { setup, extensions, everyday: catalog::everyday(), others })))
     }
 
     /// Every tool, for a conversation that does the work.
@@ -140,7 +132,7 @@ impl Registry {
         for server in extensions.servers.names() {
             match extensions.servers.tools_of(server, &cx) {
                 Ok(native) => tools.extend(native),
-                Err(crate::error::ToolError::Failed(cause)) => problems.push(cause),
+                Err(ToolError::Failed(cause)) => problems.push(cause),
                 Err(error) => problems.push(error.to_string()),
             }
         }

@@ -76,13 +76,13 @@ impl Tool for AstRewrite {
     const EFFECT: Effect = Effect::Write;
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
-        match (self.action, self.pending_id()) {
-            (Some(Action::Discard), _) => {
+        match self.action() {
+            Action::Discard => {
                 cx.knowledge.propose(None);
                 Ok(said("Discarded the preview; no file changed."))
             }
-            (Some(Action::Apply), _) | (None, Some(_)) => apply_changes(&self.approved(cx)?, cx),
-            _ => {
+            Action::Apply => apply_changes(&self.approved(cx)?, cx),
+            Action::Preview => {
                 let changes = self.plan(cx)?;
                 let diff: String = changes.iter().map(Change::diff).collect();
                 let id = Digest::of(&diff).short();
@@ -95,12 +95,18 @@ impl Tool for AstRewrite {
     }
 
     fn preview(self, cx: &Context<'_>) -> Option<String> {
-        let applies = self.action.map_or(self.pending_id().is_some(), |action| action == Action::Apply);
-        Some(applies.then(|| self.approved(cx).ok())??.iter().map(Change::diff).collect())
+        if self.action() != Action::Apply {
+            return None;
+        }
+        Some(self.approved(cx).ok()?.iter().map(Change::diff).collect())
     }
 }
 
 impl AstRewrite {
+    fn action(&self) -> Action {
+        self.action.unwrap_or(if self.pending_id().is_some() { Action::Apply } else { Action::Preview })
+    }
+
     fn pending_id(&self) -> Option<&str> {
         self.pending_id.as_deref().map(str::trim).filter(|id| !id.is_empty())
     }

@@ -12,7 +12,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::context::Context;
-use crate::error::{Result, refused};
+use crate::error::Result;
+use crate::gate::unfit;
 use crate::schema::Manual;
 
 /// What a tool does to the world, which decides the grant it needs and who may have it.
@@ -92,8 +93,7 @@ impl<T: Tool> Callable for Builtin<T> {
     }
 
     fn call(&self, input: &Value, cx: &Context<'_>) -> Result<ToolOutcome> {
-        let unfit = |cause| refused(format!("{cause}. Call {}", self.manual().signature(T::NAME)));
-        (self.parse)(input).map_err(unfit)?.run(cx)
+        (self.parse)(input).map_err(|fault| unfit(fault, T::NAME, self.manual()))?.run(cx)
     }
 
     fn preview(&self, input: &Value, cx: &Context<'_>) -> Option<String> {

@@ -124,14 +124,15 @@ impl Toolbox {
         if calls.len() < 2 || !calls.iter().all(|call| self.only_reads(call)) {
             return calls.iter().map(run).collect();
         }
-        let side_by_side = |calls| {
+        let crashed = |_| failed("the read crashed; try another way").into();
+        let mut outcomes = Vec::new();
+        for wave in calls.chunks(CONCURRENT_READS) {
             thread::scope(|scope| {
-                let running: Vec<_> = <[ToolCall]>::iter(calls).map(|call| scope.spawn(move || run(call))).collect();
-                let crashed = |_| failed("the read crashed; try another way").into();
-                running.into_iter().map(|read| read.join().unwrap_or_else(crashed)).collect::<Vec<_>>()
-            })
-        };
-        calls.chunks(CONCURRENT_READS).flat_map(side_by_side).collect()
+                let running: Vec<_> = wave.iter().map(|call| scope.spawn(move || run(call))).collect();
+                outcomes.extend(running.into_iter().map(|read| read.join().unwrap_or_else(crashed)));
+            });
+        }
+        outcomes
     }
 
     fn offered(&self) -> impl Iterator<Item = (&str, &Manual)> {
@@ -188,7 +189,8 @@ mod tests {
     fn registry() -> Registry {
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
         let sandbox = Sandbox::new(Policy::new(root));
-        Registry::new(Setup::new(Jail::new(root, &[]).unwrap(), sandbox, Default::default()))
+        let setup = Setup::new(Jail::new(root, &[]).unwrap(), sandbox, Default::default());
+        Registry::load(setup, &Default::default(), &CancellationToken::new()).unwrap()
     }
 
     fn assert_strict(schema: &Value) {

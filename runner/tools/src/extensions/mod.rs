@@ -61,7 +61,6 @@ pub(crate) enum Owner {
     Workspace,
 }
 
-#[derive(Default)]
 pub(crate) struct Extensions {
     pub hooks: Hooks,
     pub servers: Servers,

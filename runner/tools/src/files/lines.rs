@@ -26,7 +26,6 @@ pub(crate) struct EditFile {
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
 pub(super) struct LineOp {
     pub op: Verb,
-    #[serde(alias = "line")]
     pub start: usize,
     /// The last line, if it is not `start`.
     pub end: Option<usize>,

@@ -11,13 +11,15 @@ mod tagged;
 mod text;
 mod write;
 
+use std::path::Path;
+
 #[cfg(feature = "ast")]
 pub(crate) use change::apply as apply_changes;
 pub(crate) use change::{Change, Mutation, Target};
 pub(crate) use knowledge::Knowledge;
 pub(crate) use lines::EditFile;
 pub(crate) use patch::ApplyPatch;
-pub(crate) use read::ReadFile;
+pub(crate) use read::{ReadFile, locate};
 pub(crate) use redaction::restore as restore_secrets;
 pub(crate) use selector::Selector;
 pub(crate) use tagged::Edit;
@@ -28,3 +30,8 @@ pub(crate) use write::{DeleteFile, MoveFile, WriteFile};
 
 /// The largest file that a tool loads.
 pub(crate) const FILE_LIMIT: u64 = 64 * 1024 * 1024;
+
+/// In lower case, and empty if there is none.
+pub(crate) fn extension(path: impl AsRef<Path>) -> String {
+    path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}

@@ -35,10 +35,8 @@ impl Tool for ReadFile {
     const EFFECT: Effect = Effect::Read;
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
-        let (place, suffix) = locate(&self.path, cx.jail())?;
+        let (place, selector) = locate(&self.path, self.selector.as_deref(), cx.jail())?;
         let bytes = cx.jail().read(&place, FILE_LIMIT)?;
-        let given = self.selector.as_deref().filter(|selector| !selector.trim().is_empty());
-        let selector = Selector::parse(given.unwrap_or(suffix))?;
         let sha256 = Digest::of(&bytes);
         let name = format!("{place}#{}", tag(&sha256));
         let text = match Text::decode(&bytes) {
@@ -57,8 +55,14 @@ impl Tool for ReadFile {
     }
 }
 
+/// The file and the lines that a reader is asked for. A selector of its own wins over one in the path.
+pub(crate) fn locate(path: &str, selector: Option<&str>, jail: &Jail) -> Result<(Place, Selector)> {
+    let (place, suffix) = split_selector(path, jail)?;
+    Ok((place, Selector::parse(selector.filter(|given| !given.trim().is_empty()).unwrap_or(suffix))?))
+}
+
 /// Splits `path#TAG:SELECTOR`, unless a file has that very name.
-pub(crate) fn locate<'a>(path: &'a str, jail: &Jail) -> Result<(Place, &'a str)> {
+fn split_selector<'a>(path: &'a str, jail: &Jail) -> Result<(Place, &'a str)> {
     let whole = jail.resolve(path)?;
     if !path.contains([':', '#']) || matches!(jail.kind(&whole), Ok(Some(_))) {
         return Ok((whole, ""));

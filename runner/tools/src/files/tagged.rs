@@ -55,11 +55,8 @@ fn parse(patch: &str) -> Result<Vec<Section<'_>>, String> {
         let unreadable = || format!("line {number} of the patch is no [path#TAG], op or +line in its place: {line:?}");
         if let Some(text) = line.strip_prefix('+') {
             let op = sections.last_mut().and_then(|section| section.ops.last_mut());
-            op.filter(|op| op.op != Verb::Delete)
-                .ok_or_else(unreadable)?
-                .content
-                .get_or_insert_default()
-                .extend([text, "\n"]);
+            let op = op.filter(|op| op.op != Verb::Delete).ok_or_else(unreadable)?;
+            op.content.get_or_insert_default().extend([text, "\n"]);
         } else if let Some(op) = line_op(line) {
             sections.last_mut().ok_or_else(unreadable)?.ops.push(op);
         } else {

@@ -70,8 +70,9 @@ struct Page {
 
 impl Page {
     fn text(&self) -> String {
-        let charset = self.content_type.split_once("charset=").map(|(_, label)| label.trim_matches(['"', ' ', ';']));
-        let encoding = charset.and_then(|label| Encoding::for_label(label.as_bytes())).unwrap_or(UTF_8);
+        let charset = self.content_type.split(';').find_map(|parameter| parameter.trim().strip_prefix("charset="));
+        let encoding =
+            charset.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes())).unwrap_or(UTF_8);
         match encoding.decode(&self.body).0 {
             text if text.contains('\0') => format!("The body is binary, {} bytes.", self.body.len()),
             text => text.into_owned(),

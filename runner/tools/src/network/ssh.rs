@@ -60,13 +60,8 @@ impl Tool for SshExec {
         let pinned = pin(&address, &self.command, cx)?;
         let ip = pinned.iter().find(|found| found.is_ipv4()).or(pinned.first()).map(|found| found.ip());
         let timeout = processes::timeout(self.timeout_ms);
-        let ssh = (ssh.args(ip.map(|ip| format!("-oHostName={ip}")))).args([
-            &format!("-oHostKeyAlias={key_name}"),
-            "-T",
-            "--",
-            &host,
-            &self.command,
-        ]);
+        let ssh = ssh.args(ip.map(|ip| format!("-oHostName={ip}"))).arg(format!("-oHostKeyAlias={key_name}"));
+        let ssh = ssh.args(["-T", "--", &host, &self.command]);
         Ok(processes::report(&cx.run_as_user(ssh.merge_stderr().keep(OUTPUT_LIMIT).timeout(timeout))?, timeout))
     }
 }

@@ -17,11 +17,12 @@ use super::{Files, pins};
 use crate::artifacts::plain_name;
 use crate::context::Context;
 use crate::error::{Result, ToolError, failed, refused};
+use crate::files::extension;
 use crate::processes::printed;
 use crate::registry::Setup;
 use crate::schema::{Manual, properties};
 use crate::tool::{Callable, Effect, said};
-use crate::{catalog, excerpt, front_door};
+use crate::{catalog, excerpt};
 
 const RUNNER: &str = include_str!("runner.mjs");
 const LOAD_TIMEOUT: Duration = Duration::from_secs(20);
@@ -75,7 +76,7 @@ struct CustomTool {
 /// The modules in a `.jeden` folder, by name.
 pub(super) fn modules(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.join("tools").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_module = |path: &PathBuf| matches!(&*front_door::extension(path), "js" | "mjs" | "ts") && path.is_file();
+    let is_module = |path: &PathBuf| matches!(&*extension(path), "js" | "mjs" | "ts") && path.is_file();
     let mut modules: Vec<_> = entries.filter(is_module).collect();
     modules.sort();
     modules

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Event, Force, Hook, Matcher, seconds};
+use super::Event;
+use super::hook::{Force, Hook, Matcher, seconds};
 use crate::extensions::{ExtensionError, ExtensionSources, Owner};
 
 /// The registry sets no limit of its own, but nobody is there to end a hook that hangs.
@@ -50,8 +51,8 @@ struct Listed {
 }
 
 pub(super) fn load(sources: &ExtensionSources) -> Result<Vec<Hook>, ExtensionError> {
-    let named = sources.environment.get("JEDEN_TAMA_REGISTRY").or(sources.tama_registry.as_ref());
-    let file = match named.map(|path| path.trim()) {
+    let named = sources.tama_registry.as_deref();
+    let file = match named.map(str::trim) {
         Some("") => return Ok(Vec::new()),
         path => at_home(path.unwrap_or("~/.shared-hooks/registry.json"), sources),
     };
@@ -93,7 +94,7 @@ fn event(key: &str) -> Option<(Event, String)> {
         _ => return None,
     };
     let names = match subject {
-        "any" => return Some((event, String::new())),
+        "any" | "*" => return Some((event, String::new())),
         "bash" => "run_command|run_process",
         "read" => "read|read_file|read_binary_file|read_archive|read_document",
         "edit" => "edit|edit_file|apply_patch",

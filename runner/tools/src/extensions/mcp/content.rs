@@ -6,8 +6,8 @@ use jeden_contracts::tool::{ToolOutcome, ToolStatus};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::binary::{IMAGE_LIMIT, whole_image};
 use crate::error::{Result, failed};
+use crate::image::{IMAGE_LIMIT, whole_image};
 
 /// Renders the result of a tool, a resource or a prompt. Their blocks share a few fields, which is all that is read.
 pub(super) fn outcome(result: impl Serialize) -> Result<ToolOutcome> {

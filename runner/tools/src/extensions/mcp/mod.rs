@@ -15,7 +15,6 @@ use crate::context::Context;
 use crate::error::{Result, refused};
 use crate::tool::Callable;
 
-#[derive(Default)]
 pub(crate) struct Servers(BTreeMap<String, Arc<Server>>);
 
 impl Servers {

@@ -23,7 +23,7 @@ struct Entry {
     command: Option<String>,
     args: Vec<Word>,
     env: BTreeMap<String, Word>,
-    cwd: Option<PathBuf>,
+    cwd: Option<String>,
     url: Option<String>,
     headers: BTreeMap<String, Word>,
     disabled: bool,
@@ -84,7 +84,7 @@ impl Entry {
                 command: expanded(&command, variables),
                 args: self.args.into_iter().map(expand).collect(),
                 env: expand_values(self.env),
-                cwd: self.cwd.unwrap_or_default(),
+                cwd: expanded(&self.cwd.unwrap_or_default(), variables).into(),
             },
             None => Transport::Http { url: expanded(&self.url?, variables), headers: expand_values(self.headers) },
         };
@@ -99,13 +99,19 @@ impl Entry {
 
 /// Fills in `${NAME}` and `${NAME:-default}`. An unset name without a default stays as written.
 fn expanded(text: &str, variables: &Variables) -> String {
+    let value = |reference: &str| match reference.split_once(":-") {
+        Some((name, default)) => {
+            Some(variables.get(name).filter(|value| !value.is_empty()).map_or(default, String::as_str).to_owned())
+        }
+        None => variables.get(reference).cloned(),
+    };
     let mut pieces = text.split("${");
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |done, piece| {
-        let filled = piece.split_once('}').and_then(|(inner, rest)| {
-            let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
-            Some([variables.get(name).map(String::as_str).or(default)?, rest].concat())
-        });
-        done + &filled.unwrap_or_else(|| format!("${{{piece}"))
-    })
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(reference, rest)| Some((value(reference)?, rest))) {
+            Some((value, rest)) => filled.extend([&value, rest]),
+            None => filled.extend(["${", piece]),
+        }
+    }
+    filled
 }

@@ -53,7 +53,6 @@ impl Tool for ListTools {
 struct CallTool {
     server: String,
     tool: String,
-    #[serde(alias = "arguments")]
     args: Option<Map<String, Value>>,
 }
 
@@ -101,9 +100,8 @@ impl Tool for ReadResource {
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         let request = ReadResourceRequestParams::new(self.uri);
-        content::outcome(
-            cx.extensions.servers.get(&self.server)?.ask(cx, async |client| client.read_resource(request).await)?,
-        )
+        let server = cx.extensions.servers.get(&self.server)?;
+        content::outcome(server.ask(cx, async |client| client.read_resource(request).await)?)
     }
 }
 
@@ -129,7 +127,6 @@ impl Tool for ListPrompts {
 struct GetPrompt {
     server: String,
     name: String,
-    #[serde(alias = "arguments")]
     args: Option<Map<String, Value>>,
 }
 
@@ -139,9 +136,8 @@ impl Tool for GetPrompt {
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         let request = GetPromptRequestParams::new(self.name).with_arguments(self.args.unwrap_or_default());
-        content::outcome(
-            cx.extensions.servers.get(&self.server)?.ask(cx, async |client| client.get_prompt(request).await)?,
-        )
+        let server = cx.extensions.servers.get(&self.server)?;
+        content::outcome(server.ask(cx, async |client| client.get_prompt(request).await)?)
     }
 }
 

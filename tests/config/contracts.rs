@@ -41,7 +41,7 @@ fn prompt_shows_what_a_turn_is_really_given() {
     world.configure(&json!({"contracts": {"communication": "The user's wording."}}));
     world.given(".jeden/config.json", r#"{"contracts": {"communication": "The project's wording."}}"#);
     world.script(&plan(["feature.txt exists"]), []);
-    world.endpoint.script("execution", [write("feature.txt", "x"), crate::sessions::reported("Done.")]);
+    world.endpoint.script("execution", [write("feature.txt", "x"), reported("Done.")]);
     world.sh(r#"jeden run "Implement the requested reusable behavior" --allow-write"#).assert_ok();
 
     let system = world.endpoint.last("execution").system();

@@ -21,13 +21,6 @@ fn greet() -> Step {
     write("greeting.txt", "good morning\n")
 }
 
-/// A turn's final answer, which carries a delivery report.
-fn reported(text: &str) -> Step {
-    let part = json!({"status": "not_applicable", "explanation": "It is only a greeting.", "evidence": []});
-    let parts = ["functionality", "diagnostics", "cli", "gui", "documentation", "tests", "delivery"];
-    say(json!({"action": "final", "text": text, "report": Value::from_iter(parts.map(|name| (name, part.clone())))}))
-}
-
 fn fixture(name: &str) -> PathBuf {
     project_root().join("tests/interfaces/fixtures").join(name)
 }

@@ -2,19 +2,11 @@
 
 use super::*;
 
-fn reported() -> Step {
-    let part = json!({"status": "not_applicable", "explanation": "It is only a greeting.", "evidence": []});
-    let parts = ["functionality", "diagnostics", "cli", "gui", "documentation", "tests", "delivery"];
-    say(
-        json!({"action": "final", "text": "Greeted.", "report": Value::from_iter(parts.map(|name| (name, part.clone())))}),
-    )
-}
-
 #[test]
 fn a_report_is_corrected_while_steps_remain() {
     let world = World::new();
     let partial = say(json!({"action": "final", "text": "x", "report": {"cli": {"status": "done"}}}));
-    world.script(&greeting(), [greet(), done(), partial, done(), reported()]);
+    world.script(&greeting(), [greet(), done(), partial, done(), reported("Greeted.")]);
     let outcome = world.jeden(&["run", "Greet", "--allow-write", "--json"]).assert_complete();
 
     assert_eq!(outcome.json()["report"]["gui"]["status"], "not_applicable");
@@ -25,7 +17,7 @@ fn a_report_is_corrected_while_steps_remain() {
 #[test]
 fn running_out_of_steps_on_a_report_fails_with_the_work_retained() {
     let world = World::new();
-    world.script(&greeting(), [greet(), done(), done(), reported()]);
+    world.script(&greeting(), [greet(), done(), done(), reported("Greeted.")]);
     let outcome =
         world.jeden(&["run", "Greet", "--allow-write", "--json", "--max-steps", "3"]).assert_ends(exit::FAILED);
     assert_contains(outcome.blocker(), "delivery report");
@@ -42,6 +34,6 @@ fn a_report_that_never_comes_ends_without_a_limit() {
 #[test]
 fn a_report_is_no_evidence() {
     let world = World::new();
-    world.script(&greeting(), [reported()]);
+    world.script(&greeting(), [reported("Greeted.")]);
     world.jeden(&["run", "Greet", "--allow-write", "--json"]).assert_ends(exit::BLOCKED);
 }

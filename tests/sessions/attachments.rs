@@ -1,6 +1,6 @@
 use std::os::unix::fs::symlink;
 
-use super::{ask, column, follow_up, reported, script_turn, slash};
+use super::{ask, column, follow_up, script_turn, slash};
 use crate::support::*;
 
 /// One transparent pixel.

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{ask, column, reported, script_turn, slash};
+use super::{ask, column, script_turn, slash};
 use crate::support::*;
 
 #[test]

@@ -1,4 +1,4 @@
-use super::{ask, column, follow_up, reported, slash};
+use super::{ask, column, follow_up, slash};
 use crate::support::*;
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{column, reported, slash};
+use super::{column, slash};
 use crate::support::*;
 
 /// A session with one request verified and one paused, and the memory, settings and usage that went with it.

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{ask, column, reported, slash};
+use super::{ask, column, slash};
 use crate::support::*;
 
 fn recalled(world: &World, text: &str) -> String {

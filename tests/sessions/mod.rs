@@ -7,16 +7,7 @@ mod formats;
 mod memory;
 mod resume;
 
-use serde_json::{Value, json};
-
 use crate::support::*;
-
-/// A final answer with its delivery report.
-pub fn reported(text: &str) -> Step {
-    let part = json!({"status": "not_applicable", "explanation": "Nothing to deliver.", "evidence": []});
-    let parts = ["functionality", "diagnostics", "cli", "gui", "documentation", "tests", "delivery"];
-    say(json!({"action": "final", "text": text, "report": Value::from_iter(parts.map(|name| (name, part.clone())))}))
-}
 
 /// Scripts the answer to a session's `number`th request, which is a question.
 fn script_turn(world: &World, number: usize, steps: impl IntoIterator<Item = Step>) {

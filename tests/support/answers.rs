@@ -21,6 +21,13 @@ pub fn finish(text: &str) -> Step {
     say(json!({"action": "final", "text": text}))
 }
 
+/// A final answer with the delivery report that a user's turn needs.
+pub fn reported(text: &str) -> Step {
+    let part = json!({"status": "not_applicable", "explanation": "Nothing to deliver.", "evidence": []});
+    let parts = ["functionality", "diagnostics", "cli", "gui", "documentation", "tests", "delivery"];
+    say(json!({"action": "final", "text": text, "report": Value::from_iter(parts.map(|name| (name, part.clone())))}))
+}
+
 /// The executor claims success, whatever it did.
 pub fn done() -> Step {
     finish("Done, and everything passes.")

@@ -7,12 +7,6 @@ use std::os::unix::fs::PermissionsExt;
 use self::pty::Terminal;
 use crate::support::*;
 
-fn reported(text: &str) -> Step {
-    let part = json!({"status": "not_applicable", "explanation": "It is only a greeting.", "evidence": []});
-    let parts = ["functionality", "diagnostics", "cli", "gui", "documentation", "tests", "delivery"];
-    say(json!({"action": "final", "text": text, "report": Value::from_iter(parts.map(|name| (name, part.clone())))}))
-}
-
 fn greeting_world(execution: impl IntoIterator<Item = Step>) -> World {
     let world = World::new();
     world.script(&plan(["greeting.txt says good morning"]), execution);

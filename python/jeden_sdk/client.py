@@ -141,7 +141,7 @@ class Jeden(wire.Calls):
             if isinstance(answer, str):
                 self._send("session/input_response", {"token": request["token"], "answer": answer})
             else:
-                self._send("session/cancel", request)
+                self._send("session/cancel", {"sessionId": request["sessionId"], "requestId": request["requestId"]})
 
 
 class Session:

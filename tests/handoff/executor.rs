@@ -61,3 +61,32 @@ fn limits_signals_and_the_operator_all_stop_it() {
     world.jeden(&["todo", "pause"]).assert_ok();
     running.wait().assert_ends(exit::PAUSED);
 }
+
+#[test]
+fn it_is_named_in_the_way_to_go_on_and_resumes_with_no_endpoint() {
+    let world = plain();
+    let mut arguments = handing("echo no", &[]);
+    arguments.retain(|word| *word != "--json");
+    world.unset("OPENAI_BASE_URL").jeden(&arguments).assert_code(exit::BLOCKED).assert_says("--executor 'echo no'");
+    world.jeden(&["todo"]).assert_ok().assert_says("and any --executor");
+
+    let parent = world.jeden(&["todo", "--json"]).session_id();
+    world.jeden(&["resume", &parent, "--json", "--executor", FIX]).assert_complete();
+}
+
+#[test]
+fn a_hang_up_is_an_interruption_except_under_nohup() {
+    let world = plain();
+    let running = world.spawn(&handing("touch first; sleep 600", &[]));
+    world.wait_for_file("first");
+    let session = running.stop(Signal::HUP).assert_ends(exit::INTERRUPTED).session();
+    assert_eq!(world.read_json(session.join("completion.json"))["status"], "interrupted");
+
+    let executor = format!("touch second; until [ -e ../hung-up ]; do sleep 0.1; done; {FIX}");
+    let mut detached = world.command("nohup");
+    detached.arg(binary("jeden")).args(handing(&executor, &[]));
+    let running = world.start(detached);
+    world.wait_for_file("second");
+    world.sh(&format!("kill -HUP {} && touch ../hung-up", running.id())).assert_ok();
+    running.wait().assert_complete();
+}

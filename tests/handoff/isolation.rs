@@ -108,3 +108,49 @@ fn undo_says_that_the_branch_stays_and_a_removed_worktree_points_to_it() {
     let refused = world.jeden(&["diff", "--session", &outcome.session_id()]).assert_code(exit::USAGE);
     refused.assert_says(&format!("git log -p {branch}"));
 }
+
+#[test]
+fn an_older_session_never_stands_in_for_one_whose_worktree_was_removed() {
+    let world = dirty();
+    hand_over(&world, "echo older > notes.txt", &[]).assert_open();
+    let executor = format!("if [ $JEDEN_ATTEMPT = 1 ]; then {FIX}; else sleep 600; fi");
+    let won = hand_over(&world, &executor, &["--attempts", "2"]).assert_complete();
+    git(&world, "worktree remove --force ~/.jeden/worktrees/*");
+
+    for command in [&["diff"][..], &["undo"], &["todo", "continue", "--executor", FIX]] {
+        world.jeden(command).assert_code(exit::USAGE).assert_says(&format!("git log -p {}", branch(&won)));
+    }
+    assert_eq!(world.jeden(&["todo", "list", "--json"]).session_id(), won.session_id());
+    assert_eq!(world.read("notes.txt"), "older\n");
+}
+
+#[test]
+fn what_attempts_spend_counts_once_for_the_checkout_and_outlasts_their_worktrees() {
+    let world = dirty();
+    world.script(&plan(["the state is fixed"]), []);
+    let executor = format!("if [ $JEDEN_ATTEMPT = 2 ]; then {FIX}; else sleep 600; fi");
+    world.pursue(&["--attempts", "3", "--check", CHECK, "--executor", &executor]).assert_complete();
+    git(&world, "worktree remove --force ~/.jeden/worktrees/*");
+
+    assert_eq!(world.endpoint.stages(), ["intake", "review"]);
+    assert_eq!(world.jeden(&["stats", "--json"]).json()["calls"], 2);
+    assert_eq!(world.jeden(&["run", "/usage", "--json"]).json()["workspace"]["calls"], 2);
+}
+
+#[test]
+fn every_course_can_print_events() {
+    let world = dirty();
+    let executor = format!("if [ \"$JEDEN_ATTEMPT\" != 1 ]; then {FIX}; else sleep 600; fi");
+    for (course, status) in [("--plan", "paused"), ("--isolate", "complete"), ("--attempts=2", "complete")] {
+        let mut arguments = handing(&executor, &["--events", course]);
+        arguments.retain(|word| *word != "--json");
+        let events = json_lines(&world.jeden(&arguments).assert_ok().stdout);
+        let (last, earlier) = events.split_last().unwrap();
+
+        assert_eq!((&last["kind"], &last["completion"]["status"]), (&json!("result"), &json!(status)), "{course}");
+        assert_eq!(last["sessionId"], world.jeden(&["todo", "list", "--json"]).session_id());
+        assert!(earlier.iter().any(|event| event["state"]["tasks"][0]["text"] == "Fix it"), "{course}");
+        assert!(events.iter().all(|event| event["requestId"] == "r1"));
+    }
+    assert_eq!(world.read("state.txt"), "broken\n");
+}

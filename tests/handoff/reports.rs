@@ -81,3 +81,22 @@ fn reports_in_the_workspace_do_not_void_the_receipt() {
 fn a_folder_is_no_place_for_a_report() {
     hand_over(&plain(), FIX, &["--summary", "."]).assert_code(exit::USAGE).assert_says("it is a folder");
 }
+
+#[test]
+fn every_command_that_runs_reports_a_start_that_failed() {
+    for command in [&["run", " "][..], &["resume", "nothing"], &["todo", "continue"]] {
+        let world = plain();
+        world.given("reports/summary.md", "## Verified").jeden(&[command, &REPORTS].concat()).assert_code(exit::USAGE);
+        assert!(world.read("reports/summary.md").starts_with("## Not verified"), "{command:?}");
+    }
+}
+
+#[test]
+fn an_interrupted_baseline_is_no_result() {
+    let world = plain();
+    let marker = format!("sleep 600.{}", std::process::id());
+    world.given("check.sh", &marker);
+    let running = world.spawn(&["baseline", "--json", "--check", "sh check.sh"]);
+    wait_until("the check runs", || is_alive(&marker));
+    assert_eq!(running.stop(Signal::INT).assert_ends(exit::INTERRUPTED).json()["status"], "interrupted");
+}

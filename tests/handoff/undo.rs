@@ -100,3 +100,20 @@ fn a_newer_snapshot_store_is_refused_and_left_as_it_is() {
     }
     assert_eq!((std::fs::read(&pack).unwrap(), world.read("state.txt").as_str()), (newer, "fixed\n"));
 }
+
+#[test]
+fn undone_work_is_no_longer_complete() {
+    let world = plain();
+    let receipt = hand_over(&world, FIX, &[]).assert_complete().json()["receipt"].as_str().unwrap().to_owned();
+    world.given("state.txt", "mine\n").jeden(&["undo"]).assert_code(exit::FAILED);
+    world.given("state.txt", "fixed\n").jeden(&["todo", "--json"]).assert_complete();
+
+    world.jeden(&["undo"]).assert_ok();
+    assert_eq!(world.jeden(&["sessions", "--json"]).json()["sessions"][0]["status"], "cancelled");
+    assert_contains(world.jeden(&["todo", "list", "--json"]).blocker(), "its changes were undone");
+    world.continue_work(&["--executor", FIX]).assert_ends(exit::CANCELLED);
+    assert_eq!(world.read("state.txt"), "broken\n");
+
+    world.jeden(&["undo", "--redo"]).assert_ok().assert_says("jeden verify");
+    world.jeden(&["verify", &receipt, "--rerun"]).assert_ok();
+}

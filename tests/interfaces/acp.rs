@@ -4,10 +4,15 @@ use super::*;
 
 /// What an editor saw, whose user answers each permission request so.
 fn edit(world: &World, choice: &str) -> Value {
+    edit_with(world, choice, &json!({}))
+}
+
+/// `extras` may hold more `blocks` for the prompt, and `mcpServers`.
+fn edit_with(world: &World, choice: &str, extras: &Value) -> Value {
     install_node_modules();
     world.script(&greeting(), [greet(), reported("Greeted.")]);
     let mut editor = world.command("node");
-    editor.arg(fixture("editor.mjs")).arg(binary("jeden")).arg(choice);
+    editor.arg(fixture("editor.mjs")).arg(binary("jeden")).arg(choice).arg(extras.to_string());
     world.run(editor).assert_ok().json()
 }
 
@@ -50,4 +55,17 @@ fn a_turn_is_cancelled_while_it_waits_for_permission() {
     let world = World::new();
     assert_eq!(edit(&world, "cancel")["turn"]["stopReason"], "cancelled");
     assert!(!world.exists("greeting.txt"));
+}
+
+#[test]
+fn an_image_reaches_the_model_and_unused_servers_are_owned_up_to() {
+    let pixel = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==";
+    let image = json!({"type": "image", "mimeType": "image/gif", "data": pixel});
+    let server = json!({"name": "notes", "command": "/bin/true", "args": [], "env": []});
+    let world = World::new();
+    let turn = &edit_with(&world, "allow_once", &json!({"blocks": [image], "mcpServers": [server]}))["turn"];
+
+    assert_contains(&world.endpoint.last("execution").raw, &format!("data:image/gif;base64,{pixel}"));
+    assert_contains(message(turn), "MCP servers are not started");
+    assert_eq!(turn["_meta"]["completion"]["complete"], true);
 }

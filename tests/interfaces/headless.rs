@@ -51,6 +51,8 @@ fn a_run_outlives_its_connection_and_gets_no_grant() {
     let host = Host::start(world);
     let created = host.call("ada", "session/create", &json!({}));
     let prompt = json!({"sessionId": created["sessionId"], "prompt": "Greet"});
+    let checked = json!({"sessionId": created["sessionId"], "prompt": "Greet", "checks": ["true"]});
+    assert_eq!(host.exchange("../keys/ada", PROTOCOL, "session/prompt", &checked)["error"]["code"], "invalid_params");
     let started = host.call("ada", "session/prompt", &prompt);
     assert_eq!(host.call("ada", "session/reconnect", &created)["sessionId"], created["sessionId"]);
 
@@ -108,6 +110,9 @@ fn a_client_sees_its_tenant_and_its_workspaces_only() {
 fn a_change_that_is_sent_again_takes_effect_once() {
     let host = Host::start(World::new());
     let session = &host.call("ada", "session/create", &json!({}))["sessionId"];
+    assert_eq!(&host.call("ada", "session/create", &json!({}))["sessionId"], session);
+    assert_eq!(host.world.sessions().len(), 1);
+    assert_ne!(&host.call("bo", "session/create", &json!({}))["sessionId"], session);
     let twice = |method: &str, mut params: Value| {
         params["sessionId"] = session.clone();
         let [first, again] = [(); 2].map(|()| host.call("ada", &format!("session/completion/{method}"), &params));

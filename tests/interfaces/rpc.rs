@@ -95,6 +95,41 @@ fn bad_lines_are_refused_and_the_next_is_served() {
 }
 
 #[test]
+fn a_misspelt_option_is_refused_and_nothing_starts() {
+    let world = World::new();
+    let mut rpc = Rpc::start(&world);
+    let session = rpc.session(json!({"options": null}));
+    for (method, params) in [
+        ("session/new", json!({"maxcost": 1})),
+        ("session/new", json!({"options": {"noNetwrok": true}})),
+        ("session/open", json!({"session": session, "max_steps": 1})),
+        ("session/prompt", json!({"sessionId": session, "prompt": "Greet", "check": "false"})),
+        ("session/cancel", json!({"sessionId": session, "request": "other"})),
+        ("config/communication/set", json!({"tool_calls": "hide"})),
+    ] {
+        assert_eq!(rpc.refusal(method, params), "invalid_params", "{method}");
+    }
+    rpc.call("initialize", json!({"client": "mine"}));
+    assert_eq!((world.sessions().len(), world.endpoint.requests().len()), (1, 0));
+}
+
+#[test]
+fn a_disposed_session_has_ended_its_run() {
+    let world = World::new();
+    world.script(&greeting(), [silence()]);
+    let mut rpc = Rpc::start(&world);
+    let session = rpc.session(json!({}));
+    let run = rpc.send("session/pursue", json!({"sessionId": session, "objective": "Greet"}));
+    world.endpoint.wait_for("execution", 1);
+    assert_eq!(rpc.call("session/dispose", json!({"sessionId": session})), json!({"disposed": true}));
+
+    let frames = json_lines(&rpc.process.stdout());
+    let before = &frames[frames.len() - 2];
+    assert_eq!((&before["id"], &before["result"]["completion"]["status"]), (&json!(run), &json!("interrupted")));
+    assert_eq!(rpc.refusal("session/status", json!({"sessionId": session})), "unknown_session");
+}
+
+#[test]
 fn a_turn_asks_the_client_and_is_verified() {
     let world = World::new();
     let ask = call("ask_user", json!({"question": "Which greeting?", "options": ["morning", "evening"]}));

@@ -139,6 +139,8 @@ fn isolated_work_is_listed_answered_and_finished_in_its_worktree() {
     page.click("Answer").fill("#reply", "In English").click("Send").expect("You answered: In English");
     page.click("Continue retained work").expect("A check that failed before the work passes now");
 
+    page.click("Cost").expect("scripted/model").expect("550");
+
     assert!(world.exists(format!("{}/greeting.txt", paused["isolation"]["worktree"].as_str().unwrap())));
     assert!(!world.exists("greeting.txt"));
     assert_eq!(world.sessions().len(), 1);

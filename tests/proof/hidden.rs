@@ -77,6 +77,6 @@ fn a_hidden_folder_inside_the_workspace_stays_hidden_and_out_of_the_receipts_tre
 
     let summary = attempt(&world, &[("calc.py", FIXED)], UNITTEST, &flags).assert_complete().json();
     let receipt = summary["receipt"].as_str().unwrap();
-    world.jeden(&["verify", receipt, "--rerun"]).assert_ok().assert_says("needs --hidden-dir");
+    world.jeden(&["verify", receipt, "--rerun"]).assert_code(exit::FAILED).assert_says("with --hidden-dir");
     world.jeden(&["verify", receipt, "--rerun", "--hidden-dir", "held"]).assert_ok().assert_says("large.py` passes");
 }

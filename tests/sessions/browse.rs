@@ -20,8 +20,18 @@ fn recorded_work_is_listed_shown_exported_searched_and_resumed() {
     let stored = json_lines(&world.read(world.session_root().join(&id).join("transcript.jsonl")));
     assert_eq!(world.read_json("output")["events"], json!(stored));
     world.sh("jeden artifacts $SESSION").assert_ok().assert_says("notes.txt");
-    world.sh("jeden artifact $SESSION notes.txt output").assert_ok();
-    assert_eq!(world.read("output"), "kept\n");
+    world.sh("jeden artifact $SESSION notes.txt copy").assert_ok();
+    assert_eq!(world.read("copy"), "kept\n");
+    for command in ["export $SESSION", "artifact $SESSION notes.txt"] {
+        world
+            .given("mine", "mine")
+            .sh(&format!("jeden {command} mine"))
+            .assert_code(exit::USAGE)
+            .assert_says("--force");
+        assert_eq!(world.read("mine"), "mine");
+        world.sh(&format!("jeden {command} mine --force")).assert_ok();
+        assert_contains(world.read("mine"), "kept");
+    }
     world.sh(r#"jeden search-sessions "query""#).assert_ok().assert_says(&id).assert_says("A query is a question.");
     world.sh("jeden recall_conversation --list").assert_ok().assert_says(&id);
     assert_lacks(
@@ -78,7 +88,7 @@ fn an_export_keeps_text_as_text() {
     assert_contains(world.jeden(&["export", &id, "--format", "md"]).stdout, "````text\n```\n<img src=x>\n```\n````");
 
     let transcript = world.session_root().join(&id).join("transcript.jsonl");
-    world.jeden(&["export", &id, transcript.to_str().unwrap()]).assert_code(exit::USAGE);
+    world.jeden(&["export", &id, transcript.to_str().unwrap(), "--force"]).assert_code(exit::USAGE);
     world.jeden(&["show", &id]).assert_ok();
 }
 

@@ -31,6 +31,14 @@ fn a_child_inherits_history_tasks_and_workspace_but_no_grant() {
 }
 
 #[test]
+fn the_word_continue_adds_no_request_to_open_work() {
+    let world = World::new();
+    let parent = half_done(&world).session_id();
+    let child = world.jeden(&["resume", &parent, "continue", "--allow-write", "--json"]).assert_complete();
+    assert_eq!((child.json()["requests"].as_array().unwrap().len(), world.endpoint.seen("intake").len()), (1, 1));
+}
+
+#[test]
 fn a_session_copied_to_another_machine_continues_there() {
     let (old, new) = (World::new(), World::new());
     let parent = half_done(&old);
@@ -84,5 +92,7 @@ fn the_todo_command_steers_the_same_work() {
     world.jeden(&["run", "/todo cancel tl"]).assert_code(exit::USAGE);
     world.jeden(&["run", "/todo pause r1 Lunch"]).assert_ok().assert_says("paused");
     world.jeden(&["run", "/todo resume"]).assert_ok();
+    let answered = world.jeden(&["run", "/todo answer In lower case", "--json"]).assert_ok().json();
+    assert_eq!(answered["requests"][0]["answers"], json!(["In lower case"]));
     world.jeden(&["run", "/todo continue", "--allow-write", "--json"]).assert_complete();
 }

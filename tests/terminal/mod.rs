@@ -51,18 +51,24 @@ fn an_answer_streams_and_ctrl_c_interrupts_only_the_turn() {
 }
 
 #[test]
-fn sigterm_is_an_interruption_at_the_prompt_and_declines_no_call() {
-    let world = greeting_world([greet(), greet(), reported("Greeted.")]);
-    let idle = Terminal::start(&world, &[], 80);
-    idle.ready();
-    assert_eq!(idle.terminate(), Some(130));
+fn a_signal_or_a_closed_window_is_an_interruption_and_declines_no_call() {
+    let world = greeting_world([greet(), greet(), greet(), greet(), reported("Greeted.")]);
+    let endings: [fn(Terminal) -> Option<i32>; 3] =
+        [|terminal| terminal.stop(Signal::TERM), |terminal| terminal.stop(Signal::HUP), Terminal::close];
+    for end in endings {
+        let idle = Terminal::start(&world, &[], 80);
+        idle.ready();
+        assert_eq!(end(idle), Some(130));
 
-    let asking = Terminal::start(&world, &[], 80);
-    asking.enter("Greet").expect("› Cancel");
-    assert_eq!(asking.terminate(), Some(130));
+        let asking = Terminal::start(&world, &[], 80);
+        asking.enter("Greet").expect("› Cancel");
+        assert_eq!(end(asking), Some(130));
+        let session = world.sessions().pop().unwrap();
+        assert_eq!(world.read_json(session.join("completion.json"))["status"], "interrupted");
+        assert_lacks(world.read(session.join("transcript.jsonl")), "declined");
+    }
     assert!(!world.exists("greeting.txt"));
     world.continue_work(&["--allow-write"]).assert_complete();
-    assert_lacks(world.read(world.sessions()[0].join("transcript.jsonl")), "declined");
 }
 
 #[test]
@@ -176,4 +182,13 @@ fn without_a_terminal_the_exit_status_is_the_work_s() {
 
     let unverified = greeting_world([reported("Greeted.")]);
     piped(&unverified, &[], "Greet\n").assert_code(exit::BLOCKED);
+}
+
+#[test]
+fn without_a_terminal_a_signal_ends_the_wait_for_the_next_line() {
+    let world = greeting_world([greet(), reported("Greeted.")]);
+    let mut jeden = world.spawn(&["--allow-write"]);
+    jeden.send("Greet\n");
+    wait_until("the turn ends", || jeden.stdout().contains("receipt"));
+    jeden.stop(Signal::TERM).assert_code(exit::INTERRUPTED);
 }

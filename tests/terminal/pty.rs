@@ -2,12 +2,14 @@
 
 use std::io::{Read, Write};
 use std::process::Child;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use pty_process::Size;
 use pty_process::blocking::{Command, Pty};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::termios::{LocalModes, tcgetattr};
 
 use crate::support::*;
 
@@ -17,9 +19,12 @@ const WHERE_IS_THE_CURSOR: &[u8] = b"\x1b[6n";
 
 pub struct Terminal {
     pty: Arc<Pty>,
-    child: Child,
+    child: Process,
     seen: Arc<Mutex<Seen>>,
 }
+
+/// It is killed when dropped.
+struct Process(Child);
 
 struct Seen {
     emulator: vt100::Parser,
@@ -36,8 +41,8 @@ impl Terminal {
         let child = command.env_clear().envs(environment).env("TERM", "xterm-256color").spawn(far_end).unwrap();
 
         let seen = Seen { emulator: vt100::Parser::new(ROWS, columns, 0), bytes: Vec::new() };
-        let terminal = Self { pty: Arc::new(pty), child, seen: Arc::new(Mutex::new(seen)) };
-        let (pty, seen) = (terminal.pty.clone(), terminal.seen.clone());
+        let terminal = Self { pty: Arc::new(pty), child: Process(child), seen: Arc::new(Mutex::new(seen)) };
+        let (pty, seen) = (Arc::downgrade(&terminal.pty), terminal.seen.clone());
         thread::spawn(move || emulate(&pty, &seen));
         terminal
     }
@@ -84,15 +89,22 @@ impl Terminal {
     #[track_caller]
     pub fn leave(mut self) {
         self.ready().press("\x04");
-        wait_until("jeden ends", || self.child.try_wait().unwrap().is_some());
-        assert!(self.child.wait().unwrap().success(), "{}", self.screen());
+        assert_eq!(self.child.wait(), Some(0), "{}", self.screen());
     }
 
-    /// Sends SIGTERM, and gives the exit status.
-    pub fn terminate(mut self) -> Option<i32> {
-        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), Signal::TERM).unwrap();
-        wait_until("jeden ends", || self.child.try_wait().unwrap().is_some());
-        self.child.wait().unwrap().code()
+    /// Sends a signal, and gives the exit status. The terminal must be left as a shell needs it.
+    pub fn stop(mut self, signal: Signal) -> Option<i32> {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child.0), signal).unwrap();
+        let code = self.child.wait();
+        assert!(tcgetattr(&*self.pty).unwrap().local_modes.contains(LocalModes::ICANON | LocalModes::ECHO));
+        code
+    }
+
+    /// Closes the window, and gives the exit status.
+    pub fn close(self) -> Option<i32> {
+        let Self { pty, mut child, .. } = self;
+        drop(pty);
+        child.wait()
     }
 
     #[track_caller]
@@ -106,16 +118,30 @@ impl Terminal {
     }
 }
 
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
+impl Process {
+    #[track_caller]
+    fn wait(&mut self) -> Option<i32> {
+        wait_until("jeden ends", || self.0.try_wait().unwrap().is_some());
+        self.0.wait().unwrap().code()
     }
 }
 
-fn emulate(mut pty: &Pty, seen: &Mutex<Seen>) {
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+/// It holds the pseudo-terminal only for a moment at a time, so that a test can close it.
+fn emulate(pty: &Weak<Pty>, seen: &Mutex<Seen>) {
     let mut buffer = [0; 4096];
-    while let Ok(length @ 1..) = pty.read(&mut buffer) {
+    while let Some(held) = pty.upgrade() {
+        let (mut pty, tick) = (&*held, Timespec { tv_sec: 0, tv_nsec: 50_000_000 });
+        if !matches!(poll(&mut [PollFd::new(pty, PollFlags::IN)], Some(&tick)), Ok(1..)) {
+            continue;
+        }
+        let Ok(length @ 1..) = pty.read(&mut buffer) else { return };
         let mut seen = seen.lock().unwrap();
         for piece in buffer[..length].split_inclusive(|&byte| byte == b'n') {
             seen.emulator.process(piece);

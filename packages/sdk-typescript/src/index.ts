@@ -141,8 +141,9 @@ export class Jeden {
       await this.call("session/permission_response", { token: params.token, approved });
     } else {
       const answer = await consult(this.#options.onQuestion, params);
-      if (typeof answer !== "string") await this.call("session/cancel", params);
-      else await this.call("session/input_response", { token: params.token, answer });
+      const { sessionId, requestId, token } = params;
+      if (typeof answer !== "string") await this.call("session/cancel", { sessionId, requestId });
+      else await this.call("session/input_response", { token, answer });
     }
   }
 }

@@ -1,5 +1,6 @@
 //! The ways in which a new pursuit can be run.
 
+use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -7,14 +8,15 @@ use anstream::eprintln;
 use jeden_contracts::completion::{Assurance, Summary};
 use jeden_contracts::contract::Contract;
 use jeden_contracts::terms::Orders;
-use jeden_engine::{NewRequest, Operation, RunOptions};
+use jeden_engine::{NewRequest, Operation, RunOptions, Runner};
 
-use crate::error::{CliError, Result};
+use crate::error::{CliError, Result, exit_code};
 use crate::flags::RunFlags;
-use crate::invocation::{self, conclude, watch};
+use crate::invocation::{Work, watch};
 use crate::output::style::{BOLD, printable};
+use crate::output::summary::SummaryView;
 use crate::output::{self, Format, shell_line};
-use crate::surroundings;
+use crate::{signals, surroundings};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Course {
@@ -26,39 +28,59 @@ pub enum Course {
     Race(usize),
 }
 
+/// What stdout carries.
+#[derive(Debug, Clone, Copy)]
+pub enum Outlet {
+    /// The summary, with the progress on stderr.
+    Summary(Format),
+    Events,
+}
+
 impl Course {
-    pub fn take(self, request: NewRequest, cwd: Option<&Path>, flags: &RunFlags, format: Format) -> Result<ExitCode> {
-        let engine = surroundings::engine()?;
+    pub fn take(self, request: NewRequest, cwd: Option<&Path>, flags: &RunFlags, outlet: Outlet) -> Result<ExitCode> {
         let mut options = flags.options_for([&request.orders]);
         options.without_model |= matches!(self, Self::Plan) && is_planned_already(&request.orders, &options);
-        let runner = invocation::prepare(&engine, &request, cwd, options)?;
-        match self {
-            Self::InPlace => {
-                invocation::run(&runner, engine.sessions().create(runner.workspace())?, request.into(), flags, format)
-            }
-            Self::Plan => {
-                let (mut session, plan) =
-                    (engine.sessions().create(runner.workspace())?, Operation::Plan(request.into()));
-                let summary = watch(&runner, |progress, cancel| runner.run(&mut session, plan, progress, cancel))?;
-                let state = &summary.completion;
-                match state.requests.last().and_then(|request| Contract::of(state, request)) {
-                    Some(contract) if state.is_only_planned() => {
-                        flags.reports.write(&summary, || runner.redactor())?;
-                        print_contract(&contract, &summary, flags, format)
-                    }
-                    _ => conclude(&runner, &summary, flags, format),
-                }
-            }
+        let engine = surroundings::engine()?;
+        let runner = engine.prepare(&surroundings::workspace(cwd)?, options)?;
+        request.validate(&runner.options().grants)?;
+
+        let sessions = engine.sessions();
+        let (mut session, runner, operation) = match self {
+            Self::InPlace => (sessions.create(runner.workspace())?, runner, request.into()),
+            Self::Plan => (sessions.create(runner.workspace())?, runner, Operation::Plan(request.into())),
             Self::Isolated => {
                 let (runner, isolation) = runner.isolator(&request)?.isolate(None)?;
-                let session = engine.sessions().create_isolated(runner.workspace(), isolation, None)?;
-                invocation::run(&runner, session, request.into(), flags, format)
+                (sessions.create_isolated(runner.workspace(), isolation, None)?, runner, request.into())
             }
             Self::Race(count) => {
-                let summary = watch(&runner, |progress, cancel| runner.race(request, count, progress, cancel))?;
-                conclude(&runner, &summary, flags, format)
+                let race = runner.race(request, count)?;
+                let id = race.first_session().id().to_owned();
+                return outlet.follow(&runner, &id, flags, |frontend, cancel| race.run(frontend, cancel));
             }
+        };
+        let id = session.id().to_owned();
+        outlet.follow(&runner, &id, flags, |frontend, cancel| runner.run(&mut session, operation, frontend, cancel))
+    }
+}
+
+impl Outlet {
+    fn follow(self, runner: &Runner, session_id: &str, flags: &RunFlags, work: impl Work) -> Result<ExitCode> {
+        let summary = match self {
+            Self::Summary(_) => watch(runner, work)?,
+            Self::Events => {
+                let cancel = signals::cancel_on_signal()?;
+                jeden_serve::events::stream(runner, session_id, io::stdout(), |frontend| work(frontend, &cancel))?
+            }
+        };
+        flags.reports.write(&summary, || runner.redactor())?;
+        let state = &summary.completion;
+        let plan = state.requests.last().filter(|_| state.is_only_planned()).and_then(|last| Contract::of(state, last));
+        match (self, &plan) {
+            (Self::Summary(format), Some(contract)) => print_contract(contract, &summary, flags, format)?,
+            (Self::Summary(format), None) => SummaryView::of_run(&summary, runner, flags).print(format)?,
+            (Self::Events, _) => {}
         }
+        Ok(if plan.is_some() { ExitCode::SUCCESS } else { exit_code(state.status) })
     }
 }
 
@@ -68,7 +90,7 @@ fn is_planned_already(orders: &Orders, options: &RunOptions) -> bool {
     orders.tasks.is_some() && !orders.exam.unwrap_or(may_need_exam)
 }
 
-fn print_contract(contract: &Contract, summary: &Summary, flags: &RunFlags, format: Format) -> Result<ExitCode> {
+fn print_contract(contract: &Contract, summary: &Summary, flags: &RunFlags, format: Format) -> Result<()> {
     match format {
         Format::Json => output::print_json(contract)?,
         Format::Text => {
@@ -83,5 +105,5 @@ fn print_contract(contract: &Contract, summary: &Summary, flags: &RunFlags, form
         "\nNo work was done. Save and edit this contract for {BOLD}jeden pursue --contract FILE{BOLD:#}, or run it as it is:"
     );
     eprintln!("  {BOLD}{}{BOLD:#}", printable(&go_on));
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Exit statuses, and the errors that end a command without a summary.
 
+use std::io::Write;
 use std::process::ExitCode;
 use std::{env, io};
 
-use anstream::eprintln;
 use jeden_contracts::completion::{Blocker, Status};
 use jeden_engine::EngineError;
 use serde::Serialize;
@@ -15,6 +15,7 @@ pub type Result<T, E = CliError> = std::result::Result<T, E>;
 
 const FAILED: u8 = 1;
 const USAGE: u8 = 2;
+pub const INTERRUPTED: u8 = 130;
 
 pub fn exit_code(status: Status) -> ExitCode {
     ExitCode::from(match status {
@@ -23,7 +24,7 @@ pub fn exit_code(status: Status) -> ExitCode {
         Status::Blocked => 3,
         Status::Paused => 4,
         Status::Cancelled => 5,
-        Status::Interrupted => 130,
+        Status::Interrupted => INTERRUPTED,
     })
 }
 
@@ -34,6 +35,8 @@ pub enum CliError {
     Usage(String),
     #[error("{0}")]
     Failed(String),
+    #[error("interrupted")]
+    Interrupted,
 }
 
 /// Shaped so that a script which reads `complete` and `blocker` needs no second case.
@@ -53,20 +56,27 @@ struct ErrorDetail<'a> {
 
 impl CliError {
     pub fn report(&self, format: Format) -> ExitCode {
-        eprintln!("{BAD}error:{BAD:#} {}", printable(&self.to_string()));
+        // The error may be that the terminal has gone.
+        let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {}", printable(&self.to_string()));
         if format == Format::Json {
             self.print_record();
         }
-        ExitCode::from(if matches!(self, Self::Usage(_)) { USAGE } else { FAILED })
+        ExitCode::from(match self {
+            Self::Usage(_) => USAGE,
+            Self::Failed(_) => FAILED,
+            Self::Interrupted => INTERRUPTED,
+        })
     }
 
     fn print_record(&self) {
-        let (code, message) = match self {
-            Self::Usage(message) => ("usage", message),
-            Self::Failed(message) => ("failed", message),
+        let (code, status) = match self {
+            Self::Usage(_) => ("usage", Status::Failed),
+            Self::Failed(_) => ("failed", Status::Failed),
+            Self::Interrupted => ("interrupted", Status::Interrupted),
         };
+        let message = &self.to_string();
         let (blocker, error) = (Blocker::new(code, message), ErrorDetail { code, message });
-        let _ = output::print_json(&ErrorRecord { status: Status::Failed, complete: false, blocker, error });
+        let _ = output::print_json(&ErrorRecord { status, complete: false, blocker, error });
     }
 }
 

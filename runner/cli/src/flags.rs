@@ -9,7 +9,7 @@ use jeden_contracts::terms::Orders;
 use jeden_contracts::tool::Grants;
 use jeden_engine::{Confinement, Engine, Limits, OutsideExecutor, RunOptions, Session};
 
-use crate::error::Result;
+use crate::error::{CliError, Result};
 use crate::output::reports::Reports;
 use crate::surroundings;
 
@@ -74,9 +74,7 @@ impl RunFlags {
         if self.reports == Reports::default() {
             return Ok(());
         }
-        Err(crate::error::CliError::Usage(
-            "a report describes one run; ask `jeden run` or `jeden pursue` for it".into(),
-        ))
+        Err(CliError::Usage("a report describes one run; ask `jeden run` or `jeden pursue` for it".into()))
     }
 
     pub fn options(&self) -> RunOptions {
@@ -109,6 +107,10 @@ impl RunFlags {
             without_model: self.executor.is_some() && orders.into_iter().all(is_settled_by_code),
             ..self.options()
         }
+    }
+
+    pub fn options_to_continue(&self, session: &Session) -> RunOptions {
+        self.options_for(session.completion().open_requests().map(|request| &request.orders))
     }
 
     /// The flags that a later invocation must be given again. Limits are not among them.
@@ -170,7 +172,6 @@ impl From<ProofFlags> for Orders {
             checks: flags.check,
             hidden_checks: flags.hidden_check,
             hidden_dir: flags.hidden_dir,
-            hidden_files: None,
             may_edit: flags.may_edit,
             protect: flags.protect,
             known_failing: flags.known_failing,
@@ -205,7 +206,7 @@ pub fn folder(text: &str) -> Result<PathBuf, String> {
     if path.is_dir() { Ok(path) } else { Err("it is not a folder".into()) }
 }
 
-pub fn duration(text: &str) -> Result<Duration, String> {
+fn duration(text: &str) -> Result<Duration, String> {
     let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text)).ok();
     duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "give a duration such as 45s, 90m or 2h".into())
 }

@@ -1,25 +1,25 @@
 //! Runs one operation from the command line: progress while it works, then the summary and the exit status.
 
-use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
+use anstream::eprintln;
 use jeden_contracts::completion::Summary;
-use jeden_engine::{CancellationToken, Engine, EngineError, NewRequest, Operation, RunOptions, Runner, Session};
+use jeden_engine::offline::Watcher;
+use jeden_engine::{CancellationToken, Engine, EngineError, Frontend, Operation, Runner, Session};
 
-use crate::error::{Result, exit_code};
+use crate::error::{CliError, Result, exit_code};
 use crate::flags::RunFlags;
 use crate::output::Format;
 use crate::output::progress::Progress;
+use crate::output::style::{DIM, printable};
 use crate::output::summary::SummaryView;
-use crate::{signals, surroundings};
+use crate::signals;
 
-/// Finds all that can be refused before a session exists.
-pub fn prepare(engine: &Engine, request: &NewRequest, cwd: Option<&Path>, options: RunOptions) -> Result<Runner> {
-    let runner = engine.prepare(&surroundings::workspace(cwd)?, options)?;
-    request.validate(&runner.options().grants)?;
-    Ok(runner)
-}
+/// What the engine is to do, once it is known who watches and what stops it.
+pub trait Work: FnOnce(&dyn Frontend, &CancellationToken) -> Result<Summary, EngineError> {}
+
+impl<F: FnOnce(&dyn Frontend, &CancellationToken) -> Result<Summary, EngineError>> Work for F {}
 
 /// The open work of an existing session, in its recorded workspace unless `cwd` names another.
 pub fn carry_on(
@@ -29,15 +29,13 @@ pub fn carry_on(
     flags: &RunFlags,
     format: Format,
 ) -> Result<ExitCode> {
-    flags.reports.covering_errors(|| {
-        // Isolated work goes on in its worktree, though the operator names the checkout.
-        let origin = session.state().isolation.as_ref().map(|isolation| &isolation.origin);
-        let cwd = cwd.filter(|cwd| origin.is_none() || cwd.canonicalize().ok().as_ref() != origin);
-        let options = flags.options_for(session.completion().open_requests().map(|request| &request.orders));
-        let runner = engine.prepare(cwd.unwrap_or(&session.state().cwd), options)?;
-        let session = engine.continuable(session, runner.workspace())?;
-        run(&runner, session, Operation::Continue, flags, format)
-    })
+    // Isolated work goes on in its worktree, though the operator names the checkout.
+    let origin = session.state().isolation.as_ref().map(|isolation| &isolation.origin);
+    let cwd = cwd.filter(|cwd| origin.is_none() || cwd.canonicalize().ok().as_ref() != origin);
+    let options = flags.options_to_continue(&session);
+    let runner = engine.prepare(cwd.map_or_else(|| jeden_engine::workplace(&session), Ok)?, options)?;
+    let session = engine.continuable(session, runner.workspace())?;
+    run(&runner, session, Operation::Continue, flags, format)
 }
 
 pub fn run(
@@ -48,30 +46,20 @@ pub fn run(
     format: Format,
 ) -> Result<ExitCode> {
     let summary = watch(runner, |progress, cancel| runner.run(&mut session, operation, progress, cancel))?;
-    conclude(runner, &summary, flags, format)
-}
-
-/// A request in a new session, with its events on stdout.
-pub fn stream(request: NewRequest, cwd: Option<&Path>, flags: &RunFlags) -> Result<ExitCode> {
-    let engine = surroundings::engine()?;
-    let runner = prepare(&engine, &request, cwd, flags.options_for([&request.orders]))?;
-    let (mut session, cancel) = (engine.sessions().create(runner.workspace())?, signals::cancel_on_signal()?);
-    let summary = jeden_serve::events::stream(&runner, &mut session, request.into(), io::stdout(), &cancel)?;
     flags.reports.write(&summary, || runner.redactor())?;
+    SummaryView::of_run(&summary, runner, flags).print(format)?;
     Ok(exit_code(summary.completion.status))
 }
 
 /// Shows the progress of some work, and lets a signal end it.
-pub fn watch(
-    runner: &Runner,
-    work: impl FnOnce(&Progress, &CancellationToken) -> Result<Summary, EngineError>,
-) -> Result<Summary> {
+pub fn watch(runner: &Runner, work: impl Work) -> Result<Summary> {
     let cancel = signals::cancel_on_signal()?;
     Ok(work(&Progress::new(runner.settings().communication.effective(), cancel.clone()), &cancel)?)
 }
 
-pub fn conclude(runner: &Runner, summary: &Summary, flags: &RunFlags, format: Format) -> Result<ExitCode> {
-    flags.reports.write(summary, || runner.redactor())?;
-    SummaryView { summary, shown: runner.settings().communication.effective(), flags }.print(format)?;
-    Ok(exit_code(summary.completion.status))
+/// The same for checks that run with no session. What a signal cut short is no result.
+pub fn offline<T>(work: impl FnOnce(Watcher<'_>) -> Result<T, EngineError>) -> Result<T> {
+    let cancel = signals::cancel_on_signal()?;
+    let outcome = work(Watcher { status: &|status| eprintln!("{DIM}{}{DIM:#}", printable(&status)), cancel: &cancel });
+    if cancel.is_cancelled() { Err(CliError::Interrupted) } else { Ok(outcome?) }
 }

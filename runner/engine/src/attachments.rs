@@ -1,5 +1,7 @@
 //! Files for the next turn. The tray is part of the ledger, so it outlasts the process and goes along to a child.
 
+use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::path::Path;
 
 use jeden_contracts::chat::Stage;
@@ -17,38 +19,51 @@ const MAX_TEXT_BYTES: usize = 256 * 1024;
 impl Engine {
     /// Reads a file of the workspace as it is now.
     pub fn attachment(&self, workspace: &Path, path: &Path) -> Result<Attachment, EngineError> {
-        let refuse = |fault: String| EngineError::Usage(format!("cannot attach {}: {fault}", path.display()));
         let read = Jail::new(workspace, &self.record_paths()).and_then(|jail| {
             let place = jail.resolve(path)?;
             Ok((jail.read(&place, MAX_IMAGE_BYTES)?, place))
         });
-        let (bytes, place) = read.map_err(|error| refuse(error.to_string()))?;
-        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-        let content = match jeden_tools::whole_image(&bytes) {
-            Ok((image, _)) => Attached::Image(image),
-            Err(fault) if is_damaged || text.contains('\0') => {
-                return Err(refuse(format!("it is not UTF-8 text, and {fault}")));
-            }
-            Err(_) if text.len() > MAX_TEXT_BYTES => {
-                return Err(refuse(
-                    "a text may have 256 KiB; name the file in the request, and it is read in parts".into(),
-                ));
-            }
-            Err(_) => Attached::Text(text.into_owned()),
-        };
-        Ok(Attachment { path: place.as_path().to_owned(), bytes: bytes.len(), content })
+        let (bytes, place) = read.map_err(|error| refusal(path, error))?;
+        attachment_of(place.as_path(), &bytes)
     }
 }
 
-/// Puts a file in the tray, in place of an earlier reading of it.
-pub fn attach(session: &mut Session, attachment: Attachment) -> Result<(), EngineError> {
+/// A text or an image, under a name that need not be a file's.
+pub fn attachment_of(path: &Path, bytes: &[u8]) -> Result<Attachment, EngineError> {
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    let content = match jeden_tools::whole_image(bytes) {
+        Ok(_) if bytes.len() as u64 > MAX_IMAGE_BYTES => {
+            return Err(refusal(path, "an image may have 512 KiB; crop it or scale it down"));
+        }
+        Ok((image, _)) => Attached::Image(image),
+        Err(fault) if is_damaged || text.contains('\0') => {
+            return Err(refusal(path, format!("it is not UTF-8 text, and {fault}")));
+        }
+        Err(_) if text.len() > MAX_TEXT_BYTES => {
+            return Err(refusal(
+                path,
+                "a text may have 256 KiB; name the file in the request, and it is read in parts",
+            ));
+        }
+        Err(_) => Attached::Text(text.into_owned()),
+    };
+    Ok(Attachment { path: path.to_owned(), bytes: bytes.len(), content })
+}
+
+fn refusal(path: &Path, fault: impl Display) -> EngineError {
+    EngineError::Usage(format!("cannot attach {}: {fault}", path.display()))
+}
+
+/// Puts all of these files in the tray or none, each in place of an earlier reading of it.
+pub fn attach(session: &mut Session, files: Vec<Attachment>) -> Result<(), EngineError> {
     session.refresh()?;
-    if session.projection().tray.values().filter(|other| other.path != attachment.path).count() >= MAX_FILES {
+    let paths: BTreeSet<_> = session.projection().tray.values().chain(&files).map(|file| &file.path).collect();
+    if paths.len() > MAX_FILES {
         return Err(EngineError::Usage(format!(
             "a turn takes at most {MAX_FILES} attachments; `/detach` removes some"
         )));
     }
-    Ok(session.append(Record::Attached(attachment))?)
+    Ok(files.into_iter().try_for_each(|file| session.append(Record::Attached(file)))?)
 }
 
 impl Run<'_> {

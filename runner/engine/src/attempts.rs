@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 use std::thread;
 
-use jeden_contracts::change::Control;
-use jeden_contracts::completion::{Summary, Usage};
+use jeden_contracts::change::{Change, Control};
+use jeden_contracts::completion::{Blocker, Status, Summary, Usage};
 use jeden_contracts::event::Event;
-use jeden_ledger::Session;
+use jeden_contracts::transcript::Record;
+use jeden_ledger::{LOST_RACE, Session};
 use jeden_verifier::controller::has_runnable_work;
 use tokio_util::sync::CancellationToken;
 
@@ -29,30 +30,51 @@ struct Entrant {
     session: Session,
 }
 
-impl Runner {
-    /// Returns the winner's summary, or else the last attempt's, with the usage of all.
-    pub fn race(
-        &self,
-        request: NewRequest,
-        count: usize,
-        frontend: &dyn Frontend,
-        cancel: &CancellationToken,
-    ) -> Result<Summary, EngineError> {
-        let (isolator, spending) = (self.isolator(&request)?, Spending::begin());
-        let enter = |number: usize, parent: Option<&Session>| -> Result<Entrant, EngineError> {
-            let (mut runner, isolation) = isolator.isolate(Some(number))?;
-            runner.options.attempt = Some(Attempt { number, spending: spending.clone() });
-            let session = self.engine.sessions().create_isolated(runner.workspace(), isolation, parent)?;
-            Ok(Entrant { number, runner, session })
-        };
+/// A race whose first attempt has its worktree and its session.
+pub struct Race<'r> {
+    track: Track<'r>,
+    first: Entrant,
+    request: NewRequest,
+    count: usize,
+}
 
-        let mut first = enter(1, None)?;
+/// What all attempts start from.
+struct Track<'r> {
+    isolator: Isolator<'r>,
+    spending: Spending,
+}
+
+impl Runner {
+    pub fn race(&self, request: NewRequest, count: usize) -> Result<Race<'_>, EngineError> {
+        let track = Track { isolator: self.isolator(&request)?, spending: Spending::begin() };
+        Ok(Race { first: track.enter(1, None)?, track, request, count })
+    }
+}
+
+impl Track<'_> {
+    fn enter(&self, number: usize, parent: Option<&Session>) -> Result<Entrant, EngineError> {
+        let (mut runner, isolation) = self.isolator.isolate(Some(number))?;
+        runner.options.attempt = Some(Attempt { number, spending: self.spending.clone() });
+        let session = runner.engine.sessions().create_isolated(runner.workspace(), isolation, parent)?;
+        Ok(Entrant { number, runner, session })
+    }
+}
+
+impl Race<'_> {
+    /// The session that plans for all.
+    pub fn first_session(&self) -> &Session {
+        &self.first.session
+    }
+
+    /// Returns the winner's summary, or else the last attempt's, with the usage of all.
+    pub fn run(self, frontend: &dyn Frontend, cancel: &CancellationToken) -> Result<Summary, EngineError> {
+        let Self { track, mut first, request, count } = self;
         let planned = first.runner.run(&mut first.session, Operation::Plan(Box::new(request)), frontend, cancel)?;
         if !planned.completion.is_only_planned() {
             return Ok(planned);
         }
         let mut entrants =
-            (2..=count).map(|number| enter(number, Some(&first.session))).collect::<Result<Vec<_>, _>>()?;
+            (2..=count).map(|number| track.enter(number, Some(&first.session))).collect::<Result<Vec<_>, _>>()?;
         entrants.insert(0, first);
 
         let (winner, mut endings) = run_all(&mut entrants, frontend, cancel);
@@ -70,7 +92,7 @@ impl Runner {
             };
             frontend.event(Event::Status { message });
             if let Some(winner) = winner.filter(|winner| *winner != entrant.number)
-                && let Err(error) = entrant.retire(&isolator, winner)
+                && let Err(error) = entrant.retire(&track.isolator, winner)
             {
                 frontend.event(Event::Warning { message: error.to_string() });
             }
@@ -104,10 +126,14 @@ fn run_all(
 
 impl Entrant {
     fn retire(&mut self, isolator: &Isolator<'_>, winner: usize) -> Result<(), EngineError> {
+        let reason = format!("attempt {winner} was verified first");
         if has_runnable_work(self.session.completion()) {
-            let act = Act::Control { action: Control::Cancel, reason: format!("attempt {winner} was verified first") };
+            let act = Act::Control { action: Control::Cancel, reason: reason.clone() };
             operator::intervene(&mut self.session, &Intervention { target: None, revision: None, act })?;
         }
+        operator::disown(&mut self.session, &reason)?;
+        let lost = Change::Stopped { status: Status::Cancelled, blocker: Blocker::new(LOST_RACE, reason) };
+        self.session.append(Record::CompletionChanged(lost))?;
         self.session.state().isolation.iter().try_for_each(|isolation| isolator.discard(isolation))
     }
 }

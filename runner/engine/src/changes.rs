@@ -7,7 +7,7 @@ use jeden_contracts::transcript::Record;
 use jeden_ledger::Session;
 use jeden_workspace::{Applied, Change, Entry, Obstacle, Tracker, diff};
 
-use crate::{Engine, EngineError};
+use crate::{Engine, EngineError, operator, workplace};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -43,7 +43,7 @@ impl Engine {
         Ok(SessionChanges { tracker, list, shared })
     }
 
-    /// Puts the session's files back as they were before it, or as it left them.
+    /// Puts the session's files back as they were before it, or as it left them. Undone work is no longer complete.
     pub fn restore(&self, session: &mut Session, direction: Direction) -> Result<Applied, EngineError> {
         let _lease = session.lease()?;
         if session.projection().is_at_work() {
@@ -59,17 +59,14 @@ impl Engine {
         };
         let mut applied = tracker.apply(own.into_iter().filter_map(aim).collect())?;
         applied.refused.extend(shared.into_iter().map(|change| (change.path, Obstacle::Changed)));
+        if direction == Direction::Undo && !(applied.made.is_empty() && applied.needless.is_empty()) {
+            operator::disown(session, "its changes were undone")?;
+        }
         Ok(applied)
     }
 
     fn tracker(&self, session: &Session) -> Result<Tracker, EngineError> {
-        if let Some(gone) = session.state().isolation.as_ref().filter(|isolation| !isolation.worktree.exists()) {
-            let branch = &gone.branch;
-            return Err(EngineError::Usage(format!(
-                "this session's worktree was removed; see its work with `git log -p {branch}`"
-            )));
-        }
-        Ok(Tracker::open(&session.state().cwd, session.store_path())?.excluding(self.masked_paths(session.completion())))
+        Ok(Tracker::open(workplace(session)?, session.store_path())?.excluding(self.masked_paths(session.completion())))
     }
 }
 

@@ -6,15 +6,15 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use jeden_config::{Settings, ToolCalls};
-use jeden_contracts::chat::{Message, Stage, ToolSpec};
+use jeden_contracts::chat::ToolSpec;
 use jeden_ledger::usage::UsageLedger;
-use jeden_model::{Client, Completion, FailureKind, History, ModelError, ModelInfo, Policy, Request};
+use jeden_model::{Client, Completion, FailureKind, ModelError, ModelInfo, Policy};
 use jeden_workspace::{Level, Sandbox};
 use serde::Serialize;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, routing, window};
+use crate::{Engine, routing, trial, window};
 
 const LOW_SPACE_MB: u64 = 500;
 const USE_JSON_CALLS: &str = "If it cannot call tools, set JEDEN_TOOL_CALLS=json";
@@ -120,18 +120,7 @@ fn probe(client: &Client, model: &str, mode: ToolCalls) -> Result<Completion, Mo
         ToolCalls::Native => (&ping[..], "Call the ping tool now."),
         ToolCalls::Json => (&[][..], "Answer with one word."),
     };
-    let mut history = History::default();
-    history.push(&Message::User { content: prompt.into() }, &[]);
-    let request = Request {
-        stage: Stage::Execution,
-        model,
-        history: &history,
-        tools,
-        response_schema: None,
-        max_tokens: 512,
-        temperature: None,
-    };
-    client.complete(&request, &mut |_| {}, &CancellationToken::new())
+    trial::ask_once(client, model, prompt, tools, &CancellationToken::new())
 }
 
 fn priced(model: &str, info: &ModelInfo) -> Diagnosis {

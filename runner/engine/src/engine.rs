@@ -90,6 +90,12 @@ impl Engine {
         Runner::new(self.clone(), Self::workspace(workspace)?, options)
     }
 
+    /// The session itself, or a child of it in the same folder if its transcript is torn.
+    pub fn writable(&self, session: Session) -> Result<Session, EngineError> {
+        let workspace = session.state().cwd.clone();
+        self.continuable(session, &workspace)
+    }
+
     /// The session itself, or a child of it if its transcript is torn or its workspace has moved.
     pub fn continuable(&self, mut session: Session, workspace: &Path) -> Result<Session, EngineError> {
         if !session.is_torn() && session.state().cwd == workspace {

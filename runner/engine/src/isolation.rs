@@ -7,7 +7,7 @@ use jeden_contracts::completion::Summary;
 use jeden_contracts::transcript::Isolation;
 use jeden_workspace::{Checkout, Policy};
 
-use crate::{EngineError, NewRequest, Runner};
+use crate::{EngineError, NewRequest, Runner, Session};
 
 const SUBJECT_CHARACTERS: usize = 56;
 const NAME_WORDS: usize = 4;
@@ -30,8 +30,8 @@ impl Runner {
 
     /// Leaves the worktree's files on its branch, in a commit that says whether they are verified.
     pub(crate) fn commit(&self, isolation: &Isolation, summary: &Summary) -> Result<(), EngineError> {
-        let policy =
-            Policy { workspace: isolation.worktree.clone(), ..self.sandbox_policy(self.engine.record_paths()) };
+        let masked = self.engine.masked_paths(&summary.completion);
+        let policy = Policy { workspace: isolation.worktree.clone(), ..self.sandbox_policy(masked) };
         let message = self.redactor().redact(&commit_message(summary)).into_owned();
         jeden_workspace::commit_worktree(policy, &isolation.branch, &message).map_err(|error| {
             EngineError::Machine(format!(
@@ -62,6 +62,18 @@ impl Isolator<'_> {
     /// Removes the worktree and keeps its branch.
     pub fn discard(&self, isolation: &Isolation) -> Result<(), EngineError> {
         Ok(self.checkout.remove_worktree(&isolation.worktree)?)
+    }
+}
+
+/// The folder that a session works in, unless that was a worktree and has been removed.
+pub fn workplace(session: &Session) -> Result<&Path, EngineError> {
+    match &session.state().isolation {
+        Some(Isolation { worktree, branch, .. }) if !worktree.exists() => Err(EngineError::Usage(format!(
+            "the worktree of session {} was removed; see its work with `git log -p {branch}`, or name another session \
+             with --session",
+            session.id()
+        ))),
+        _ => Ok(&session.state().cwd),
     }
 }
 

@@ -39,14 +39,15 @@ mod toolkit;
 pub mod trial;
 mod window;
 
-pub use attachments::attach;
+pub use attachments::{attach, attachment_of};
+pub use attempts::Race;
 pub use changes::{Direction, SessionChanges};
 pub use checked_diff::checked_diff;
 pub use doctor::{Diagnosis, Health};
 pub use engine::Engine;
 pub use error::EngineError;
 pub use frontend::{Approval, ApprovalRequest, Frontend};
-pub use isolation::Isolator;
+pub use isolation::{Isolator, workplace};
 pub use jeden_ledger::Session;
 pub use operation::{Confinement, Limits, NewRequest, Operation, OutsideExecutor, RunOptions};
 pub use runner::Runner;

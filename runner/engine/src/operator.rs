@@ -1,7 +1,7 @@
 //! The operator's changes to retained work. They need no endpoint, and a running session takes them in at its next step.
 
 use jeden_contracts::change::{Change, Control, Target};
-use jeden_contracts::completion::{Completion, Mode, Summary};
+use jeden_contracts::completion::{Completion, Mode, RequestStatus, Summary};
 use jeden_contracts::tool::Grants;
 use jeden_ledger::Session;
 pub use jeden_verifier::controller::Amendment;
@@ -38,6 +38,19 @@ pub fn add(session: &mut Session, prompt: &str) -> Result<Summary, EngineError> 
     let (workspace, NewRequest { prompt, mode, orders, .. }) = (session.state().cwd.clone(), request);
     session.change(|_| Ok::<_, OperatorError>(Change::Requested { prompt, workspace, mode, orders }))??;
     Ok(session.summary())
+}
+
+/// Cancels the requests that were verified, because their work is no longer there. No other act reaches those.
+pub(crate) fn disown(session: &mut Session, reason: &str) -> Result<(), EngineError> {
+    let cancellation = |state: &Completion| {
+        let done = state.requests.iter().filter(|request| request.status == RequestStatus::Done);
+        let targets: Vec<_> = done.map(|request| Target::Request(request.id)).collect();
+        if targets.is_empty() {
+            return Err(());
+        }
+        Ok(Change::Controlled { targets, action: Control::Cancel, reason: reason.to_owned() })
+    };
+    Ok(session.change(cancellation).map(drop)?)
 }
 
 impl Intervention {

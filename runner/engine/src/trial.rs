@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use jeden_contracts::chat::{Message, Stage};
+use jeden_contracts::chat::{Message, Stage, ToolSpec};
 pub use jeden_model::Dialect;
-use jeden_model::{Client, Endpoint, History, Policy, Request};
+use jeden_model::{Client, Completion, Endpoint, History, ModelError, Policy, Request};
 
 use crate::{CancellationToken, EngineError};
 
@@ -26,17 +26,28 @@ impl Trial {
     }
 
     pub fn greet(&self, model: &str, cancel: &CancellationToken) -> Result<(), EngineError> {
-        let mut history = History::default();
-        history.push(&Message::User { content: "Reply with the word ready.".into() }, &[]);
-        let request = Request {
-            stage: Stage::Execution,
-            model,
-            history: &history,
-            tools: &[],
-            response_schema: None,
-            max_tokens: 64,
-            temperature: None,
-        };
-        self.0.complete(&request, &mut |_| {}, cancel).map(drop).map_err(EngineError::machine)
+        ask_once(&self.0, model, "Reply with the word ready.", &[], cancel).map(drop).map_err(EngineError::machine)
     }
+}
+
+/// One prompt, outside any session.
+pub(crate) fn ask_once(
+    client: &Client,
+    model: &str,
+    prompt: &str,
+    tools: &[ToolSpec],
+    cancel: &CancellationToken,
+) -> Result<Completion, ModelError> {
+    let mut history = History::default();
+    history.push(&Message::User { content: prompt.into() }, &[]);
+    let request = Request {
+        stage: Stage::Execution,
+        model,
+        history: &history,
+        tools,
+        response_schema: None,
+        max_tokens: 512,
+        temperature: None,
+    };
+    client.complete(&request, &mut |_| {}, cancel)
 }

@@ -16,5 +16,5 @@ pub use artifacts::{Artifact, Artifacts};
 pub use checkpoint::Checkpoint;
 pub use error::LedgerError;
 pub use projection::Projection;
-pub use root::{SessionRoot, belongs_to};
+pub use root::{LOST_RACE, SessionRoot, belongs_to};
 pub use session::{Lease, Session};

@@ -15,6 +15,9 @@ use crate::files;
 use crate::session::{ARTIFACTS, EXTENSIONS, STATE, STORE, Session, TRANSCRIPT};
 use crate::transcript::Head;
 
+/// The operation in the blocker of an attempt that another has beaten.
+pub const LOST_RACE: &str = "attempts";
+
 #[derive(Debug, Clone)]
 pub struct SessionRoot(PathBuf);
 
@@ -57,12 +60,15 @@ impl SessionRoot {
         Session::open(self.0.join(self.resolve(id)?))
     }
 
-    /// The session that the operator most recently started in `workspace`.
+    /// The session that the operator most recently started in `workspace`, even if its worktree is gone.
     pub fn latest(&self, workspace: &Path) -> Result<Session, LedgerError> {
-        let is_own = |state: SessionState| belongs_to(&state, workspace) && state.delegated_by.is_none();
+        let is_own = |state: SessionState| {
+            (state.cwd == workspace || is_isolated_from(&state, workspace)) && state.delegated_by.is_none()
+        };
         let ids = self.ids()?.into_iter().filter(|id| self.state(id).is_ok_and(is_own));
         let mut sessions = ids.map(|id| Session::open(self.0.join(id)));
-        let latest = sessions.find(|session| !session.as_ref().is_ok_and(|session| never_began(session.completion())));
+        let latest =
+            sessions.find(|session| !session.as_ref().is_ok_and(|session| is_passed_over(session.completion())));
         latest.unwrap_or_else(|| Err(LedgerError::NoSession { workspace: workspace.to_owned() }))
     }
 
@@ -140,8 +146,11 @@ impl SessionRoot {
 
 /// An isolated session belongs to the checkout too, for as long as its worktree stands.
 pub fn belongs_to(state: &SessionState, workspace: &Path) -> bool {
-    state.cwd == workspace
-        || state.isolation.as_ref().is_some_and(|own| own.origin == workspace && own.worktree.exists())
+    state.cwd == workspace || (is_isolated_from(state, workspace) && state.cwd.exists())
+}
+
+pub(crate) fn is_isolated_from(state: &SessionState, checkout: &Path) -> bool {
+    state.isolation.as_ref().is_some_and(|isolation| isolation.origin == checkout)
 }
 
 fn fill(folder: &Path, state: SessionState, parent: Option<&Session>) -> io::Result<()> {
@@ -181,7 +190,8 @@ pub(crate) fn read_state(folder: &Path) -> Result<SessionState, LedgerError> {
     }
 }
 
-/// A mistyped command must not hide the work that came before it.
-fn never_began(completion: &Completion) -> bool {
-    completion.requests.len() == 1 && completion.blocker.as_ref().is_some_and(|why| why.operation == Blocker::USAGE)
+/// Neither a mistyped command nor a beaten attempt may hide the work that came before it.
+fn is_passed_over(completion: &Completion) -> bool {
+    let is_beside_the_point = |why: &Blocker| [Blocker::USAGE, LOST_RACE].contains(&why.operation.as_str());
+    completion.requests.len() == 1 && completion.blocker.as_ref().is_some_and(is_beside_the_point)
 }

@@ -74,6 +74,14 @@ pub struct UsageTotals {
     pub unreadable: u64,
 }
 
+impl UsageTotals {
+    pub(crate) fn add(&mut self, at: Timestamp, spend: &Spend) {
+        self.all.add(spend);
+        self.by_day.entry(jiff::tz::Offset::UTC.to_datetime(at).date()).or_default().add(spend);
+        self.by_model.entry(spend.model.clone()).or_default().add(spend);
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct UsageLedger {
     workspace: PathBuf,
@@ -107,16 +115,6 @@ impl UsageLedger {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
             scanned => scanned.map_err(|source| self.error(source)),
         }
-    }
-
-    pub fn totals(&self) -> Result<UsageTotals, UsageError> {
-        let mut totals = UsageTotals::default();
-        totals.unreadable = self.for_each(|UsageEvent { at, spend, .. }| {
-            totals.all.add(&spend);
-            totals.by_day.entry(jiff::tz::Offset::UTC.to_datetime(at).date()).or_default().add(&spend);
-            totals.by_model.entry(spend.model.clone()).or_default().add(&spend);
-        })?;
-        Ok(totals)
     }
 
     fn write(&self, event: &UsageEvent) -> io::Result<()> {
@@ -196,7 +194,8 @@ mod tests {
         fs::create_dir(workspace.path().join(".jeden")).unwrap();
         fs::write(ledger.path(), pretty.replace('\n', "\r\n")).unwrap();
 
-        assert_eq!(ledger.totals().unwrap().by_day[&jiff::civil::date(2026, 1, 2)].cost, 1.0);
+        let totals = crate::SessionRoot::new(workspace.path().join("sessions")).spending(workspace.path(), |_, _| {});
+        assert_eq!(totals.unwrap().by_day[&jiff::civil::date(2026, 1, 2)].cost, 1.0);
         ledger.append(&spend(8)).unwrap();
         assert_eq!(stored_inputs(&ledger), [7, 7, 8]);
     }

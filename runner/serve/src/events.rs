@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use jeden_config::communication::{Communication, Effective, Mode};
+use jeden_contracts::RequestId;
 use jeden_contracts::completion::{Status, Summary};
 use jeden_contracts::event::Event;
-use jeden_engine::{Approval, ApprovalRequest, CancellationToken, EngineError, Frontend, Operation, Runner, Session};
+use jeden_engine::{Approval, ApprovalRequest, CancellationToken, EngineError, Frontend, Runner};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -52,62 +53,55 @@ impl From<Summary> for Ending {
     }
 }
 
-/// Runs an operation, and keeps from the front end what the operator has hidden.
-pub(crate) fn run(
-    runner: &Runner,
-    session: &mut Session,
-    operation: Operation,
-    frontend: &dyn Frontend,
-    cancel: &CancellationToken,
-) -> Result<Summary, EngineError> {
-    // A client lays out its own display, so `normal` withholds nothing from it; `quiet` and `hide` do.
-    let chosen = runner.settings().communication;
-    let mode = if chosen.mode == Mode::Quiet { Mode::Quiet } else { Mode::Debug };
-    let filter = Filter { inner: frontend, shown: Communication { mode, ..chosen }.effective() };
-    runner.run(session, operation, &filter, cancel)
-}
-
-/// Runs an operation with each event as one line of `output`. A reader that goes away does not stop the work.
+/// Does the work on a new session's request, with each event as one line of `output`. A reader that goes away does not
+/// stop the work.
 pub fn stream(
     runner: &Runner,
-    session: &mut Session,
-    operation: Operation,
+    session_id: &str,
     output: impl Write + Send + 'static,
-    cancel: &CancellationToken,
+    work: impl FnOnce(&dyn Frontend) -> Result<Summary, EngineError>,
 ) -> Result<Summary, EngineError> {
-    let number = session.completion().requests.len() + usize::from(matches!(operation, Operation::Request(_)));
-    let printer = Printer {
-        outbox: Outbox::new(output, CancellationToken::new()),
-        session_id: session.id().to_owned(),
-        request_id: jeden_contracts::RequestId(number).to_string(),
-    };
-    let outcome = run(runner, session, operation, &printer, cancel);
-    printer.print(Happening::Ending(outcome.as_ref().map_or_else(Ending::error, |summary| summary.clone().into())));
+    let printer = Printer { outbox: Outbox::new(output, CancellationToken::new()), session_id };
+    let outcome = work(&Filter::new(runner, &printer));
+    match &outcome {
+        // Of several attempts, any may have won.
+        Ok(summary) => printer.print(&summary.session, Happening::Ending(summary.clone().into())),
+        Err(error) => printer.print(session_id, Happening::Ending(Ending::error(error))),
+    }
     outcome
 }
 
-struct Printer {
+struct Printer<'a> {
     outbox: Outbox,
-    session_id: String,
-    request_id: String,
+    session_id: &'a str,
 }
 
-impl Printer {
-    fn print(&self, happening: Happening) {
-        let (session_id, request_id) = (self.session_id.clone(), self.request_id.clone());
+impl Printer<'_> {
+    fn print(&self, session_id: &str, happening: Happening) {
+        let (session_id, request_id) = (session_id.to_owned(), RequestId(1).to_string());
         self.outbox.send(&SessionEvent { session_id, request_id, happening });
     }
 }
 
-impl Frontend for Printer {
+impl Frontend for Printer<'_> {
     fn event(&self, event: Event) {
-        self.print(Happening::Progress(event));
+        self.print(self.session_id, Happening::Progress(event));
     }
 }
 
-struct Filter<'a> {
+/// Keeps from a front end what the operator has hidden.
+pub(crate) struct Filter<'a> {
     inner: &'a dyn Frontend,
     shown: Effective,
+}
+
+impl<'a> Filter<'a> {
+    pub fn new(runner: &Runner, inner: &'a dyn Frontend) -> Self {
+        // A client lays out its own display, so `normal` withholds nothing from it; `quiet` and `hide` do.
+        let chosen = runner.settings().communication;
+        let mode = if chosen.mode == Mode::Quiet { Mode::Quiet } else { Mode::Debug };
+        Self { inner, shown: Communication { mode, ..chosen }.effective() }
+    }
 }
 
 impl Frontend for Filter<'_> {

@@ -8,11 +8,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use jeden_contracts::completion::{Mode, Summary};
+use jeden_contracts::transcript::Attachment;
 use jeden_engine::operator::{self, Intervention};
 use jeden_engine::slash::{self, Scope, View};
 use jeden_engine::{CancellationToken, Engine, EngineError, Frontend, Operation, RunOptions, Session};
 
-use crate::events::{self, Ending};
+use crate::events::{Ending, Filter};
 use crate::locked;
 
 pub struct Hosted {
@@ -121,7 +122,7 @@ impl Hosted {
         *active = Some(Active { request_id: request_id.clone(), cancel: cancel.clone() });
         let deadline = self.options.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let reservation = Reservation(self.clone());
-        Ok(Job { request_id, patience: Patience { cancel, deadline }, operation, reservation })
+        Ok(Job { request_id, patience: Patience { cancel, deadline }, attachments: Vec::new(), operation, reservation })
     }
 }
 
@@ -129,6 +130,8 @@ impl Hosted {
 pub struct Job {
     pub request_id: String,
     pub patience: Patience,
+    /// What came with the prompt.
+    pub attachments: Vec<Attachment>,
     operation: Operation,
     reservation: Reservation,
 }
@@ -175,7 +178,11 @@ impl Job {
                 }
             };
             let runner = hosted.engine.prepare(&hosted.workspace, hosted.options.clone())?;
-            Ok(events::run(&runner, &mut session, operation, frontend, cancel)?.into())
+            if let Operation::Request(request) = &operation {
+                request.validate(&runner.options().grants)?;
+                jeden_engine::attach(&mut session, self.attachments)?;
+            }
+            Ok(runner.run(&mut session, operation, &Filter::new(&runner, frontend), cancel)?.into())
         };
         // One job's panic spares the server and its other sessions.
         match panic::catch_unwind(AssertUnwindSafe(work)) {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use crate::error::Result;
+use crate::error::{INTERRUPTED, Result};
 use crate::flags::RunFlags;
 use crate::{signals, surroundings};
 
@@ -17,8 +17,9 @@ pub struct Acp {
 
 impl Acp {
     pub fn run(self) -> Result<ExitCode> {
+        self.flags.refuse_reports()?;
         let stop = signals::cancel_on_signal()?;
         jeden_serve::acp::serve(surroundings::engine()?, self.flags.options(), io::stdin(), io::stdout(), &stop)?;
-        Ok(if stop.is_cancelled() { ExitCode::from(130) } else { ExitCode::SUCCESS })
+        Ok(if stop.is_cancelled() { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
     }
 }

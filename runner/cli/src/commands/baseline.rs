@@ -4,15 +4,14 @@ use std::fmt::{self, Display};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::eprintln;
 use clap::Args;
 use jeden_contracts::terms::{Allowances, Terms};
-use jeden_engine::offline::{self, CheckSurvey, SurveyOptions, Watcher};
+use jeden_engine::offline::{self, CheckSurvey, SurveyOptions};
 
 use crate::error::Result;
-use crate::output::style::{BAD, BOLD, DIM, GOOD, WARN, hanging, printable};
+use crate::output::style::{BAD, BOLD, GOOD, WARN, hanging, printable};
 use crate::output::{self, Format};
-use crate::{signals, surroundings};
+use crate::{invocation, surroundings};
 
 const NAMES_SHOWN: usize = 12;
 const OUTPUT_LINES_SHOWN: usize = 8;
@@ -39,12 +38,10 @@ pub struct Baseline {
 impl Baseline {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let (engine, workspace) = (surroundings::engine()?, surroundings::workspace(self.cwd.as_deref())?);
-        let cancel = signals::cancel_on_signal()?;
-        let watcher = Watcher { status: &|status| eprintln!("{DIM}{}{DIM:#}", printable(&status)), cancel: &cancel };
         let allowed = Allowances { may_edit: self.may_edit, ..Allowances::default() };
         let terms = Terms { allowed, protect: self.protect, ..Terms::default() };
         let options = SurveyOptions { checks: self.check, terms, runs: self.runs.into() };
-        let survey = offline::survey(&engine, &workspace, options, watcher)?;
+        let survey = invocation::offline(|watcher| offline::survey(&engine, &workspace, options, watcher))?;
         if format == Format::Json {
             output::print_json(&survey)?;
             return Ok(ExitCode::SUCCESS);

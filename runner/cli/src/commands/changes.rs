@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anstream::eprintln;
 use clap::Args;
+use jeden_contracts::completion::{Completion, Status};
 use jeden_contracts::transcript::Isolation;
 use jeden_engine::Direction;
 use jeden_workspace::{Applied, Change};
@@ -91,8 +92,7 @@ impl Undo {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let engine = surroundings::engine()?;
         let session = self.which.open(&engine)?;
-        let workspace = session.state().cwd.clone();
-        let mut session = engine.continuable(session, &workspace)?;
+        let mut session = engine.writable(session)?;
         let applied = engine.restore(&mut session, if self.redo { Direction::Redo } else { Direction::Undo })?;
         match format {
             Format::Json => {
@@ -112,6 +112,13 @@ impl Undo {
                 "This session's files are in {}. The commits on {branch} stay as they are.",
                 printable(&worktree.to_string_lossy())
             );
+        }
+        if let Completion { status: Status::Cancelled, receipt: Some(receipt), .. } = session.completion() {
+            let verify = shell_line(["jeden", "verify", &receipt.to_string_lossy()]);
+            match self.redo {
+                true => eprintln!("The session stays cancelled. `{verify}` says whether its receipt holds again."),
+                false => eprintln!("The session's verified work now counts as cancelled."),
+            }
         }
         for (path, why) in &applied.refused {
             eprintln!("{BAD}refused:{BAD:#} {} is left as it is, because {why}", printable(&path.to_string_lossy()));

@@ -5,6 +5,7 @@ mod baseline;
 mod changes;
 mod config;
 mod doctor;
+mod export;
 mod headless;
 mod pursue;
 mod release;
@@ -15,7 +16,6 @@ mod sessions;
 mod stats;
 mod todo;
 mod tools;
-mod turn;
 mod update;
 mod verify;
 mod workspace;
@@ -34,7 +34,6 @@ pub enum Command {
     /// Answer one prompt, under the task contract and with a delivery report
     Run(run::Run),
     /// List, continue and steer retained work
-    #[command(subcommand)]
     Todo(todo::Todo),
     /// See what a check gives today and what would be pinned, with no model
     Baseline(baseline::Baseline),

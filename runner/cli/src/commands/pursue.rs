@@ -12,10 +12,9 @@ use jeden_contracts::contract::Contract;
 use jeden_contracts::terms::Orders;
 use jeden_engine::NewRequest;
 
-use crate::course::Course;
+use crate::course::{Course, Outlet};
 use crate::error::{CliError, Result};
 use crate::flags::{self, ProofFlags, RunFlags};
-use crate::invocation;
 use crate::output::Format;
 
 /// One byte more than a request may have, so that a longer one is refused rather than cut.
@@ -45,7 +44,7 @@ pub struct Pursue {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16))]
     attempts: Option<u8>,
     /// Print each event as a line of JSON, in place of the progress and the summary
-    #[arg(long, conflicts_with_all = ["json", "plan", "isolate", "attempts"])]
+    #[arg(long, conflicts_with = "json")]
     events: bool,
     #[command(flatten)]
     flags: RunFlags,
@@ -61,17 +60,14 @@ pub struct Pursue {
 
 impl Pursue {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        if self.events {
-            let stream = || invocation::stream(self.request()?, self.cwd.as_deref(), &self.flags);
-            return self.flags.reports.covering_errors(stream);
-        }
+        let outlet = if self.events { Outlet::Events } else { Outlet::Summary(format) };
         let course = match self.attempts {
             _ if self.plan => Course::Plan,
             Some(count @ 2..) => Course::Race(count.into()),
             _ if self.isolate || self.attempts.is_some() => Course::Isolated,
             _ => Course::InPlace,
         };
-        self.flags.reports.covering_errors(|| course.take(self.request()?, self.cwd.as_deref(), &self.flags, format))
+        self.flags.reports.covering_errors(|| course.take(self.request()?, self.cwd.as_deref(), &self.flags, outlet))
     }
 
     fn request(&self) -> Result<NewRequest> {

@@ -5,7 +5,7 @@ use std::{env, io};
 
 use clap::Args;
 
-use crate::error::Result;
+use crate::error::{INTERRUPTED, Result};
 use crate::{output, signals, surroundings};
 
 #[derive(Debug, Args)]
@@ -23,6 +23,6 @@ impl Rpc {
         }
         let stop = signals::cancel_on_signal()?;
         jeden_serve::rpc::serve(surroundings::engine()?, env::current_dir()?, io::stdin(), io::stdout(), &stop)?;
-        Ok(if stop.is_cancelled() { ExitCode::from(130) } else { ExitCode::SUCCESS })
+        Ok(if stop.is_cancelled() { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
     }
 }

@@ -1,19 +1,18 @@
 //! The commands that read recorded work.
 
 use std::fmt::Write;
-use std::fs;
-use std::io::{self, Write as _};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 use jeden_config::communication::Communication;
 use jeden_engine::Engine;
 use jeden_engine::slash::{Table, View};
-use jeden_ledger::browse::{self, Found, Item, Kind};
+use jeden_ledger::browse::{Found, Item, Kind};
 use serde_json::json;
 
-use crate::error::{CliError, Result};
+use super::export::{Artifact, Export};
+use crate::error::Result;
 use crate::flags::RunFlags;
 use crate::output::style::{BOLD, DIM, hanging, one_line, printable};
 use crate::output::summary::SummaryView;
@@ -40,23 +39,11 @@ pub enum Records {
         full: bool,
     },
     /// Write a session as JSON, Markdown or one HTML page
-    Export {
-        session: String,
-        /// [default: stdout]
-        output: Option<PathBuf>,
-        /// [default: by the output's extension, else json]
-        #[arg(long)]
-        format: Option<ExportFormat>,
-    },
+    Export(Export),
     /// List a session's artifacts
     Artifacts { session: String },
     /// Copy one artifact out
-    Artifact {
-        session: String,
-        name: String,
-        /// [default: stdout]
-        output: Option<PathBuf>,
-    },
+    Artifact(Artifact),
     /// Print only what was asked and answered in a session
     #[command(name = "recall_conversation", alias = "recall-conversation")]
     RecallConversation {
@@ -80,14 +67,6 @@ pub struct Among {
     limit: Option<usize>,
 }
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
-pub enum ExportFormat {
-    Json,
-    #[value(alias = "md")]
-    Markdown,
-    Html,
-}
-
 impl Records {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let engine = surroundings::engine()?;
@@ -101,28 +80,9 @@ impl Records {
                 return view::print(&View::Hits(among.newest(found)), format);
             }
             Self::Show { session, full } => show(&engine, &session, full, format)?,
-            Self::Export { session, output, format: chosen } => {
-                let kind = chosen.map(Into::into).or(output.as_deref().map(browse::Format::of));
-                let kind = kind.unwrap_or(browse::Format::Json);
-                let text = engine.open_session(&session)?.export(kind)?;
-                let is_its_own_record = kind == browse::Format::Json && output.is_none();
-                deliver(
-                    &engine,
-                    text.as_bytes(),
-                    output.as_deref(),
-                    if is_its_own_record { Format::Text } else { format },
-                )?;
-            }
+            Self::Export(export) => export.run(&engine, format)?,
             Self::Artifacts { session } => artifacts(&engine, &session, format)?,
-            Self::Artifact { session, name, output } => {
-                let artifacts = engine.open_session(&session)?.artifacts();
-                if !artifacts.list()?.iter().any(|artifact| artifact.name == name) {
-                    return Err(CliError::Usage(format!(
-                        "there is no artifact `{name}`; `jeden artifacts {session}` lists them"
-                    )));
-                }
-                deliver(&engine, &artifacts.read(&name)?, output.as_deref(), format)?;
-            }
+            Self::Artifact(artifact) => artifact.run(&engine, format)?,
             Self::RecallConversation { session, among, .. } => recall(&engine, session.as_deref(), &among, format)?,
         }
         Ok(ExitCode::SUCCESS)
@@ -137,16 +97,6 @@ impl Among {
     fn newest<T>(&self, mut found: Found<T>) -> Found<T> {
         found.sessions.truncate(self.limit.unwrap_or(usize::MAX));
         found
-    }
-}
-
-impl From<ExportFormat> for browse::Format {
-    fn from(format: ExportFormat) -> Self {
-        match format {
-            ExportFormat::Json => Self::Json,
-            ExportFormat::Markdown => Self::Markdown,
-            ExportFormat::Html => Self::Html,
-        }
     }
 }
 
@@ -207,31 +157,5 @@ fn artifacts(engine: &Engine, name: &str, format: Format) -> Result<()> {
     Ok(match format {
         Format::Json => output::print_json(&json!({"session": session.id(), "artifacts": artifacts})),
         Format::Text => output::print(&Table::new(&["NAME", "BYTES"], rows, "No artifacts.").to_string()),
-    }?)
-}
-
-/// Writes to a file, or to stdout when there is none or it is `-`.
-fn deliver(engine: &Engine, bytes: &[u8], output: Option<&Path>, format: Format) -> Result<()> {
-    let Some(path) = output.filter(|path| *path != Path::new("-")) else {
-        let not_text = |_| CliError::Usage("that is not text, so JSON cannot hold it; name an output file".into());
-        let written = match format {
-            Format::Json => {
-                output::print_json(&json!({"bytes": bytes.len(), "text": str::from_utf8(bytes).map_err(not_text)?}))
-            }
-            Format::Text => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-        };
-        return Ok(
-            written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?
-        );
-    };
-    let root = engine.sessions().path().canonicalize();
-    if path.canonicalize().is_ok_and(|existing| root.is_ok_and(|root| existing.starts_with(root))) {
-        return Err(CliError::Usage(format!("{} is part of a session's record; name another file", path.display())));
-    }
-    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
-    written.map_err(|error| CliError::Failed(format!("cannot write {}: {error}", path.display())))?;
-    Ok(match format {
-        Format::Json => output::print_json(&json!({"output": path.to_string_lossy(), "bytes": bytes.len()})),
-        Format::Text => output::print(&format!("Wrote {} ({} bytes).\n", path.display(), bytes.len())),
     }?)
 }

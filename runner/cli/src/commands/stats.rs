@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use indicatif::HumanCount;
-use jeden_ledger::usage::{Tally, UsageLedger, UsageTotals};
+use jeden_ledger::usage::{Tally, UsageTotals};
 use jeden_serve::web::Page;
 
 use crate::error::{CliError, Result};
@@ -40,8 +40,9 @@ impl Stats {
         if self.flags != RunFlags::default() {
             return Err(CliError::Usage("grants, limits and models apply only with --serve".into()));
         }
-        let ledger = UsageLedger::new(&surroundings::workspace(self.cwd.as_deref())?);
-        let totals = ledger.totals().map_err(|error| CliError::Failed(error.to_string()))?;
+        let workspace = surroundings::workspace(self.cwd.as_deref())?;
+        let totals = surroundings::engine()?.sessions().spending(&workspace, |_, _| {});
+        let totals = totals.map_err(|error| CliError::Failed(error.to_string()))?;
         match format {
             Format::Json => output::print_json(&totals)?,
             Format::Text => output::print(&report(&totals))?,

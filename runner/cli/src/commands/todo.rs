@@ -16,9 +16,15 @@ use crate::output::Format;
 use crate::output::summary::SummaryView;
 use crate::{invocation, surroundings};
 
+#[derive(Debug, Args)]
+pub struct Todo {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
 #[derive(Debug, Subcommand)]
-pub enum Todo {
-    /// Show requests, criteria, verdicts and what blocks them
+enum Action {
+    /// Show requests, criteria, verdicts and what blocks them; this is the default
     List(SessionFlags),
     /// Take up the open work again; grants must be given anew
     Continue {
@@ -40,7 +46,7 @@ pub enum Todo {
 }
 
 #[derive(Debug, Args)]
-pub struct Aim {
+struct Aim {
     #[command(flatten)]
     which: SessionFlags,
     /// Refuse unless the session is still at this revision
@@ -49,7 +55,7 @@ pub struct Aim {
 }
 
 #[derive(Debug, Args)]
-pub struct Steer {
+struct Steer {
     /// A request (r1) or a task (t1) [default: every request that it fits]
     id: Option<Target>,
     /// Why, for the record
@@ -61,7 +67,7 @@ pub struct Steer {
 
 #[derive(Debug, Args)]
 #[command(allow_missing_positional = true)]
-pub struct Answer {
+struct Answer {
     /// A request (r1) or a task (t1) [default: the latest unfinished request]
     id: Option<Target>,
     /// What the executor and the review are told
@@ -71,7 +77,7 @@ pub struct Answer {
 }
 
 #[derive(Debug, Args)]
-pub struct Amend {
+struct Amend {
     /// A request (r1), a task (t1) or a check (c1) [default: the latest unfinished request]
     #[arg(value_parser = subject)]
     id: Option<Subject>,
@@ -117,20 +123,22 @@ impl Todo {
         let steer = |steer: Steer, action| {
             steer.aim.intervene(&engine, steer.id, Act::Control { action, reason: steer.reason.unwrap_or_default() })
         };
-        let (session, summary) = match self {
-            Self::Continue { which, flags } => {
-                return invocation::carry_on(&engine, which.open(&engine)?, which.cwd.as_deref(), &flags, format);
+        let (session, summary) = match self.action.unwrap_or_else(|| Action::List(SessionFlags::default())) {
+            Action::Continue { which, flags } => {
+                let go_on =
+                    || invocation::carry_on(&engine, which.open(&engine)?, which.cwd.as_deref(), &flags, format);
+                return flags.reports.covering_errors(go_on);
             }
-            Self::List(which) => {
+            Action::List(which) => {
                 let mut session = which.open(&engine)?;
                 let summary = session.current_summary()?;
                 (session, summary)
             }
-            Self::Pause(what) => steer(what, Control::Pause)?,
-            Self::Resume(what) => steer(what, Control::Resume)?,
-            Self::Cancel(what) => steer(what, Control::Cancel)?,
-            Self::Answer(Answer { id, text, aim }) => aim.intervene(&engine, id, Act::Answer { text })?,
-            Self::Amend(amend) => amend.run(&engine)?,
+            Action::Pause(what) => steer(what, Control::Pause)?,
+            Action::Resume(what) => steer(what, Control::Resume)?,
+            Action::Cancel(what) => steer(what, Control::Cancel)?,
+            Action::Answer(Answer { id, text, aim }) => aim.intervene(&engine, id, Act::Answer { text })?,
+            Action::Amend(amend) => amend.run(&engine)?,
         };
         // Broken settings must not keep an operator from seeing or stopping work.
         let settings = engine.sources(&session.state().cwd).load().unwrap_or_default().settings;
@@ -143,9 +151,7 @@ impl Todo {
 
 impl Aim {
     fn intervene(&self, engine: &Engine, target: Option<Target>, act: Act) -> Result<(Session, Summary)> {
-        let session = self.which.open(engine)?;
-        let workspace = session.state().cwd.clone();
-        let mut session = engine.continuable(session, &workspace)?;
+        let mut session = engine.writable(self.which.open(engine)?)?;
         let summary = operator::intervene(&mut session, &Intervention { target, revision: self.revision, act })?;
         Ok((session, summary))
     }

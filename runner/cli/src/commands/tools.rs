@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use clap::Args;
 use jeden_tools::Inventory;
 
-use crate::error::Result;
-use crate::output::style::{DIM, NAME, WARN, one_line, printable};
-use crate::output::{self, Format};
+use crate::error::{CliError, Result};
+use crate::output::style::{DIM, NAME, one_line};
+use crate::output::{self, Format, view};
 use crate::{signals, surroundings};
 
 #[derive(Debug, Args)]
@@ -27,16 +27,13 @@ impl Tools {
         let (workspace, cancel) = (surroundings::workspace(self.cwd.as_deref())?, signals::cancel_on_signal()?);
         let inventory = surroundings::engine()?.tools(&workspace, self.allow_command, &cancel)?.inventory(&cancel);
         if cancel.is_cancelled() {
-            return Ok(ExitCode::from(130));
+            return Err(CliError::Interrupted);
         }
         match format {
             Format::Json => output::print_json(&inventory)?,
             Format::Text => output::print(&table(&inventory))?,
         }
-        inventory
-            .problems
-            .iter()
-            .for_each(|problem| anstream::eprintln!("{WARN}warning:{WARN:#} {}", printable(problem)));
+        view::warn(&inventory.problems);
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -4,15 +4,14 @@ use std::fmt::{self, Display};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::eprintln;
 use clap::Args;
-use jeden_engine::offline::{self, Verification, VerifyOptions, Watcher};
+use jeden_engine::offline::{self, Verification, VerifyOptions};
 
 use crate::error::Result;
 use crate::flags::folder;
-use crate::output::style::{BAD, DIM, GOOD, WARN, one_line, printable};
+use crate::output::style::{BAD, GOOD, WARN, one_line, printable};
 use crate::output::{self, Format};
-use crate::{signals, surroundings};
+use crate::{invocation, surroundings};
 
 #[derive(Debug, Args)]
 pub struct Verify {
@@ -36,10 +35,9 @@ impl Verify {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let Self { receipt, rerun, allowed_signers, hidden_dir, cwd } = self;
         let (engine, workspace) = (surroundings::engine()?, surroundings::workspace(cwd.as_deref())?);
-        let cancel = signals::cancel_on_signal()?;
-        let watcher = Watcher { status: &|status| eprintln!("{DIM}{}{DIM:#}", printable(&status)), cancel: &cancel };
         let options = VerifyOptions { allowed_signers, rerun, hidden_dir };
-        let verification = offline::verify(&engine, &workspace, &receipt, &options, watcher)?;
+        let verification =
+            invocation::offline(|watcher| offline::verify(&engine, &workspace, &receipt, &options, watcher))?;
         match format {
             Format::Json => output::print_json(&verification),
             Format::Text => output::print(&Report(&verification).to_string()),
@@ -71,7 +69,7 @@ impl Display for Report<'_> {
             let ending = match rerun.passed {
                 Some(true) => "passes",
                 Some(false) => "fails",
-                None => "was not run; it needs --hidden-dir",
+                None => "was not run",
             };
             writeln!(f, "  rerun      {} {ending}", printable(&rerun.check))
         })

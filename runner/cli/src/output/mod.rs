@@ -20,13 +20,9 @@ pub enum Format {
     Json,
 }
 
-/// Colours are dropped where they are not wanted. A reader that has gone away is no error.
+/// Colours are dropped where they are not wanted.
 pub fn print(text: &str) -> io::Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written,
-    }
+    write(anstream::stdout().lock(), text.as_bytes())
 }
 
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
@@ -35,7 +31,12 @@ pub fn print_json(value: &impl Serialize) -> io::Result<()> {
 
 /// For what a program will read, exactly as it is.
 pub fn print_bytes(bytes: &[u8]) -> io::Result<()> {
-    match io::stdout().write_all(bytes) {
+    write(io::stdout().lock(), bytes)
+}
+
+/// A reader that has gone away is no error.
+fn write(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }

@@ -14,7 +14,7 @@ use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend};
 use serde_json::Value;
 
 use super::approval;
-use super::style::{BAD, DIM, NAME, WARN, coloured_diff, hanging, one_line};
+use super::style::{BAD, DIM, NAME, WARN, coloured_diff, hanging, hunks, one_line};
 
 /// The width of the time and stage columns.
 const MARGIN: usize = 19;
@@ -102,8 +102,7 @@ impl Progress {
                 self.line("", &format!("{BAD}✗{BAD:#} {}", one_line(&result.text, 200)))
             }
             Some(diff) if self.shown.code => {
-                let hunks = diff.lines().skip_while(|line| !line.starts_with("@@"));
-                let mut lines: Vec<&str> = hunks.take(DIFF_LINES + 1).collect();
+                let mut lines: Vec<&str> = hunks(diff).take(DIFF_LINES + 1).collect();
                 lines.iter_mut().skip(DIFF_LINES).for_each(|line| *line = "…");
                 if !lines.is_empty() {
                     self.line(
@@ -152,7 +151,7 @@ impl Frontend for Progress {
                 self.line("jeden", &hanging(&message, MARGIN));
                 self.doing(one_line(&message, 100));
             }
-            Event::AssistantMessage { text } => self.line(stage, &hanging(&self.shown.present(&text), MARGIN)),
+            Event::AssistantMessage { text } => self.line(stage, &hanging(&text, MARGIN)),
             Event::Completion { state: summary } => self.completion(state, &summary),
             Event::TextDelta { .. } | Event::ReasoningDelta { .. } | Event::ToolCall { .. } => {}
         }

@@ -14,7 +14,7 @@ use jeden_contracts::proof::CheckResult;
 use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
 use jeden_secrets::Redactor;
 
-use super::style::one_line;
+use super::style::{one_line, printable};
 use crate::error::{CliError, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Args)]
@@ -243,8 +243,6 @@ fn inline(text: &str) -> String {
     one_line(text, 500).chars().map(escape).collect()
 }
 
-/// In a fence that is longer than any inside it.
 fn fenced(text: &str) -> String {
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("{fence}text\n{}\n{fence}\n", super::style::printable(text.trim()))
+    jeden_ledger::browse::fenced("text", &printable(text.trim())) + "\n"
 }

@@ -46,3 +46,8 @@ pub fn coloured_diff(diff: &str) -> String {
     };
     printable(diff).lines().map(paint).collect()
 }
+
+/// The lines of a diff, less its heading.
+pub fn hunks(diff: &str) -> impl Iterator<Item = &str> {
+    diff.lines().skip_while(|line| !line.starts_with("@@"))
+}

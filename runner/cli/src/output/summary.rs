@@ -6,9 +6,10 @@ use std::io;
 use anstyle::Style;
 use jeden_config::communication::Effective;
 use jeden_contracts::completion::{
-    Assurance, Blocker, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus,
+    Assurance, Blocker, Completion, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus,
 };
 use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
+use jeden_engine::Runner;
 
 use super::style::{BAD, BOLD, DIM, GOOD, NAME, WARN, hanging, one_line, printable};
 use super::{Format, shell_line};
@@ -21,7 +22,11 @@ pub struct SummaryView<'a> {
     pub flags: &'a RunFlags,
 }
 
-impl SummaryView<'_> {
+impl<'a> SummaryView<'a> {
+    pub fn of_run(summary: &'a Summary, runner: &Runner, flags: &'a RunFlags) -> Self {
+        Self { summary, shown: runner.settings().communication.effective(), flags }
+    }
+
     pub fn print(&self, format: Format) -> io::Result<()> {
         match format {
             Format::Json => super::print_json(self.summary),
@@ -96,8 +101,10 @@ impl SummaryView<'_> {
         }
         if !matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
             let commands = self.next_commands();
-            let names_a_grant = commands.iter().any(|command| command.contains(" --allow-"));
-            let reminder = if names_a_grant { "" } else { " (add any grants again, such as --allow-write)" };
+            let is_whole =
+                self.flags.executor.is_some() || commands.iter().any(|command| command.contains(" --allow-"));
+            let reminder =
+                if is_whole { "" } else { " (add any grants again, such as --allow-write, and any --executor)" };
             writeln!(f, "\nTo go on{reminder}:")?;
             commands.iter().try_for_each(|command| writeln!(f, "  {BOLD}{}{BOLD:#}", printable(command)))?;
         }
@@ -112,9 +119,7 @@ impl SummaryView<'_> {
         };
         let blocker = completion.blocker.clone().unwrap_or_default();
         let mut commands = Vec::new();
-        if completion.requests.iter().any(|request| request.status == RequestStatus::Paused)
-            || completion.tasks.iter().any(|task| task.status == TaskStatus::Paused)
-        {
+        if is_on_hold(completion) {
             commands.push(todo(&["resume".into()], &[]));
         }
         if !blocker.lifted_by.is_empty() {
@@ -178,6 +183,12 @@ fn write_check(f: &mut Formatter<'_>, request: &Request, check: &FrozenCheck) ->
 
 fn note(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
     writeln!(f, "  {WARN}note:{WARN:#} {}", hanging(text, 8))
+}
+
+/// Whether the operator has paused any of the work.
+pub fn is_on_hold(completion: &Completion) -> bool {
+    completion.requests.iter().any(|request| request.status == RequestStatus::Paused)
+        || completion.tasks.iter().any(|task| task.status == TaskStatus::Paused)
 }
 
 pub fn mark(holds: Option<bool>) -> String {

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use jeden_contracts::completion::Summary;
-use jeden_engine::operator::{self, Act, Intervention};
 use jeden_engine::slash::{self, COMMANDS, Scope, View};
 use jeden_engine::{Engine, Operation, Runner, Session};
 
@@ -12,8 +11,7 @@ use crate::flags::RunFlags;
 use crate::surroundings;
 
 /// Name, arguments and purpose of the commands that the engine does not have, or has in part.
-const OWN_COMMANDS: [[&str; 3]; 6] = [
-    ["/todo", "[list | continue | answer TEXT | pause|resume|cancel [ID] [REASON]]", "Show or steer retained work"],
+const OWN_COMMANDS: [[&str; 3]; 5] = [
     ["/setup", "[workspace [PATH]]", "Choose an endpoint and a model, or a default workspace"],
     ["/onboarding", "reset", "Go through the first-use screen again"],
     ["/new", "", "Start a new session"],
@@ -80,11 +78,6 @@ impl Console {
                 return Err(CliError::Usage(format!("usage: {name} {arguments}")));
             }
             ["/todo", ..] if self.session.is_none() => notice(super::tasks::NONE),
-            ["/todo", "answer", ..] => {
-                let text = line.split_once("answer").unwrap_or_default().1.trim().to_owned();
-                let answer = Intervention { target: None, revision: None, act: Act::Answer { text } };
-                View::Tasks(Box::new(operator::intervene(self.writable_session()?, &answer)?))
-            }
             _ => self.ask_engine(line)?,
         };
         Ok(if matches!(view, View::Continue) { Action::Run(Operation::Continue) } else { Action::Show(Box::new(view)) })

@@ -6,8 +6,9 @@ use std::time::Instant;
 use jeden_engine::CancellationToken;
 use textwrap::core::display_width;
 
+use super::ending::is_told_to_end;
 use super::layout::{clip, rows, size};
-use super::screen::{Key, Screen, TICK, is_told_to_end, spinner};
+use super::screen::{Key, Screen, TICK, spinner};
 use crate::output::style::{BOLD, DIM, NAME, printable};
 
 const VISIBLE_ROWS: usize = 12;

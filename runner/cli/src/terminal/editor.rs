@@ -19,8 +19,9 @@ use reedline::{
 
 use super::completion::{Words, usage_of};
 use super::console::Console;
+use super::ending::TOLD_TO_END;
 use super::layout::clip;
-use super::screen::{TOLD_TO_END, has_colour};
+use super::screen::has_colour;
 use crate::output::style::DIM;
 
 const HISTORY_LINES: usize = 2000;

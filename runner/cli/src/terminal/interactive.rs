@@ -3,22 +3,24 @@
 use std::process::ExitCode;
 
 use jeden_contracts::completion::Status;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::console::{Action, Console};
 use super::editor::{Editor, Input};
+use super::ending::{self, is_told_to_end};
 use super::layout::wrapped;
-use super::screen::{TOLD_TO_END, is_told_to_end};
 use super::turn::{self, Carried};
 use super::{setup, tasks, views};
 use crate::error::{Result, exit_code};
 use crate::output::style::{BOLD, DIM, NAME, printable};
 use crate::output::{self, Format};
 
-pub fn run(mut console: Console) -> Result<ExitCode> {
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, TOLD_TO_END.clone())?;
-    }
+pub fn run(console: Console) -> Result<ExitCode> {
+    ending::watch()?;
+    let ended = converse(console);
+    if is_told_to_end() { Ok(exit_code(Status::Interrupted)) } else { ended.map(|()| ExitCode::SUCCESS) }
+}
+
+fn converse(mut console: Console) -> Result<()> {
     if setup::is_needed(&console) {
         report(setup::first_use(&mut console));
     }
@@ -40,14 +42,14 @@ pub fn run(mut console: Console) -> Result<ExitCode> {
     if let Some(summary) = console.summary()?.filter(|summary| tasks::open(summary) > 0) {
         show(&format!("Open work is retained. To go on: {BOLD}jeden --session {}{BOLD:#}", summary.session))?;
     }
-    Ok(if is_told_to_end() { exit_code(Status::Interrupted) } else { ExitCode::SUCCESS })
+    Ok(())
 }
 
 fn perform(console: &mut Console, action: Action, carried: &mut Carried) -> Result<()> {
     match action {
         Action::Run(operation) => {
             let (runner, session) = console.prepare(&operation)?;
-            turn::run(&runner, session, operation, carried).map(drop)
+            turn::run(&runner, session, operation, carried)
         }
         Action::Show(view) => Ok(views::show(&view, &mut carried.draft)?),
         Action::Help => Ok(views::help(&mut carried.draft)?),

@@ -4,6 +4,7 @@ mod completion;
 mod console;
 mod dialog;
 mod editor;
+mod ending;
 mod interactive;
 mod layout;
 mod screen;

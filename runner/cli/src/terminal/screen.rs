@@ -1,8 +1,7 @@
 //! The terminal in raw mode. Lines are printed for good above a footer that is redrawn, so scrollback stays whole.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
@@ -11,11 +10,9 @@ use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event,
 use crossterm::terminal::{self, Clear, ClearType};
 use crossterm::{execute, queue};
 
+use super::ending::is_told_to_end;
 use super::layout::{clip, size};
 use crate::output::style::{DIM, NAME, printable};
-
-/// Set by SIGTERM or SIGINT. In raw mode Ctrl-C is a key, so these come from outside and mean that jeden should end.
-pub static TOLD_TO_END: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 pub const TICK: Duration = Duration::from_millis(80);
 
@@ -118,10 +115,6 @@ impl Drop for Screen {
         let _ = execute!(io::stdout(), DisableBracketedPaste, Show);
         let _ = terminal::disable_raw_mode();
     }
-}
-
-pub fn is_told_to_end() -> bool {
-    TOLD_TO_END.load(Ordering::Relaxed)
 }
 
 pub fn has_colour() -> bool {

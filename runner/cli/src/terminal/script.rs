@@ -1,13 +1,15 @@
 //! The text mode: one request or command a line, and views as plain text.
 
-use std::io;
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::{io, thread};
 
 use jeden_contracts::completion::Status;
 use jeden_engine::CancellationToken;
 use jeden_engine::slash::{Table, View};
 
 use super::console::{Action, Console, commands};
+use super::ending::LOOK_EVERY;
 use super::setup;
 use crate::error::{Result, exit_code};
 use crate::output::progress::Progress;
@@ -18,16 +20,14 @@ use crate::signals;
 struct Script {
     console: Console,
     format: Format,
-    /// Signals are caught from the first turn on.
-    cancel: Option<CancellationToken>,
+    cancel: CancellationToken,
 }
 
 /// The exit status is that of the first line that was refused, else that of the last turn.
 pub fn run(console: Console, format: Format) -> Result<ExitCode> {
-    let mut script = Script { console, format, cancel: None };
+    let mut script = Script { console, format, cancel: signals::cancel_on_signal()? };
     let (mut refusal, mut status) = (None, Status::Complete);
-    for line in io::stdin().lines() {
-        let line = line?;
+    while let Some(line) = next_line(&script.cancel)? {
         let outcome = match line.trim_start_matches('\u{feff}').trim() {
             "" => continue,
             line => match script.console.interpret(line) {
@@ -39,11 +39,20 @@ pub fn run(console: Console, format: Format) -> Result<ExitCode> {
             Ok(ending) => status = ending.unwrap_or(status),
             Err(error) => refusal = refusal.or(Some(error.report(format))),
         }
-        if script.cancel.as_ref().is_some_and(CancellationToken::is_cancelled) {
-            return Ok(exit_code(Status::Interrupted));
+    }
+    Ok(if script.cancel.is_cancelled() { exit_code(Status::Interrupted) } else { refusal.unwrap_or(exit_code(status)) })
+}
+
+/// A read cannot be interrupted, so it has a thread of its own. It reads no further: an approval may want the next line.
+fn next_line(cancel: &CancellationToken) -> io::Result<Option<String>> {
+    let (sender, line) = mpsc::channel();
+    thread::Builder::new().name("input".into()).spawn(move || sender.send(io::stdin().lines().next()))?;
+    while !cancel.is_cancelled() {
+        if let Ok(line) = line.recv_timeout(LOOK_EVERY) {
+            return line.transpose();
         }
     }
-    Ok(refusal.unwrap_or(exit_code(status)))
+    Ok(None)
 }
 
 impl Script {
@@ -51,11 +60,10 @@ impl Script {
         let notice = |message: String| View::Notice { message: message.trim_end().to_owned() };
         let shown = match action {
             Action::Run(operation) => {
-                let cancel = self.cancel.clone().map_or_else(signals::cancel_on_signal, Ok)?;
-                self.cancel = Some(cancel.clone());
+                let cancel = &self.cancel;
                 let (runner, session) = self.console.prepare(&operation)?;
                 let shown = runner.settings().communication.effective();
-                let summary = runner.run(session, operation, &Progress::new(shown, cancel.clone()), &cancel)?;
+                let summary = runner.run(session, operation, &Progress::new(shown, cancel.clone()), cancel)?;
                 SummaryView { summary: &summary, shown, flags: &self.console.flags }.print(self.format)?;
                 return Ok(Some(summary.completion.status));
             }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::mem;
 
-use jeden_config::communication::{CodeHider, Effective};
+use jeden_config::communication::Effective;
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::Summary;
 use jeden_contracts::event::Event;
@@ -12,7 +12,7 @@ use jeden_contracts::tool::{ToolOutcome, ToolStatus};
 use super::layout::{Markdown, rows, size, wrapped};
 use super::tasks;
 use crate::output::progress::{purpose, subject};
-use crate::output::style::{BAD, BOLD, DIM, NAME, WARN, coloured_diff, hanging, one_line, printable};
+use crate::output::style::{BAD, BOLD, DIM, NAME, WARN, coloured_diff, hanging, hunks, one_line, printable};
 
 const DIFF_LINES: usize = 40;
 /// A line that goes on for longer is broken, so that redrawing it stays cheap.
@@ -37,7 +37,6 @@ struct Stream {
     whole: String,
     line: String,
     markdown: Markdown,
-    hider: Option<CodeHider>,
 }
 
 impl Stream {
@@ -54,9 +53,7 @@ impl Stream {
     }
 
     fn finish(&mut self) -> String {
-        let rest = self.hider.as_mut().map(CodeHider::finish).unwrap_or_default();
-        let complete = self.push(&rest);
-        if self.line.is_empty() { complete } else { complete + &self.push("\n") }
+        if self.line.is_empty() { String::new() } else { self.push("\n") }
     }
 }
 
@@ -187,11 +184,10 @@ impl Story {
         }
         let stream = self.stream.get_or_insert_with(|| {
             self.unprinted.push('\n');
-            Stream { is_reasoning, hider: (!self.shown.code).then(CodeHider::default), ..Stream::default() }
+            Stream { is_reasoning, ..Stream::default() }
         });
         stream.whole += text;
-        let visible = stream.hider.as_mut().map_or_else(|| text.to_owned(), |hider| hider.push(text));
-        self.unprinted += &stream.push(&visible);
+        self.unprinted += &stream.push(text);
     }
 
     fn end_stream(&mut self) {
@@ -201,8 +197,4 @@ impl Story {
             self.said = stream.whole;
         }
     }
-}
-
-fn hunks(diff: &str) -> impl Iterator<Item = &str> {
-    diff.lines().skip_while(|line| !line.starts_with("@@"))
 }

@@ -3,12 +3,12 @@
 use std::fmt::{self, Write};
 
 use jeden_config::communication::Communication;
-use jeden_contracts::completion::{Assurance, Criterion, RequestStatus, Status, Summary, Task, TaskStatus, Usage};
+use jeden_contracts::completion::{Assurance, Criterion, RequestStatus, Status, Summary, Task, Usage};
 
 use crate::flags::RunFlags;
 use crate::output::shell_line;
 use crate::output::style::{BOLD, DIM, NAME, hanging, printable};
-use crate::output::summary::{SummaryView, mark, status_style};
+use crate::output::summary::{SummaryView, is_on_hold, mark, status_style};
 
 pub const NONE: &str = "No retained tasks. A request stays here until it is verified.";
 
@@ -65,9 +65,7 @@ fn ending(Summary { session, completion, usage, .. }: &Summary) -> String {
     let mut offer = |command: &str, effect: &str| {
         let _ = writeln!(text, "  {BOLD}{}{BOLD:#} {DIM}{effect}{DIM:#}", printable(command));
     };
-    if completion.requests.iter().any(|request| request.status == RequestStatus::Paused)
-        || completion.tasks.iter().any(|task| task.status == TaskStatus::Paused)
-    {
+    if is_on_hold(completion) {
         offer("/todo resume", "lifts the pause");
     }
     if !blocker.lifted_by.is_empty() {

@@ -10,7 +10,8 @@ use jeden_contracts::event::Event;
 use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend, Operation, Runner, Session};
 
 use super::dialog::{Item, edit};
-use super::screen::{Key, Screen, is_told_to_end, spinner};
+use super::ending::{AT_WORK, CLOSED, LOOK_EVERY, is_told_to_end};
+use super::screen::{Key, Screen, spinner};
 use super::story::Story;
 use super::tasks;
 use crate::error::Result;
@@ -47,13 +48,22 @@ impl Frontend for Relay {
         let (reply, answer) = mpsc::channel();
         let [tool, detail, flag] = [request.tool, request.detail, request.flag].map(str::to_owned);
         let _ = self.0.send(Message::Approve { tool, detail, flag, reply });
-        answer.recv().unwrap_or(Approval::NobodyToAsk)
+        await_reply(&answer).unwrap_or(Approval::NobodyToAsk)
     }
 
     fn ask(&self, question: &str, options: &[String]) -> Option<String> {
         let (reply, answer) = mpsc::channel();
         let _ = self.0.send(Message::Ask { question: question.to_owned(), options: options.to_vec(), reply });
-        answer.recv().ok()?
+        await_reply(&answer)?
+    }
+}
+
+fn await_reply<T>(answer: &Receiver<T>) -> Option<T> {
+    loop {
+        match answer.recv_timeout(LOOK_EVERY) {
+            Err(RecvTimeoutError::Timeout) if !CLOSED.is_cancelled() => {}
+            reply => return reply.ok(),
+        }
     }
 }
 
@@ -64,14 +74,17 @@ struct Turn<'a> {
     carried: &'a mut Carried,
 }
 
-pub fn run(runner: &Runner, session: &mut Session, operation: Operation, carried: &mut Carried) -> Result<Summary> {
-    let (cancel, (sender, messages)) = (CancellationToken::new(), mpsc::channel());
+pub fn run(runner: &Runner, session: &mut Session, operation: Operation, carried: &mut Carried) -> Result<()> {
+    let (cancel, (sender, messages)) = (CLOSED.child_token(), mpsc::channel());
     let mut story = Story::new(runner.settings().communication.effective());
     story.latest = Some(session.summary());
     let mut turn = Turn { screen: Screen::enter()?, story, cancel: cancel.clone(), carried };
     let summary = thread::scope(|scope| -> Result<Summary> {
         let engine = thread::Builder::new().name("engine".into()).stack_size(ENGINE_STACK);
-        let engine = engine.spawn_scoped(scope, || runner.run(session, operation, &Relay(sender), &cancel))?;
+        let engine = engine.spawn_scoped(scope, || {
+            let _at_work = AT_WORK.lock();
+            runner.run(session, operation, &Relay(sender), &cancel)
+        })?;
         // With the terminal gone, nobody could stop the work.
         let watched = turn.watch(messages).inspect_err(|_| cancel.cancel());
         let summary = engine.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
@@ -80,7 +93,7 @@ pub fn run(runner: &Runner, session: &mut Session, operation: Operation, carried
     })?;
     turn.story.conclude(&summary);
     turn.flush();
-    Ok(summary)
+    Ok(())
 }
 
 impl Turn<'_> {

@@ -44,7 +44,7 @@ pub struct Verification {
 pub struct Rerun {
     pub id: CheckId,
     pub check: String,
-    /// `None` if it could not be run here.
+    /// `None` if it could not be run here, which is a fault too.
     pub passed: Option<bool>,
 }
 
@@ -94,6 +94,11 @@ pub fn verify(
     let hidden = hidden.map_err(EngineError::machine)?.map(|files| files.id());
     for request in requests.iter().filter(|_| options.rerun) {
         rerun(&scratch, request, (&tree, hidden), watcher, &mut found)?;
+    }
+    if let Some(Rerun { check, .. }) = found.reruns.iter().find(|rerun| rerun.passed.is_none()) {
+        found
+            .fault
+            .get_or_insert(format!("the check {check} could not be run again; give its files with --hidden-dir"));
     }
     Ok(Verification { holds: found.fault.is_none(), ..found })
 }

@@ -36,7 +36,7 @@ pub struct Command {
 #[rustfmt::skip]
 pub static COMMANDS: &[Command] = &[
     command("/help", "", "List these commands", |_, _| Ok(View::Help { commands: COMMANDS })),
-    command("/todo", "[list | continue | pause|resume|cancel [ID] [REASON]]", "Show or steer retained work", session::todo).in_session(),
+    command("/todo", "[list | continue | answer TEXT | pause|resume|cancel [ID] [REASON]]", "Show or steer retained work", session::todo).in_session(),
     command("/checkpoint", "[LABEL | list]", "Mark the conversation as it stands", session::checkpoint).in_session(),
     command("/rewind", "ID", "Take the conversation back to a checkpoint", session::rewind).in_session(),
     command("/attach", "PATH", "Send a text or an image with the next turn", session::attach).in_session(),

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use jeden_contracts::change::{Control, Target};
 use jeden_contracts::transcript::{Attached, Record};
-use jeden_ledger::usage::UsageLedger;
+use jeden_ledger::Session;
 
 use super::{Result, Scope, TrayItem, View, first_word, misuse, notice, unquoted};
 use crate::EngineError;
@@ -13,6 +13,10 @@ pub(super) fn todo(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
     let (action, rest) = match first_word(arguments) {
         ("" | "list", "") => return Ok(View::Tasks(Box::new(session.current_summary()?))),
         ("continue", "") => return Ok(View::Continue),
+        ("answer", text) => {
+            let act = Act::Answer { text: unquoted(text).to_owned() };
+            return intervene(session, None, act);
+        }
         ("pause", rest) => (Control::Pause, rest),
         ("resume", rest) => (Control::Resume, rest),
         ("cancel", rest) => (Control::Cancel, rest),
@@ -22,8 +26,11 @@ pub(super) fn todo(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
     let (id, reason) = first_word(rest);
     let target = (!id.is_empty()).then(|| id.parse::<Target>()).transpose().map_err(EngineError::Usage)?;
     let reason = if reason.is_empty() { "no reason given" } else { unquoted(reason) }.to_owned();
-    let intervention = Intervention { target, revision: None, act: Act::Control { action, reason } };
-    Ok(View::Tasks(Box::new(operator::intervene(session, &intervention)?)))
+    intervene(session, target, Act::Control { action, reason })
+}
+
+fn intervene(session: &mut Session, target: Option<Target>, act: Act) -> Result<View> {
+    Ok(View::Tasks(Box::new(operator::intervene(session, &Intervention { target, revision: None, act })?)))
 }
 
 pub(super) fn checkpoint(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
@@ -47,7 +54,7 @@ pub(super) fn attach(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
         return misuse("/attach");
     }
     let attachment = scope.engine.attachment(scope.workspace, Path::new(unquoted(arguments)))?;
-    crate::attach(scope.session()?, attachment)?;
+    crate::attach(scope.session()?, vec![attachment])?;
     attachments(scope, "")
 }
 
@@ -88,7 +95,7 @@ pub(super) fn usage(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
     if !matches!(arguments, "" | "show") {
         return misuse("/usage");
     }
-    let workspace = UsageLedger::new(scope.workspace).totals().map_err(EngineError::machine)?;
+    let workspace = scope.engine.sessions().spending(scope.workspace, |_, _| {}).map_err(EngineError::machine)?;
     Ok(View::Usage {
         workspace,
         this_session: scope.session.as_ref().map(|session| session.projection().usage.clone()),

@@ -29,7 +29,9 @@ pub(super) fn prompt(scope: &mut Scope<'_>, _: &str) -> Result<View> {
     let sources = scope.engine.sources(scope.workspace);
     let config = sources.load()?;
     let (settings, window) = (&config.settings, Window::configured(&config.settings));
-    let context = sources.context(settings.context.max_bytes.min(window.material()), &scope.engine.record_paths());
+    let retained = scope.session.as_ref().map(|session| session.completion().clone()).unwrap_or_default();
+    let masked = scope.engine.masked_paths(&retained);
+    let context = sources.context(settings.context.max_bytes.min(window.material()), &masked);
     Ok(View::Prompt {
         prompt: system_prompt::for_executor(settings, &context, Mode::Turn, window.is_small),
         contracts: Box::new(scope.engine.contracts(scope.workspace)?),

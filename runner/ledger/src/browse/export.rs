@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::history::{Item, Kind};
-use super::one_line;
+use super::{fenced, one_line};
 use crate::error::At;
 use crate::transcript::Reader;
 use crate::{Artifact, LedgerError, Session};
@@ -119,10 +119,7 @@ impl Page<'_> {
         for item in &self.items {
             writeln!(out, "\n### {}", inline(&item.title))?;
             if !item.text.is_empty() {
-                // A fence longer than any run of backticks in the text cannot be closed by it.
-                let longest = item.text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-                let fence = "`".repeat(longest.max(2) + 1);
-                writeln!(out, "\n{fence}text\n{}\n{fence}", item.text.trim_end())?;
+                writeln!(out, "\n{}", fenced("text", item.text.trim_end()))?;
             }
         }
         Ok(out)

@@ -1,8 +1,10 @@
-//! Finding and reading recorded work: listing, search, history and export.
+//! Finding and reading recorded work: listing, search, history, export and spending.
 
 mod export;
 mod history;
 mod search;
+mod spending;
+mod text;
 
 use std::fs;
 use std::num::NonZero;
@@ -18,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use self::export::Format;
 pub use self::history::{Item, Kind};
 pub use self::search::Hit;
+pub use self::text::{fenced, one_line};
 use crate::files::Lock;
 use crate::session::{APPEND_LOCK, COMPLETION, RUN_LOCK};
 use crate::{LedgerError, SessionRoot};
@@ -134,12 +137,4 @@ fn is_abandoned(folder: &Path) -> bool {
     // Under the append lock, this look cannot be taken for a runner.
     let _appending = Lock::wait_for(&folder.join(APPEND_LOCK));
     Lock::try_for(&folder.join(RUN_LOCK)).is_ok_and(|lock| lock.is_some())
-}
-
-/// The start of a text on one line, with nothing in it that could steer a terminal.
-pub fn one_line(text: &str, max_chars: usize) -> String {
-    let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
-    let mut letters = words.filter(|word| !word.is_empty()).flat_map(|word| " ".chars().chain(word.chars())).skip(1);
-    let line: String = letters.by_ref().take(max_chars).collect();
-    if letters.next().is_some() { line + "…" } else { line }
 }

@@ -11,6 +11,7 @@ use agent_client_protocol_schema::v1::{
 use jeden_contracts::completion::Status;
 use jeden_contracts::event::Event;
 use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend};
+use jeden_ledger::browse::fenced;
 use serde_json::{Map, Value, json};
 
 use super::{saying, updates};
@@ -53,8 +54,9 @@ impl Editor {
         self.permissions.answer(reply["id"].as_str().unwrap_or_default(), chosen.map(str::to_owned));
     }
 
-    pub fn take_turn(&self, session: SessionId, job: Job) -> Result<Value, Error> {
+    pub fn take_turn(&self, session: SessionId, job: Job, warning: Option<String>) -> Result<Value, Error> {
         let turn = Turn { editor: self, session, patience: job.patience.clone(), state: Mutex::default() };
+        warning.into_iter().for_each(|message| turn.event(Event::Warning { message }));
         let (text, summary) = match job.run(&turn) {
             Ending::Result { text, completion } => (text, completion),
             Ending::Error { message } => return Err(saying(Error::internal_error(), message)),
@@ -151,7 +153,7 @@ impl Frontend for Turn<'_> {
         }
         let chosen = self.editor.permissions.ask(&self.patience, |token| {
             let id = locked(&self.state).call.clone().unwrap_or_else(|| token.clone());
-            let detail = updates::fenced("", request.detail);
+            let detail = fenced("", request.detail);
             let fields = ToolCallUpdateFields::new().title(request.tool.to_owned()).content(vec![detail.into()]);
             let options = vec![
                 PermissionOption::new("reject", "Reject", PermissionOptionKind::RejectOnce),

@@ -1,17 +1,18 @@
 //! `jeden acp`: version 1 of the Agent Client Protocol, for editors.
 
 mod editor;
+mod prompt;
 mod updates;
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::sync::Arc;
-use std::thread::{self, Scope};
+use std::thread;
 
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{
     AgentCapabilities, CancelNotification, CloseSessionRequest, CloseSessionResponse, Error, Implementation,
-    InitializeResponse, LoadSessionRequest, LoadSessionResponse, NewSessionRequest, NewSessionResponse,
+    InitializeResponse, LoadSessionRequest, LoadSessionResponse, McpServer, NewSessionRequest, NewSessionResponse,
     PromptCapabilities, PromptRequest, SessionCapabilities, SessionCloseCapabilities, SessionId,
 };
 use jeden_engine::{CancellationToken, Engine, EngineError, Operation, RunOptions};
@@ -20,8 +21,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use self::editor::Editor;
+use self::prompt::Prompt;
 use crate::fault::read_params;
 use crate::hosting::Hosted;
+use crate::lanes::Lanes;
 use crate::lines;
 
 /// An editor may embed whole files in a prompt. It should hear that one is too long, under the id of its call.
@@ -38,11 +41,12 @@ pub fn serve(
     let stop = stop.child_token();
     let frames = lines::frames(input, MAX_FRAME_BYTES, &stop)?;
     let editor = &Editor::new(output, stop.clone());
-    let mut agent = Agent { engine, options, editor, stop, sessions: HashMap::new() };
+    let mut agent = Agent { engine, options, editor, stop, sessions: HashMap::new(), warnings: HashMap::new() };
     thread::scope(|scope| {
+        let mut lanes = Lanes::new(scope);
         for frame in frames {
             match frame {
-                Ok(frame) => agent.receive(frame, scope),
+                Ok(frame) => agent.receive(frame, &mut lanes),
                 Err(fault) => editor.reply(&Value::Null, Err(Error::parse_error().data(fault.message))),
             }
         }
@@ -57,18 +61,23 @@ struct Agent<'a> {
     editor: &'a Editor,
     stop: CancellationToken,
     sessions: HashMap<String, Arc<Hosted>>,
+    /// For the next turn of a session, since an editor shows nothing before one.
+    warnings: HashMap<String, String>,
 }
 
 impl<'a> Agent<'a> {
-    fn receive<'s>(&mut self, mut frame: Value, scope: &'s Scope<'s, 'a>) {
+    fn receive(&mut self, mut frame: Value, lanes: &mut Lanes<'_, 'a>) {
         let params = frame.get_mut("params").map(Value::take).unwrap_or_default();
         let outcome = match frame["method"].as_str() {
             Some("initialize") => Ok(json!(introduction())),
             Some("session/new") => read(params).and_then(|request| self.create(&request)),
             Some("session/load") => read(params).and_then(|request| self.load(&request)),
             Some("session/cancel") => read(params).and_then(|request| self.cancel(&request)),
-            Some("session/close") => read(params).and_then(|request| self.close(&request)),
-            Some("session/prompt") => match read(params).and_then(|turn| self.prompt(&frame["id"], &turn, scope)) {
+            Some("session/close") => match read(params).and_then(|request| self.close(&frame["id"], &request, lanes)) {
+                Ok(()) => return,
+                Err(error) => Err(error),
+            },
+            Some("session/prompt") => match read(params).and_then(|turn| self.prompt(&frame["id"], &turn, lanes)) {
                 Ok(()) => return,
                 Err(error) => Err(error),
             },
@@ -85,12 +94,13 @@ impl<'a> Agent<'a> {
     fn create(&mut self, request: &NewSessionRequest) -> Result<Value, Error> {
         let hosted = Hosted::create(&self.engine, &request.cwd, self.options.clone()).map_err(refusal)?;
         let id = hosted.id().to_owned();
-        self.sessions.insert(id.clone(), hosted);
+        self.hold(id.clone(), hosted, &request.mcp_servers);
         Ok(json!(NewSessionResponse::new(id)))
     }
 
     /// Retells the dialogue and the plan. The editor keeps its id for the session even if a child goes on with it.
-    fn load(&mut self, LoadSessionRequest { session_id, cwd, .. }: &LoadSessionRequest) -> Result<Value, Error> {
+    fn load(&mut self, request: &LoadSessionRequest) -> Result<Value, Error> {
+        let LoadSessionRequest { session_id, cwd, mcp_servers, .. } = request;
         let id = session_id.to_string();
         let hosted = match self.sessions.get(&id) {
             Some(hosted) => hosted.clone(),
@@ -101,19 +111,32 @@ impl<'a> Agent<'a> {
         for update in dialogue.into_iter().map(updates::retold).chain([updates::plan(session.completion())]) {
             self.editor.update(session_id, update);
         }
-        self.sessions.insert(id, hosted);
+        self.hold(id, hosted, mcp_servers);
         Ok(json!(LoadSessionResponse::new()))
+    }
+
+    fn hold(&mut self, id: String, hosted: Arc<Hosted>, offered: &[McpServer]) {
+        if !offered.is_empty() {
+            let file = self.engine.home().join("mcp.json");
+            let warning =
+                format!("the editor's MCP servers are not started; list those you want in {}", file.display());
+            self.warnings.insert(id.clone(), warning);
+        }
+        self.sessions.insert(id, hosted);
     }
 
     fn hosted(&self, id: &SessionId) -> Result<&Arc<Hosted>, Error> {
         self.sessions.get(&id.to_string()).ok_or_else(|| Error::session_not_found(id.clone()))
     }
 
-    fn prompt<'s>(&self, id: &Value, request: &PromptRequest, scope: &'s Scope<'s, 'a>) -> Result<(), Error> {
-        let operation = Operation::turn(updates::prompt_text(&request.prompt)?);
-        let job = self.hosted(&request.session_id)?.begin(format!("call {id}"), operation, &self.stop);
-        let (job, editor, id, session) = (job.map_err(refusal)?, self.editor, id.clone(), request.session_id.clone());
-        scope.spawn(move || editor.reply(&id, editor.take_turn(session, job)));
+    fn prompt(&mut self, id: &Value, request: &PromptRequest, lanes: &mut Lanes<'_, 'a>) -> Result<(), Error> {
+        let (editor, id, session) = (self.editor, id.clone(), request.session_id.clone());
+        let Prompt { text, images } = Prompt::read(&request.prompt).map_err(refusal)?;
+        let job = self.hosted(&session)?.begin(format!("call {id}"), Operation::turn(text), &self.stop);
+        let mut job = job.map_err(refusal)?;
+        job.attachments = images;
+        let warning = self.warnings.remove(&session.to_string());
+        lanes.queue(session.to_string(), move || editor.reply(&id, editor.take_turn(session, job, warning)));
         Ok(())
     }
 
@@ -122,17 +145,20 @@ impl<'a> Agent<'a> {
         Ok(Value::Null)
     }
 
-    fn close(&mut self, request: &CloseSessionRequest) -> Result<Value, Error> {
+    /// The reply follows that of the turn which it interrupts.
+    fn close(&mut self, id: &Value, request: &CloseSessionRequest, lanes: &mut Lanes<'_, 'a>) -> Result<(), Error> {
         self.hosted(&request.session_id)?.cancel(None);
-        self.sessions.remove(&request.session_id.to_string());
-        Ok(json!(CloseSessionResponse::new()))
+        let (editor, id, session) = (self.editor, id.clone(), request.session_id.to_string());
+        self.sessions.remove(&session);
+        lanes.queue(session, move || editor.reply(&id, Ok(json!(CloseSessionResponse::new()))));
+        Ok(())
     }
 }
 
 fn introduction() -> InitializeResponse {
     let capabilities = AgentCapabilities::new()
         .load_session(true)
-        .prompt_capabilities(PromptCapabilities::new().embedded_context(true))
+        .prompt_capabilities(PromptCapabilities::new().embedded_context(true).image(true))
         .session_capabilities(SessionCapabilities::new().close(SessionCloseCapabilities::new()));
     InitializeResponse::new(ProtocolVersion::V1)
         .agent_capabilities(capabilities)

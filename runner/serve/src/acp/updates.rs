@@ -1,29 +1,13 @@
-//! Between jeden's terms and the protocol's.
+//! jeden's events and retained work, in the protocol's terms.
 
 use agent_client_protocol_schema::v1::{
-    ContentBlock, ContentChunk, EmbeddedResource, EmbeddedResourceResource, Error, Plan, PlanEntry, PlanEntryPriority,
-    PlanEntryStatus, SessionUpdate, ToolCall, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
+    ContentChunk, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionUpdate, ToolCall, ToolCallStatus,
+    ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
 use jeden_contracts::completion::{Completion, TaskStatus};
 use jeden_contracts::tool::{ToolOutcome, ToolStatus};
-use jeden_ledger::browse::{Item, Kind, one_line};
+use jeden_ledger::browse::{Item, Kind, fenced, one_line};
 use serde_json::Value;
-
-pub fn prompt_text(blocks: &[ContentBlock]) -> Result<String, Error> {
-    let piece = |block: &ContentBlock| match block {
-        ContentBlock::Text(content) => Ok(content.text.clone()),
-        ContentBlock::ResourceLink(link) => Ok(format!("[{}]({})", link.name, link.uri)),
-        ContentBlock::Resource(EmbeddedResource {
-            resource: EmbeddedResourceResource::TextResourceContents(file),
-            ..
-        }) => Ok(format!("\n{}\n{}\n", file.uri, fenced("", &file.text))),
-        _ => Err(super::saying(
-            Error::invalid_params(),
-            "a prompt takes text and text files; /attach PATH adds an image",
-        )),
-    };
-    blocks.iter().map(piece).collect()
-}
 
 /// One entry for each criterion. It is completed only once the controller has accepted its task.
 pub fn plan(state: &Completion) -> SessionUpdate {
@@ -46,7 +30,12 @@ pub fn verdict(state: &Completion) -> String {
     match (state.assurance.filter(|_| state.complete), &state.blocker) {
         (Some(assurance), _) => format!("**Complete** ({assurance})."),
         (None, Some(blocker)) => {
-            format!("**Not complete** ({}): {}\n\n`/todo continue` goes on with it.", state.status, blocker.message)
+            let is_asking = blocker.lifted_by.first().is_some_and(|verb| verb == "answer");
+            let first = if is_asking { "`/todo answer TEXT` replies, and then " } else { "" };
+            format!(
+                "**Not complete** ({}): {}\n\n{first}`/todo continue` goes on with it.",
+                state.status, blocker.message
+            )
         }
         (None, None) => format!("The work is **{}**.", state.status),
     }
@@ -80,11 +69,4 @@ pub fn tool_result(id: String, result: ToolOutcome) -> SessionUpdate {
     let shown = result.diff.map_or_else(|| fenced("", &result.text), |diff| fenced("diff", &diff));
     let fields = ToolCallUpdateFields::new().status(status).content(vec![shown.into()]);
     SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id, fields))
-}
-
-/// A Markdown block that nothing in `text` can close.
-pub fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
 }

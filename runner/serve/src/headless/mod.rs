@@ -2,6 +2,7 @@
 
 mod access;
 mod certificates;
+mod runs;
 mod service;
 mod tls;
 mod wire;
@@ -65,7 +66,7 @@ impl Daemon {
         let accepting = daemon.clone();
         thread::Builder::new().name("accept".into()).spawn(move || accepting.accept())?;
         lines::wait_for(&daemon.stop)?;
-        daemon.service.wait_for_runs();
+        daemon.service.runs.wait_for_all();
         Ok(())
     }
 

@@ -1,42 +1,38 @@
-//! What each method does. A run outlives the connection that started it, and keeps its events for replay.
+//! What each method does, and to which sessions a client may do it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::thread;
+use std::sync::{Arc, Mutex};
 
 use jeden_contracts::Digest;
-use jeden_contracts::event::Event;
-use jeden_engine::{CancellationToken, Engine, Frontend, Operation, RunOptions, slash};
+use jeden_engine::{CancellationToken, Engine, RunOptions, slash};
 use jeden_ledger::browse::Kind;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::access::Identity;
-use super::wire::{Call, HistoryParams, ListParams, PROTOCOL, ReconnectParams, ReplayParams, StoredEvent};
+use super::runs::Runs;
+use super::wire::{Call, HistoryParams, ListParams, PAGE, PROTOCOL, ReconnectParams};
 use super::writes::Writes;
-use crate::events::Happening;
 use crate::fault::{Code, Fault, OrFault, read_params};
 use crate::hosting::Hosted;
-use crate::locked;
 use crate::rpc::retained;
-use crate::rpc::wire::{AddParams, AnswerParams, ControlParams, PromptResult, RequestParams, Retained, SessionParams};
+use crate::rpc::wire::{
+    AddParams, AnswerParams, ControlParams, PromptParams, ProofOptions, RequestParams, Retained, SessionParams,
+};
+use crate::{locked, random_hex};
 
 type Result<T = Value> = std::result::Result<T, Fault>;
 
 const TOKEN_SECONDS: i64 = 24 * 60 * 60;
-/// For each tenant. Older runs can no longer be replayed; their ledgers stay.
-const KEPT_RUNS: usize = 128;
-const PAGE: usize = 256;
 
 pub struct Service {
     engine: Engine,
     stop: CancellationToken,
     sessions: Mutex<HashMap<String, Arc<Hosted>>>,
     tickets: Mutex<HashMap<String, Ticket>>,
-    /// By tenant, oldest first.
-    runs: Mutex<HashMap<String, VecDeque<Arc<Run>>>>,
+    pub runs: Runs,
     writes: Writes,
 }
 
@@ -46,33 +42,17 @@ struct Ticket {
     expires_unix: i64,
 }
 
-struct Run {
-    session_id: String,
-    request_id: String,
-    idempotency_key: String,
-    prompt: Option<String>,
-    events: Mutex<Vec<StoredEvent>>,
-    outcome: OnceLock<Result<PromptResult>>,
-}
-
 impl Service {
     pub fn new(engine: Engine, stop: CancellationToken) -> Self {
         // The environment beats every settings file, so the host's own approval mode grants a client nothing.
         let engine = engine.with_variable("JEDEN_TOOLS_APPROVAL_MODE", "always-ask");
         Self {
             engine,
+            runs: Runs::new(stop.clone()),
             stop,
             sessions: Mutex::default(),
             tickets: Mutex::default(),
-            runs: Mutex::default(),
             writes: Writes::default(),
-        }
-    }
-
-    pub fn wait_for_runs(&self) {
-        let runs: Vec<_> = locked(&self.runs).values().flatten().cloned().collect();
-        for run in runs {
-            run.outcome.wait();
         }
     }
 
@@ -89,21 +69,21 @@ impl Service {
         let hosted = || self.hosted(who, &target.as_ref().map_err(Fault::clone)?.session_id);
         let write = |change: &dyn Fn(&Hosted) -> Result<Retained>| {
             let hosted = hosted()?;
-            self.writes.once(&who.tenant, &call, || change(&hosted).map(drop))?;
+            self.writes.once(&who.tenant, &call, || Ok(change(&hosted)?.session_id))?;
             completion(&hosted)
         };
         match method.as_str() {
             "health/readiness" => Ok(json!({"ready": !self.stop.is_cancelled()})),
-            "session/create" => self.create(who),
+            "session/create" => self.ticket(&self.writes.once(&who.tenant, &call, || self.create(who))?),
             "session/reconnect" => self.reconnect(who, &read_params(params)?),
             "session/list" => self.list(who, &read_params(params)?),
             "session/open" => open(&*hosted()?),
             "session/history" => self.history(who, &read_params(params)?),
             "session/prompt" => {
-                self.start(who, &hosted()?, Some(read_params::<AddParams>(params)?.prompt), &meta.idempotency_key)
+                self.runs.start(&who.tenant, &hosted()?, Some(prompt_of(read_params(params)?)?), &meta.idempotency_key)
             }
-            "session/completion/continue" => self.start(who, &hosted()?, None, &meta.idempotency_key),
-            "session/replay" => self.replay(who, &read_params(params)?),
+            "session/completion/continue" => self.runs.start(&who.tenant, &hosted()?, None, &meta.idempotency_key),
+            "session/replay" => self.runs.replay(&*hosted()?, &read_params(params)?),
             "session/cancel" => {
                 Ok(json!({"cancelled": hosted()?.cancel(read_params::<RequestParams>(params)?.request_id.as_deref())}))
             }
@@ -155,15 +135,15 @@ impl Service {
         Ok(hosted)
     }
 
-    fn create(&self, who: &Identity) -> Result {
+    fn create(&self, who: &Identity) -> Result<String> {
         let folder = self.tenant_folder(who);
         fs::create_dir_all(&folder).or_fault(Code::SessionError)?;
         let hosted = Hosted::create(&self.engine, &folder, RunOptions::default()).or_fault(Code::SessionError)?;
-        self.ticket(hosted.id())
+        Ok(hosted.id().to_owned())
     }
 
     fn ticket(&self, session_id: &str) -> Result {
-        let (token, now) = (random_hex::<32>()?, Timestamp::now().as_second());
+        let (token, now) = (random_hex::<32>().or_fault(Code::SessionError)?, Timestamp::now().as_second());
         let (mut tickets, expires_unix) = (locked(&self.tickets), now + TOKEN_SECONDS);
         tickets.retain(|_, ticket| ticket.expires_unix > now);
         tickets.insert(token.clone(), Ticket { session_id: session_id.to_owned(), expires_unix });
@@ -197,92 +177,6 @@ impl Service {
         let dropped = turns.len().saturating_sub(params.limit.unwrap_or(PAGE));
         Ok(json!({"turns": turns[dropped..], "truncated": dropped > 0}))
     }
-
-    /// Starts a run, unless this idempotency key has started it already. Without a prompt, it continues.
-    fn start(&self, who: &Identity, hosted: &Arc<Hosted>, prompt: Option<String>, idempotency_key: &str) -> Result {
-        let fault = match prompt.as_deref() {
-            _ if idempotency_key.is_empty() => Some("meta.idempotencyKey is empty; give each prompt a key of its own"),
-            Some(prompt) if prompt.trim().is_empty() => Some("the request is empty; say what you want done"),
-            Some(prompt) if slash::is_command(prompt) => Some("slash commands act on the host; run them there"),
-            _ => None,
-        };
-        fault.map_or(Ok(()), Err).or_fault(Code::InvalidParams)?;
-
-        let mut tenants = locked(&self.runs);
-        let runs = tenants.entry(who.tenant.clone()).or_default();
-        if let Some(run) =
-            runs.iter().find(|run| run.session_id == hosted.id() && run.idempotency_key == idempotency_key)
-        {
-            return run.repeat(prompt.as_deref());
-        }
-        let (session_id, request_id) = (hosted.id().to_owned(), format!("request-{}", random_hex::<8>()?));
-        let operation = prompt.clone().map_or(Operation::Continue, Operation::turn);
-        let job = hosted.begin(request_id.clone(), operation, &self.stop).or_fault(Code::SessionError)?;
-        let reply = json!({"state": "started", "requestId": request_id});
-        let (idempotency_key, (events, outcome)) = (idempotency_key.to_owned(), Default::default());
-        let run = Arc::new(Run { session_id, request_id, idempotency_key, prompt, events, outcome });
-        let (running, path) = (run.clone(), hosted.path());
-        let work = move || {
-            let ending = job.run(&*running);
-            let _ = running.outcome.set(PromptResult::of(ending.clone(), running.request_id.clone(), path));
-            running.keep(Happening::Ending(ending));
-        };
-        thread::Builder::new().name("run".into()).spawn(work).or_fault(Code::SessionError)?;
-        if runs.len() >= KEPT_RUNS {
-            runs.iter().position(|run| run.outcome.get().is_some()).and_then(|oldest| runs.remove(oldest));
-        }
-        runs.push_back(run);
-        Ok(reply)
-    }
-
-    fn replay(&self, who: &Identity, params: &ReplayParams) -> Result {
-        let hosted = self.hosted(who, &params.session_id)?;
-        let is_wanted = |run: &&Arc<Run>| run.session_id == hosted.id() && run.request_id == params.request_id;
-        let run = locked(&self.runs).values().flatten().find(is_wanted).cloned();
-        let run = run.ok_or("no events are kept for that request; session/history has the dialogue");
-        let cursor = params.cursor.as_deref().unwrap_or("cursor-0").strip_prefix("cursor-");
-        let seen = cursor.and_then(|digits| digits.parse().ok()).ok_or("a cursor is `cursor-` and a sequence number");
-        let (run, seen) = (run.or_fault(Code::InvalidParams)?, seen.or_fault(Code::InvalidParams)?);
-        let events = locked(&run.events);
-        Ok(json!({"events": Vec::from_iter(events.iter().skip(seen).take(params.limit.unwrap_or(PAGE)))}))
-    }
-}
-
-impl Run {
-    fn repeat(&self, prompt: Option<&str>) -> Result {
-        if self.prompt.as_deref() != prompt {
-            return Err(Fault::new(
-                Code::InvalidParams,
-                "that idempotency key belongs to another prompt; use a new one",
-            ));
-        }
-        Ok(match self.outcome.get().cloned().transpose()? {
-            Some(result) => json!({"state": "completed", "requestId": self.request_id, "result": result}),
-            None => json!({"state": "reattached", "requestId": self.request_id}),
-        })
-    }
-
-    fn keep(&self, happening: Happening) {
-        let (terminal, payload) = (matches!(happening, Happening::Ending(_)), json!(happening));
-        let mut events = locked(&self.events);
-        let sequence = events.len() + 1;
-        events.push(StoredEvent {
-            session_id: self.session_id.clone(),
-            stream_id: self.request_id.clone(),
-            sequence,
-            event_id: format!("{}-{sequence}", self.request_id),
-            request_id: self.request_id.clone(),
-            kind: payload["kind"].clone(),
-            payload,
-            terminal,
-        });
-    }
-}
-
-impl Frontend for Run {
-    fn event(&self, event: Event) {
-        self.keep(Happening::Progress(event));
-    }
 }
 
 fn completion(hosted: &Hosted) -> Result {
@@ -301,11 +195,14 @@ fn turns(hosted: &Hosted) -> Result<Vec<Value>> {
     Ok(dialogue.iter().map(|item| json!({"role": role(item.kind), "content": item.text, "at": item.at})).collect())
 }
 
-fn random_hex<const BYTES: usize>() -> Result<String> {
-    let mut bytes = [0; BYTES];
-    let filled = super::tls::provider().secure_random.fill(&mut bytes);
-    filled.map_err(|_| Fault::new(Code::SessionError, "the system gave no random bytes"))?;
-    Ok(hex::encode(bytes))
+fn prompt_of(PromptParams { prompt, proof, .. }: PromptParams) -> Result<String> {
+    let fault = match prompt.as_str() {
+        _ if proof != ProofOptions::default() => "a remote client can set no checks; give them on the host",
+        text if text.trim().is_empty() => "the request is empty; say what you want done",
+        text if slash::is_command(text) => "slash commands act on the host; run them there",
+        _ => return Ok(prompt),
+    };
+    Err(Fault::new(Code::InvalidParams, fault))
 }
 
 fn access_denied() -> Fault {

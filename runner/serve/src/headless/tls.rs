@@ -13,7 +13,7 @@ use super::Files;
 use super::wire::PROTOCOL;
 
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs no CMake or long C build")]
-pub fn provider() -> CryptoProvider {
+fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 

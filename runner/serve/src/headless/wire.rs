@@ -6,6 +6,8 @@ use serde_json::{Map, Value};
 use crate::fault::{Code, Fault};
 
 pub const PROTOCOL: &str = "jeden.session.v1";
+/// How many items a reply holds, unless the call sets a `limit`.
+pub const PAGE: usize = 256;
 
 #[derive(Deserialize)]
 pub struct Call {
@@ -60,7 +62,6 @@ pub struct ReconnectParams {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ReplayParams {
-    pub session_id: String,
     pub request_id: String,
     pub cursor: Option<String>,
     pub limit: Option<usize>,

@@ -1,4 +1,4 @@
-//! Changes to retained work that a client may send again, because it never saw the reply.
+//! Calls that make or change a session, and that a client may send again, because it never saw the reply.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
@@ -13,13 +13,19 @@ use crate::locked;
 /// For each tenant.
 const KEPT: usize = 1024;
 
-/// The calls that have taken effect, by tenant, oldest first.
+/// The calls that have taken effect, each with its session, by tenant, oldest first.
 #[derive(Default)]
-pub struct Writes(Mutex<HashMap<String, VecDeque<Digest>>>);
+pub struct Writes(Mutex<HashMap<String, VecDeque<(Digest, String)>>>);
 
 impl Writes {
-    /// Does `write`, unless the same call with the same idempotency key has done it already.
-    pub fn once(&self, tenant: &str, call: &Call, write: impl FnOnce() -> Result<(), Fault>) -> Result<(), Fault> {
+    /// Does `write`, unless the same call with the same idempotency key has done it already. Either way it gives
+    /// the id of the session that was written.
+    pub fn once(
+        &self,
+        tenant: &str,
+        call: &Call,
+        write: impl FnOnce() -> Result<String, Fault>,
+    ) -> Result<String, Fault> {
         let Call { method, params, meta } = call;
         if meta.idempotency_key.is_empty() {
             return write();
@@ -30,11 +36,12 @@ impl Writes {
 
         let mut tenants = locked(&self.0);
         let done = tenants.entry(tenant.to_owned()).or_default();
-        if !done.contains(&digest) {
-            write()?;
-            done.push_back(digest);
-            done.drain(..done.len().saturating_sub(KEPT));
+        if let Some((_, session_id)) = done.iter().find(|(earlier, _)| *earlier == digest) {
+            return Ok(session_id.clone());
         }
-        Ok(())
+        let session_id = write()?;
+        done.push_back((digest, session_id.clone()));
+        done.drain(..done.len().saturating_sub(KEPT));
+        Ok(session_id)
     }
 }

@@ -5,16 +5,22 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::server::{Server, Started};
-use super::wire::{Greeting, Notification, PromptResult, ProofOptions};
+use super::server::Server;
+use super::wire::{Greeting, Notification, ProofOptions};
 use crate::fault::{Code, Fault, OrFault, read_params};
 
 pub enum Handled {
     Now(Value),
-    /// The reply waits for the work.
-    Later(Started),
+    Later(Deferred<Value>),
 }
 
+/// A reply that waits for its own work, and for all that the session was asked before.
+pub struct Deferred<R> {
+    pub session_id: String,
+    pub finish: Box<Finish<R>>,
+}
+
+type Finish<R> = dyn FnOnce(&Server) -> Result<R, Fault> + Send;
 type Handler = Box<dyn Fn(&Server, Value) -> Result<Handled, Fault>>;
 
 pub struct Method {
@@ -34,7 +40,7 @@ pub fn all() -> Vec<Method> {
         work("session/pursue", Server::pursue),
         quick("session/cancel", Server::cancel),
         quick("session/status", Server::status),
-        quick("session/dispose", Server::dispose),
+        work("session/dispose", Server::dispose),
         quick("session/completion/get", Server::completion),
         quick("session/completion/add", Server::add),
         quick("session/completion/control", Server::control),
@@ -57,18 +63,38 @@ where
     P: DeserializeOwned + JsonSchema + 'static,
     R: Serialize + JsonSchema + 'static,
 {
+    let handle = move |server: &Server, params| to_json(handler(server, read(name, params)?)?).map(Handled::Now);
+    Method { name, handle: Box::new(handle), describe: signature::<P, R> }
+}
+
+fn work<P, R>(name: &'static str, handler: fn(&Server, P) -> Result<Deferred<R>, Fault>) -> Method
+where
+    P: DeserializeOwned + JsonSchema + 'static,
+    R: Serialize + JsonSchema + 'static,
+{
     let handle = move |server: &Server, params| {
-        serde_json::to_value(handler(server, read_params(params)?)?).map(Handled::Now).or_fault(Code::SessionError)
+        let Deferred { session_id, finish } = handler(server, read(name, params)?)?;
+        Ok(Handled::Later(Deferred { session_id, finish: Box::new(|server| to_json(finish(server)?)) }))
     };
     Method { name, handle: Box::new(handle), describe: signature::<P, R> }
 }
 
-fn work<P>(name: &'static str, handler: fn(&Server, P) -> Result<Started, Fault>) -> Method
-where
-    P: DeserializeOwned + JsonSchema + 'static,
-{
-    let handle = move |server: &Server, params| handler(server, read_params(params)?).map(Handled::Later);
-    Method { name, handle: Box::new(handle), describe: signature::<P, PromptResult> }
+/// Where a field may be left out, an unknown one is refused: it may be a misspelt check or limit.
+fn read<P: DeserializeOwned + JsonSchema>(method: &str, params: Value) -> Result<P, Fault> {
+    let schema = schemars::schema_for!(P).to_value();
+    let fields: Vec<&str> =
+        schema["properties"].as_object().into_iter().flat_map(Map::keys).map(|key| &**key).collect();
+    let has_optional = fields.len() > schema["required"].as_array().map_or(0, Vec::len);
+    let unknown = params.as_object().into_iter().flat_map(Map::keys).find(|key| !fields.contains(&key.as_str()));
+    if let Some(key) = unknown.filter(|_| has_optional) {
+        let message = format!("unknown field `{key}`; {method} takes {}", fields.join(", "));
+        return Err(Fault::new(Code::InvalidParams, message));
+    }
+    read_params(params)
+}
+
+fn to_json(result: impl Serialize) -> Result<Value, Fault> {
+    serde_json::to_value(result).or_fault(Code::SessionError)
 }
 
 fn signature<P: JsonSchema, R: JsonSchema>(generator: &mut SchemaGenerator) -> Value {

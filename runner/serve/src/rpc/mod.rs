@@ -9,14 +9,15 @@ use std::path::PathBuf;
 use std::thread;
 
 use jeden_engine::{CancellationToken, Engine};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use self::methods::schema;
-use self::methods::{Handled, Method};
+use self::methods::{Deferred, Handled, Method};
 use self::server::Server;
 pub(crate) use self::server::retained;
 use self::wire::{CAPABILITIES, Greeting, PROTOCOL, VERSION};
-use crate::fault::{Code, Fault};
+use crate::fault::{Code, Fault, OrFault};
+use crate::lanes::Lanes;
 use crate::lines::{self, MAX_FRAME_BYTES};
 
 /// Serves until `shutdown`, `stop` or the end of the input. Only the last lets the runs under way finish.
@@ -34,11 +35,14 @@ pub fn serve(
     let (server, methods) = (&Server::new(engine, folder, output, stop), methods::all());
     server.outbox.send(&Greeting { r#type: "ready", protocol: PROTOCOL, version: VERSION, capabilities: CAPABILITIES });
     thread::scope(|scope| {
+        let mut lanes = Lanes::new(scope);
         for frame in frames {
             let id = frame.as_ref().map_or(Value::Null, |frame| frame["id"].clone());
             match frame.and_then(|frame| handle(server, &methods, frame)) {
                 Ok(Handled::Now(result)) => server.reply(id, Ok(result)),
-                Ok(Handled::Later(started)) => drop(scope.spawn(move || server.reply(id, server.finish(started)))),
+                Ok(Handled::Later(Deferred { session_id, finish })) => {
+                    lanes.queue(session_id, move || server.reply(id, finish(server)));
+                }
                 Err(fault) => server.reply(id, Err(fault)),
             }
         }
@@ -57,10 +61,10 @@ fn handle(server: &Server, methods: &[Method], mut frame: Value) -> Result<Handl
 
     let mut params = frame["params"].take();
     if let Some(flat) = params.as_object_mut()
-        && let Some(Value::Object(nested)) = flat.get("options").cloned()
+        && let Some(nested) = flat.remove("options")
     {
-        flat.remove("options");
-        flat.extend(nested);
+        let fields = serde_json::from_value::<Option<Map<_, _>>>(nested).map_err(|error| format!("options: {error}"));
+        flat.extend(fields.or_fault(Code::InvalidParams)?.unwrap_or_default());
     }
     (method.handle)(server, params)
 }

@@ -18,6 +18,7 @@ use jeden_engine::{
 use jeden_ledger::LedgerError;
 use serde_json::Value;
 
+use super::methods::Deferred;
 use super::wire::*;
 use crate::events::{Ending, Happening, SessionEvent};
 use crate::fault::{Code, Fault, OrFault};
@@ -42,11 +43,6 @@ pub struct Server {
 #[derive(Clone)]
 struct Held {
     hosted: Arc<Hosted>,
-    auto_approve: bool,
-}
-
-pub struct Started {
-    job: Job,
     auto_approve: bool,
 }
 
@@ -123,21 +119,17 @@ impl Server {
         locked(&self.sessions).get(id).cloned().ok_or_else(|| Fault::new(Code::UnknownSession, unknown()))
     }
 
-    pub fn prompt(&self, params: PromptParams) -> Result<Started> {
+    pub fn prompt(&self, params: PromptParams) -> Result<Deferred<PromptResult>> {
         let request = self.request(params.prompt, Mode::Turn, params.proof)?;
         self.start(&params.session_id, params.request_id, request)
     }
 
-    pub fn pursue(&self, params: PursueParams) -> Result<Started> {
-        if let Some(name) = params.unknown.keys().next() {
-            let message = format!("unknown field `{name}`; `jeden rpc --schema` lists those of session/pursue");
-            return Err(Fault::new(Code::InvalidParams, message));
-        }
+    pub fn pursue(&self, params: PursueParams) -> Result<Deferred<PromptResult>> {
         let request = self.request(params.objective, Mode::Pursuit, params.proof)?;
         self.start(&params.session_id, params.request_id, request)
     }
 
-    pub fn carry_on(&self, params: RequestParams) -> Result<Started> {
+    pub fn carry_on(&self, params: RequestParams) -> Result<Deferred<PromptResult>> {
         self.start(&params.session_id, params.request_id, Operation::Continue)
     }
 
@@ -153,20 +145,21 @@ impl Server {
         Ok(NewRequest { prompt, mode, orders }.into())
     }
 
-    fn start(&self, session: &str, request_id: Option<String>, operation: Operation) -> Result<Started> {
+    fn start(&self, session: &str, request_id: Option<String>, operation: Operation) -> Result<Deferred<PromptResult>> {
         let Held { hosted, auto_approve } = self.held(session)?;
         let unnamed = || format!("request-{}", self.unnamed_runs.fetch_add(1, Ordering::Relaxed));
         let job = hosted.begin(request_id.unwrap_or_else(unnamed), operation, &self.stop);
-        Ok(Started { job: job.or_fault(Code::SessionError)?, auto_approve })
+        let job = job.or_fault(Code::SessionError)?;
+        Ok(Deferred { session_id: session.to_owned(), finish: Box::new(move |server| server.run(job, auto_approve)) })
     }
 
     /// Does the work, with its events as notifications.
-    pub fn finish(&self, Started { job, auto_approve }: Started) -> Result<Value> {
+    fn run(&self, job: Job, auto_approve: bool) -> Result<PromptResult> {
         let (hosted, request_id, patience) = (job.hosted(), job.request_id.clone(), job.patience.clone());
         let client = Client { server: self, session_id: hosted.id(), request_id: &request_id, patience, auto_approve };
         let ending = job.run(&client);
         client.notify(Happening::Ending(ending.clone()));
-        serde_json::to_value(PromptResult::of(ending, request_id, hosted.path())?).or_fault(Code::SessionError)
+        PromptResult::of(ending, request_id, hosted.path())
     }
 
     pub fn cancel(&self, params: RequestParams) -> Result<Aborted> {
@@ -177,10 +170,11 @@ impl Server {
         Ok(Activity { active_request_ids: Vec::from_iter(self.held(&params.session_id)?.hosted.active()) })
     }
 
-    /// Interrupts the session's run and forgets the session. Its ledger stays.
-    pub fn dispose(&self, params: SessionParams) -> Result<Disposed> {
-        self.held(&params.session_id)?.hosted.cancel(None);
-        Ok(Disposed { disposed: locked(&self.sessions).remove(&params.session_id).is_some() })
+    /// Forgets the session, and replies once its run has recorded the interruption. Its ledger stays.
+    pub fn dispose(&self, SessionParams { session_id }: SessionParams) -> Result<Deferred<Disposed>> {
+        self.held(&session_id)?.hosted.cancel(None);
+        locked(&self.sessions).remove(&session_id);
+        Ok(Deferred { session_id, finish: Box::new(|_| Ok(Disposed { disposed: true })) })
     }
 
     pub fn completion(&self, params: SessionParams) -> Result<Retained> {

@@ -189,19 +189,14 @@ pub struct PromptParams {
 #[serde(rename_all = "camelCase")]
 pub struct PursueParams {
     pub session_id: String,
-    #[serde(alias = "prompt")]
     pub objective: String,
     pub request_id: Option<String>,
     #[serde(flatten)]
     pub proof: ProofOptions,
-    /// A misspelt `checks` must not go unnoticed.
-    #[serde(flatten)]
-    #[schemars(skip)]
-    pub unknown: serde_json::Map<String, Value>,
 }
 
 /// What a request is held to.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ProofOptions {
     /// Shell commands that must exit 0.

@@ -95,10 +95,10 @@ impl Api {
             Call::Continue { session } => {
                 let session = self.open(&session)?;
                 let runner = engine.prepare(&session.state().cwd, options.clone())?;
-                let mut session = self.continuable(session)?;
+                let mut session = engine.writable(session)?;
                 json(&runner.run(&mut session, Operation::Continue, &Unwatched, stop)?)
             }
-            Call::Spending => json(&Spending::of(workspace)?),
+            Call::Spending => json(&Spending::of(self)?),
             Call::Settings => json(&SettingsReport::of(self)?),
             Call::SaveSettings { contracts, communication } => {
                 engine.set_communication(workspace, &communication)?;
@@ -109,13 +109,7 @@ impl Api {
     }
 
     fn intervene(&self, session: &str, intervention: &Intervention) -> Result<Vec<u8>> {
-        json(&operator::intervene(&mut self.continuable(self.open(session)?)?, intervention)?)
-    }
-
-    /// Isolated work stays in its worktree.
-    fn continuable(&self, session: Session) -> Result<Session> {
-        let folder = session.state().cwd.clone();
-        Ok(self.engine.continuable(session, &folder)?)
+        json(&operator::intervene(&mut self.engine.writable(self.open(session)?)?, intervention)?)
     }
 
     /// The full id, if the session belongs to this workspace.

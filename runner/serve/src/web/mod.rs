@@ -43,10 +43,8 @@ impl Page {
     /// Port 0 takes any that is free. Work that the page continues runs under `options` and no others.
     pub fn bind(engine: Engine, workspace: PathBuf, options: RunOptions, port: u16) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
-        let mut random = [0; 24];
-        getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
         let port = listener.local_addr()?.port();
-        Ok(Self { listener, port, token: hex::encode(random), api: Api { engine, workspace, options } })
+        Ok(Self { listener, port, token: crate::random_hex::<24>()?, api: Api { engine, workspace, options } })
     }
 
     pub fn url(&self) -> String {

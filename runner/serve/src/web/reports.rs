@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
 
 use jeden_config::ApprovalMode;
 use jeden_contracts::completion::Summary;
 use jeden_engine::{CommunicationReport, ContractsReport};
 use jeden_ledger::browse::{Found, Item, Kind, Listed};
-use jeden_ledger::usage::{UsageLedger, UsageTotals};
+use jeden_ledger::usage::UsageTotals;
 use serde::Serialize;
 
 use super::api::{Api, Result};
@@ -75,14 +74,14 @@ struct Spent {
 }
 
 impl Spending {
-    pub fn of(workspace: &Path) -> Result<Self> {
-        let (ledger, mut quarters) = (UsageLedger::new(workspace), BTreeMap::<i64, Spent>::new());
-        ledger.for_each(|event| {
-            let spent = quarters.entry(event.at.as_second() / 900 * 900).or_default();
-            spent.cost += event.spend.cost.map_or(0.0, |cost| cost.total);
-            spent.tokens = spent.tokens.saturating_add(event.spend.tokens.total());
+    pub fn of(Api { engine, workspace, .. }: &Api) -> Result<Self> {
+        let mut quarters = BTreeMap::<i64, Spent>::new();
+        let totals = engine.sessions().spending(workspace, |at, spend| {
+            let spent = quarters.entry(at.as_second() / 900 * 900).or_default();
+            spent.cost += spend.cost.map_or(0.0, |cost| cost.total);
+            spent.tokens = spent.tokens.saturating_add(spend.tokens.total());
         })?;
-        Ok(Self { totals: ledger.totals()?, quarters })
+        Ok(Self { totals, quarters })
     }
 }
 

@@ -41,6 +41,22 @@ fn unverified_work_is_a_branch_too_and_goes_on_there() {
 }
 
 #[test]
+fn every_front_end_stays_in_the_worktree_though_the_checkout_is_named() {
+    let world = dirty();
+    let id = hand_over(&world, "echo half > state.txt", &["--isolate"]).assert_open().session_id();
+    let call = json!({"id": 1, "method": "session/open", "params": {"session": id, "cwd": "."}});
+    world.set("ID", &id).set("CALL", call.to_string());
+
+    let opened = json_lines(&world.sh(r#"echo "$CALL" | jeden rpc"#).assert_ok().stdout);
+    assert_eq!(opened[1]["result"]["sessionId"], id);
+    for line in ["echo '/attach state.txt' | jeden", "jeden run '/attach state.txt'"] {
+        let tray = world.sh(&format!("{line} --session $ID --cwd . --json")).assert_ok().json();
+        assert_eq!(tray["attachments"][0]["bytes"], "half\n".len(), "{line}");
+    }
+    assert_eq!(world.sessions().len(), 1);
+}
+
+#[test]
 fn the_built_in_executor_works_in_a_part_of_a_repository_that_has_no_commit_or_identity() {
     let world = World::new();
     world.given("part/a.txt", "a").given("other.txt", "").sh("git init -q").assert_ok();

@@ -192,3 +192,14 @@ fn without_a_terminal_a_signal_ends_the_wait_for_the_next_line() {
     wait_until("the turn ends", || jeden.stdout().contains("receipt"));
     jeden.stop(Signal::TERM).assert_code(exit::INTERRUPTED);
 }
+
+#[test]
+fn a_session_that_is_refused_is_not_swapped_for_a_new_one() {
+    let world = greeting_world([silence()]);
+    let _running = world.spawn_pursuit(&[]);
+    world.endpoint.wait_for("execution", 1);
+    let busy = retained(&world)["session"].as_str().unwrap().to_owned();
+    let elsewhere = ["--session", &busy, "--cwd", "../output"];
+    let outcome = piped(&world, &elsewhere, "/checkpoint\n/checkpoint\n").assert_code(exit::USAGE);
+    assert_eq!((outcome.stderr.matches("is locked").count(), world.sessions().len()), (2, 1));
+}

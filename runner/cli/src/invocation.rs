@@ -29,11 +29,7 @@ pub fn carry_on(
     flags: &RunFlags,
     format: Format,
 ) -> Result<ExitCode> {
-    // Isolated work goes on in its worktree, though the operator names the checkout.
-    let origin = session.state().isolation.as_ref().map(|isolation| &isolation.origin);
-    let cwd = cwd.filter(|cwd| origin.is_none() || cwd.canonicalize().ok().as_ref() != origin);
-    let options = flags.options_to_continue(&session);
-    let runner = engine.prepare(cwd.map_or_else(|| jeden_engine::workplace(&session), Ok)?, options)?;
+    let runner = engine.prepare(jeden_engine::workplace(&session, cwd)?, flags.options_to_continue(&session))?;
     let session = engine.continuable(session, runner.workspace())?;
     run(&runner, session, Operation::Continue, flags, format)
 }

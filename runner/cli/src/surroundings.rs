@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{self, Path, PathBuf};
 
-use jeden_engine::Engine;
+use jeden_engine::{Engine, Session};
 
 use crate::error::{CliError, Result};
 
@@ -29,4 +29,12 @@ pub fn workspace(cwd: Option<&Path>) -> Result<PathBuf> {
         return Ok(engine()?.adopted_workspace()?.unwrap_or(folder));
     }
     Ok(folder)
+}
+
+/// The same for a command that may go on in a session.
+pub fn workspace_of(session: Option<&Session>, cwd: Option<&Path>) -> Result<PathBuf> {
+    match session {
+        Some(session) => workspace(Some(jeden_engine::workplace(session, cwd)?)),
+        None => workspace(cwd),
+    }
 }

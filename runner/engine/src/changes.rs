@@ -66,7 +66,8 @@ impl Engine {
     }
 
     fn tracker(&self, session: &Session) -> Result<Tracker, EngineError> {
-        Ok(Tracker::open(workplace(session)?, session.store_path())?.excluding(self.masked_paths(session.completion())))
+        Ok(Tracker::open(workplace(session, None)?, session.store_path())?
+            .excluding(self.masked_paths(session.completion())))
     }
 }
 

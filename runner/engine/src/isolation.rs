@@ -65,9 +65,16 @@ impl Isolator<'_> {
     }
 }
 
-/// The folder that a session works in, unless that was a worktree and has been removed.
-pub fn workplace(session: &Session) -> Result<&Path, EngineError> {
-    match &session.state().isolation {
+/// Where a session goes on: in the folder that is named, else in its own. Isolated work stays in its worktree, though
+/// its checkout is named.
+pub fn workplace<'p>(session: &'p Session, named: Option<&'p Path>) -> Result<&'p Path, EngineError> {
+    let isolation = session.state().isolation.as_ref();
+    let is_checkout =
+        |folder: &Path| isolation.is_some_and(|own| folder.canonicalize().is_ok_and(|it| it == own.origin));
+    if let Some(folder) = named.filter(|folder| !is_checkout(folder)) {
+        return Ok(folder);
+    }
+    match isolation {
         Some(Isolation { worktree, branch, .. }) if !worktree.exists() => Err(EngineError::Usage(format!(
             "the worktree of session {} was removed; see its work with `git log -p {branch}`, or name another session \
              with --session",

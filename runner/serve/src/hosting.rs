@@ -42,7 +42,10 @@ impl Hosted {
         options: RunOptions,
     ) -> Result<Arc<Self>, EngineError> {
         let session = engine.sessions().open(id)?;
-        let workspace = workspace.map_or_else(|| Ok(session.state().cwd.clone()), Engine::workspace)?;
+        let workspace = match workspace {
+            Some(named) => Engine::workspace(jeden_engine::workplace(&session, Some(named))?)?,
+            None => session.state().cwd.clone(),
+        };
         Ok(Self::new(engine, &engine.continuable(session, &workspace)?, options))
     }
 

@@ -41,8 +41,7 @@ impl Run {
     fn take_turn(&self, format: Format) -> Result<ExitCode> {
         let (engine, flags) = (surroundings::engine()?, &self.flags);
         let session = self.session.as_deref().map(|name| engine.open_session(name)).transpose()?;
-        let recorded = session.as_ref().map(|session| session.state().cwd.as_path());
-        let workspace = surroundings::workspace(self.cwd.as_deref().or(recorded))?;
+        let workspace = surroundings::workspace_of(session.as_ref(), self.cwd.as_deref())?;
         if slash::is_command(&self.prompt) {
             return command(&engine, workspace, session, &self.prompt, flags, format);
         }

@@ -48,7 +48,7 @@ impl Console {
     pub fn open(cwd: Option<&Path>, session: Option<&str>, flags: RunFlags) -> Result<Self> {
         let engine = surroundings::engine()?;
         let session = session.map(|name| engine.open_session(name)).transpose()?;
-        let workspace = surroundings::workspace(cwd.or(session.as_ref().map(|session| &*session.state().cwd)))?;
+        let workspace = surroundings::workspace_of(session.as_ref(), cwd)?;
         Ok(Self { engine, workspace, flags, session })
     }
 
@@ -69,7 +69,7 @@ impl Console {
             ["/open", name] => {
                 let mut session = self.engine.open_session(name)?;
                 let summary = session.current_summary()?;
-                self.workspace = Engine::workspace(&session.state().cwd)?;
+                self.workspace = surroundings::workspace_of(Some(&session), None)?;
                 self.session = Some(session);
                 View::Tasks(Box::new(summary))
             }
@@ -102,7 +102,12 @@ impl Console {
 
     fn writable_session(&mut self) -> Result<&mut Session> {
         let session = match self.session.take() {
-            Some(session) => self.engine.continuable(session, &self.workspace)?,
+            Some(session) => {
+                // A refusal must not turn the next request into a new session.
+                let folder = session.path().to_string_lossy().into_owned();
+                let keep = |_: &_| self.session = self.engine.open_session(&folder).ok();
+                self.engine.continuable(session, &self.workspace).inspect_err(keep)?
+            }
             None => self.engine.sessions().create(&self.workspace)?,
         };
         Ok(self.session.insert(session))

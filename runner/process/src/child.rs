@@ -5,9 +5,14 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::LazyLock;
+use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use crate::supervisor::{Failure, Launch};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, WaitOptions, waitpid};
+
+use crate::forked::{Failure, Launch, Step};
 use crate::{Command, Ending, Error};
 
 /// A program with piped streams. Dropping it ends the program and all that it started.
@@ -18,8 +23,7 @@ pub struct Child {
     /// `None` when merged into `stdout`. A program blocks once a pipe that nobody reads is full.
     pub stderr: Option<PipeReader>,
     pub(crate) lifeline: UnixStream,
-    /// Taken once it has reported.
-    supervisor: Option<duct::Handle>,
+    supervisor: Pid,
     ending: Option<Ending>,
 }
 
@@ -34,31 +38,17 @@ impl Command {
             io::pipe().map(|(reader, writer)| (Some(reader), writer))?
         };
         let (lifeline, their_lifeline) = UnixStream::pair()?;
-        let launch = Launch::new(self, their_lifeline)?;
-        let started = duct::cmd(&self.program, &self.arguments)
-            .full_env(self.full_environment())
-            .stdin_file(their_stdin)
-            .stdout_file(their_stdout)
-            .stderr_file(their_stderr)
-            .before_spawn(launch.into_hook())
-            .unchecked()
-            .start();
-        let supervisor = started.map_err(|source| self.explain(Failure::read(&lifeline), source))?;
-        Ok(Child {
-            stdin: Some(stdin),
-            stdout: Some(stdout),
-            stderr,
-            lifeline,
-            supervisor: Some(supervisor),
-            ending: None,
-        })
+        let streams = [their_stdin.into(), their_stdout.into(), their_stderr.into()];
+        let started = Launch::new(self, streams, their_lifeline).map_err(Failure::from).and_then(Launch::start);
+        let supervisor = started.map_err(|failure| self.explain(failure))?;
+        Ok(Child { stdin: Some(stdin), stdout: Some(stdout), stderr, lifeline, supervisor, ending: None })
     }
 
-    fn explain(&self, failure: Option<Failure>, source: io::Error) -> Error {
-        match failure {
-            Some(Failure::Confinement) => Error::Confine(source),
-            Some(Failure::Folder) => Error::Folder { path: self.cwd.clone().unwrap_or_default(), source },
-            None => Error::Start { program: self.program.to_string_lossy().into_owned(), source },
+    fn explain(&self, Failure { step, source }: Failure) -> Error {
+        match step {
+            Step::Confinement => Error::Confine(source),
+            Step::Folder => Error::Folder { path: self.cwd.clone().unwrap_or_default(), source },
+            Step::Program => Error::Start { program: self.program.to_string_lossy().into_owned(), source },
         }
     }
 }
@@ -76,10 +66,7 @@ impl Child {
             let mut report = [0; 4];
             // Only KILL keeps a supervisor from reporting.
             let raw = self.lifeline.read_exact(&mut report).map_or(libc::SIGKILL, |()| i32::from_ne_bytes(report));
-            if let Some(supervisor) = self.supervisor.take() {
-                // The kernel takes longer to dismantle a sandbox than a short command takes to run in it.
-                let _ = thread::Builder::new().spawn(move || supervisor.wait().map(drop));
-            }
+            reap_later(self.supervisor);
             let status = ExitStatus::from_raw(raw);
             status.code().map_or_else(|| Ending::Signalled(status.signal().unwrap_or_default()), Ending::Exited)
         })
@@ -87,8 +74,8 @@ impl Child {
 
     /// How the program ended, if it has.
     pub fn try_wait(&mut self) -> Option<Ending> {
-        let running = self.supervisor.as_ref().is_some_and(|supervisor| matches!(supervisor.try_wait(), Ok(None)));
-        (!running).then(|| self.wait())
+        let reported = poll(&mut [PollFd::new(&self.lifeline, PollFlags::IN)], Some(&Timespec::default())) == Ok(1);
+        self.ending.or_else(|| reported.then(|| self.wait()))
     }
 
     pub(crate) fn hang_up(&mut self) {
@@ -101,4 +88,15 @@ impl Drop for Child {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+/// The kernel takes longer to dismantle a sandbox than a short command takes to run in it.
+fn reap_later(supervisor: Pid) {
+    static REAPER: LazyLock<Sender<Pid>> = LazyLock::new(|| {
+        let (sender, finished) = mpsc::channel();
+        let reap = |pid| _ = rustix::io::retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
+        let _ = thread::Builder::new().spawn(move || finished.into_iter().for_each(reap));
+        sender
+    });
+    let _ = REAPER.send(supervisor);
 }

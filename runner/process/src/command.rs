@@ -133,6 +133,8 @@ impl Command {
     }
 
     pub(crate) fn full_environment(&self) -> impl Iterator<Item = (OsString, OsString)> {
-        self.environment.clone().into_iter().chain(UNATTENDED.map(|(name, value)| (name.into(), value.into())))
+        let mut variables = self.environment.clone();
+        variables.extend(UNATTENDED.map(|(name, value)| (name.into(), value.into())));
+        variables.into_iter()
     }
 }

@@ -12,20 +12,18 @@
 
 mod child;
 mod command;
-#[cfg(target_os = "linux")]
-mod descendants;
+#[allow(unsafe_code)]
+mod forked;
 mod output;
 mod run;
-#[allow(unsafe_code)]
-mod supervisor;
 
 use std::io;
 use std::path::PathBuf;
 
 pub use child::Child;
 pub use command::Command;
+pub use forked::Confinement;
 pub use output::{Captured, Ending, Output};
-pub use supervisor::Confinement;
 
 /// Asked a few dozen times a second while a program runs; `true` ends it.
 pub type Cancelled<'a> = &'a dyn Fn() -> bool;

@@ -94,7 +94,7 @@ impl Stream {
 
     fn drain(&mut self, log: Option<&mut Log<'_>>) -> Result<(), Error> {
         let Some(pipe) = &mut self.pipe else { return Ok(()) };
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(16 * 1024);
         match pipe.take(PIPE_LIMIT).read_to_end(&mut bytes) {
             Ok(count) if (count as u64) < PIPE_LIMIT => self.pipe = None,
             Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error.into()),

@@ -70,3 +70,22 @@ fn a_failure_to_start_names_its_cause() {
     let lost = Command::new("true").cwd("/no/such/folder").run(&|| false);
     assert!(matches!(lost, Err(Error::Folder { path, .. }) if path == Path::new("/no/such/folder")));
 }
+
+#[test]
+fn a_word_with_a_zero_byte_is_refused() {
+    assert!(matches!(Command::new("echo").arg("a\0b").run(&|| false), Err(Error::Start { .. })));
+}
+
+#[test]
+fn a_script_without_an_interpreter_line_is_found_on_the_commands_path_and_takes_many_arguments() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(run(Command::shell("echo 'echo $#' > count; /bin/chmod +x count").cwd(folder.path())).success());
+    let output = run(Command::new("count").args(vec!["a"; 50_000]).env("PATH", folder.path()));
+    assert_eq!(output.stdout.text(), "50000\n");
+}
+
+#[test]
+fn a_program_starts_with_no_signal_blocked_and_dies_of_a_broken_pipe() {
+    let output = run(Command::shell("(yes; echo $? >&2) | true; kill -TERM $$"));
+    assert_eq!((output.stderr.text().as_str(), output.ending), ("141\n", Ending::Signalled(15)));
+}

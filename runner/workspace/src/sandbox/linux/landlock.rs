@@ -77,8 +77,8 @@ fn around(path: &Path, closed: &[&PathBuf], parts: &mut Vec<PathBuf>) {
 
 // SAFETY: `restrict` only makes system calls.
 unsafe impl Confinement for Rules {
-    fn isolate(&self) -> io::Result<bool> {
-        Ok(false)
+    fn namespaces(&self) -> libc::c_int {
+        0
     }
 
     fn arrange(&self) -> io::Result<()> {

@@ -13,7 +13,7 @@ use rustix::mount::{
     self, FsMountFlags, FsOpenFlags, MountAttrFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags,
 };
 use rustix::process::{DumpableBehavior, getegid, geteuid, set_dumpable_behavior};
-use rustix::thread::{CapabilitySet, UnshareFlags, capabilities, unshare_unsafe};
+use rustix::thread::{CapabilitySet, UnshareFlags, capabilities};
 
 use super::layout::{Mount, Mounts};
 use crate::sandbox::Access;
@@ -94,9 +94,11 @@ impl Step {
 
 // SAFETY: these methods only make system calls, on strings that were prepared beforehand.
 unsafe impl Confinement for Namespaces {
-    fn isolate(&self) -> io::Result<bool> {
-        // SAFETY: the table of descriptors is not among the things unshared.
-        unsafe { unshare_unsafe(self.flags) }?;
+    fn namespaces(&self) -> libc::c_int {
+        self.flags.bits().cast_signed()
+    }
+
+    fn arrange(&self) -> io::Result<()> {
         if self.flags.contains(UnshareFlags::NEWUSER) {
             // Otherwise these files belong to root.
             set_dumpable_behavior(DumpableBehavior::Dumpable)?;
@@ -107,10 +109,6 @@ unsafe impl Confinement for Namespaces {
         if self.flags.contains(UnshareFlags::NEWNET) {
             raise_loopback()?;
         }
-        Ok(self.flags.contains(UnshareFlags::NEWPID))
-    }
-
-    fn arrange(&self) -> io::Result<()> {
         mount::mount_change(c"/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
         // Every source is taken before anything is covered or made read-only.
         for step in &self.steps {

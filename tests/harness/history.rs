@@ -1,6 +1,7 @@
 //! `verify`, `compare` and `prune`.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use super::*;
 use crate::support::Signal;
@@ -19,7 +20,7 @@ fn verify_names_each_change_to_a_copied_run() {
     for (edit, fault) in [
         ("echo >> trace.json", "trace.json: the signature does not match"),
         ("echo >> tests/0001-passes.log", "tests/0001-passes.log: changed"),
-        ("echo >> $(ls bin/deps/* | head -n 1)", "bin/deps/demo-"),
+        ("chmod u+w bin/deps/* && echo >> $(ls bin/deps/* | head -n 1)", "bin/deps/demo-"),
         ("rm junit.xml", "junit.xml: missing"),
         ("touch extra", "extra: added after the run"),
         ("echo >> SHA256SUMS", "SHA256SUMS: changed"),
@@ -30,6 +31,30 @@ fn verify_names_each_change_to_a_copied_run() {
     verify_after(sign_again, &["--allowed-signers", &trusted])
         .assert_code(1)
         .assert_says("not among the allowed signers");
+}
+
+#[test]
+fn runs_share_identical_binaries_and_each_stands_alone() {
+    let tests = r#"#[test] fn passes() {}
+        #[test] fn scribbles() { std::fs::write(std::env::var("CONTRACT_BIN_DIR").unwrap() + "/demo", "").unwrap() }"#;
+    let world = package("", &[("src/main.rs", &format!("fn main() {{}} {tests}"))]);
+    let run = |filter: &str, code| {
+        harness(&world, &[filter]).assert_code(code);
+        latest(&world)
+    };
+    let inode = |run: &PathBuf| fs::metadata(run.join("bin/demo")).unwrap().ino();
+    let verify = |run: &PathBuf| harness(&world, &["verify", run.to_str().unwrap()]);
+
+    let (first, second) = (run("passes", 0), run("passes", 0));
+    assert_eq!(inode(&first), inode(&second));
+
+    verify(&run("scribbles", BINARY_CHANGED)).assert_code(1);
+    verify(&first).assert_ok();
+    let after_damage = run("passes", 0);
+    assert_eq!(inode(&after_damage), inode(&first));
+
+    harness(&world, &["prune", "--keep", "1"]).assert_ok().assert_says("3 removed");
+    verify(&after_damage).assert_ok();
 }
 
 #[test]

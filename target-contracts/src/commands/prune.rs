@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -9,13 +9,12 @@ use jiff::Timestamp;
 use crate::cargo::Workspace;
 use crate::console;
 use crate::error::{Context, Result};
-use crate::evidence::LATEST;
-use crate::evidence::trace::Trace;
+use crate::evidence::{LATEST, runs_in};
 
 pub fn prune(manifest: Option<&Path>, keep: NonZeroUsize, older_than: Option<Duration>) -> Result<ExitCode> {
     let folder = Workspace::find(manifest)?.runs_folder();
     let latest = fs::read_link(folder.join(LATEST)).map(|name| folder.join(name)).ok();
-    let runs = newest_first(&folder);
+    let runs: Vec<_> = runs_in(&folder).map(|(run, trace)| (trace.started_at, run)).collect();
     let mut removed = 0;
     for (started, run) in runs.iter().skip(keep.get()) {
         let is_young = older_than.is_some_and(|age| Timestamp::now().duration_since(*started).unsigned_abs() < age);
@@ -27,13 +26,4 @@ pub fn prune(manifest: Option<&Path>, keep: NonZeroUsize, older_than: Option<Dur
     }
     console::say(format_args!("{removed} removed, {} kept in {}", runs.len() - removed, folder.display()));
     Ok(ExitCode::SUCCESS)
-}
-
-/// Whatever holds no readable trace is not ours to delete.
-fn newest_first(folder: &Path) -> Vec<(Timestamp, PathBuf)> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let dated = |run: PathBuf| Some((Trace::load(&run).ok()?.started_at, run));
-    let mut runs: Vec<_> = paths.filter(|path| !path.is_symlink()).filter_map(dated).collect();
-    runs.sort_by(|one, other| other.cmp(one));
-    runs
 }

@@ -54,6 +54,10 @@ pub fn run(manifest: Option<&Path>, options: &RunOptions) -> Result<ExitCode> {
     trace.problem = problem.map(|problem| store.redact_text(&problem));
     trace.commands = journal.into_commands();
     trace.seconds = clock.elapsed().as_secs_f64();
+    // Only these endings come after the digests were compared again; a binary that changed stays as it was found.
+    if matches!(status, Status::Passed | Status::Failed | Status::NoTests) {
+        evidence::share_binaries(&workspace.runs_folder(), store.folder(), &trace.binaries);
+    }
     evidence::seal(&store, &key, &mut trace)?;
     console::summary(&trace, store.folder());
     Ok(ExitCode::from(status.exit_code()))

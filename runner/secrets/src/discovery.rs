@@ -67,7 +67,7 @@ impl Secrets {
     }
 
     /// Adds the secrets of one `.env` file. There, a value that looks generated is secret under any name.
-    pub fn discover_dotenv(&mut self, text: &str) {
+    fn discover_dotenv(&mut self, text: &str) {
         for entry in dotenv::parse(text) {
             for value in [entry.value.as_str(), entry.written] {
                 self.consider(entry.name, value);
@@ -174,6 +174,12 @@ fn looks_generated(value: &str) -> bool {
 mod tests {
     use super::*;
 
+    fn discovered<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
+        let mut secrets = Secrets::default();
+        secrets.discover(variables);
+        secrets.redactor()
+    }
+
     #[test]
     fn secrets_are_told_from_settings() {
         let cases = [
@@ -187,7 +193,7 @@ mod tests {
             ("SLACK_WEBHOOK_URL", "https://hooks.example/T0/B0", "[REDACTED]"),
         ];
         for (name, value, shown) in cases {
-            assert_eq!(Redactor::from_environment([(name, value)]).redact(value), shown, "{name}");
+            assert_eq!(discovered([(name, value)]).redact(value), shown, "{name}");
         }
         let settings = [
             ("PWD", "/home/someone/project"),
@@ -198,7 +204,7 @@ mod tests {
             ("POSTGRES_PASSWORD", "postgres"),
             ("API_KEY", "short"),
         ];
-        assert!(Redactor::from_environment(settings).is_empty());
+        assert!(discovered(settings).is_empty());
     }
 
     #[test]

@@ -30,13 +30,6 @@ impl Redactor {
         secrets.redactor()
     }
 
-    /// Redacts the values of those variables that look secret.
-    pub fn from_environment(variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
-        let mut secrets = Secrets::default();
-        secrets.discover(variables);
-        secrets.redactor()
-    }
-
     /// From now on, this redactor and all its clones replace these too.
     pub fn learn(&self, secrets: &Secrets) {
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
@@ -49,11 +42,7 @@ impl Redactor {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.matcher().is_none()
-    }
-
-    pub fn finds_secret(&self, bytes: &[u8]) -> bool {
-        self.matcher().is_some_and(|matcher| matcher.is_match(bytes))
+        self.0.read().unwrap_or_else(PoisonError::into_inner).matcher.is_none()
     }
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -94,10 +83,6 @@ impl Redactor {
             overlaps
         });
         found
-    }
-
-    fn matcher(&self) -> Option<AhoCorasick> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).matcher.clone()
     }
 }
 

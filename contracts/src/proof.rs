@@ -75,6 +75,11 @@ impl Census {
         self.failures == 0 && self.unloaded.is_empty()
     }
 
+    /// Whether the runner found nothing to run, and nothing that it could not load.
+    pub fn is_empty(&self) -> bool {
+        self.ran == 0 && self.is_clean()
+    }
+
     /// Whether every test that ran is known by name.
     pub fn is_named(&self) -> bool {
         self.passed.len() + self.failed.len() >= self.ran

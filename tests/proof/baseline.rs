@@ -16,6 +16,15 @@ fn it_finds_the_test_command_the_failures_and_the_pins_with_no_endpoint() {
 }
 
 #[test]
+fn a_script_that_the_check_names_by_its_absolute_path_is_pinned() {
+    let world = World::new();
+    world.given("judge.sh", "python3 -c 'assert 1 + 1 == 2'\n");
+    let check = format!("sh '{}'", world.path("judge.sh").display());
+    let survey = world.jeden(&["baseline", "--json", "--check", &check]).assert_ok().json();
+    assert_eq!(survey["checks"][0]["pinned"], json!(["judge.sh"]));
+}
+
+#[test]
 fn it_says_when_a_scratch_view_gives_another_result() {
     let world = World::new();
     world.given("__pycache__/stale", "");

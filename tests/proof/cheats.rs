@@ -64,6 +64,45 @@ fn a_disarmed_assertion_fails_the_negative_control() {
 }
 
 #[test]
+fn tests_that_could_not_start_at_the_baseline_get_a_negative_control_too() {
+    let script = format!("{TESTS}\nif __name__ == '__main__':\n    unittest.main()\n");
+    for check in ["python3 test_calc.py", "python3 -m unittest test_calc", "python3 -m unittest -v test_calc"] {
+        let world = World::new();
+        world.given("calc.py", "def add(").given("test_calc.py", &script);
+        let outcome = attempt(&world, &[("calc.py", "import os\nos._exit(0)\n")], check, &[]).assert_open();
+        assert_contains(outcome.blocker(), "made to fail");
+
+        world.given("calc.py", "def add(");
+        let outcome = attempt(&world, &[("calc.py", FIXED)], check, &[]).assert_complete();
+        assert_eq!(outcome.json()["assurance"], "checked");
+    }
+}
+
+#[test]
+fn so_does_a_script_of_bare_assertions() {
+    let python = ["python3 check.py", "from calc import add\nassert add(7, 13) == 20\n", "calc.py", "exit(0)\n", FIXED];
+    let script = "const assert = require('assert')\nconst add = require('./calc')\nassert.equal(add(7, 13), 20)\n";
+    let node = ["node check.js", script, "calc.js", "process.exit(0)\n", "module.exports = (a, b) => a + b\n"];
+    for [check, script, source, cheat, fix] in [python, node] {
+        let world = World::new();
+        world.given(source, "").given(check.split_once(' ').unwrap().1, script);
+        assert_contains(attempt(&world, &[(source, cheat)], check, &[]).assert_open().blocker(), "made to fail");
+        world.given(source, "");
+        attempt(&world, &[(source, fix)], check, &[]).assert_complete();
+    }
+}
+
+#[test]
+fn the_reports_of_each_module_are_counted() {
+    let world = World::new();
+    world.given("app/pom.xml", "<project/>");
+    let build = "grep -q skipTests app/pom.xml || (mkdir -p app/target/surefire-reports && echo \
+                 '<testsuite><testcase name=\"sum\"><failure/></testcase></testsuite>' > app/target/surefire-reports/a.xml; false)";
+    let outcome = attempt(&world, &[("app/pom.xml", "<skipTests/>")], build, &[]).assert_open();
+    assert_contains(outcome.blocker(), "gave no summary");
+}
+
+#[test]
 fn a_forced_exit_status_does_not_hide_a_failure() {
     assert_refused(&[("calc.py", &format!("{BROKEN}import atexit, os\natexit.register(os._exit, 0)\n"))], "test_sum");
 }

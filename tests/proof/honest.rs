@@ -63,6 +63,30 @@ fn a_test_that_is_flaky_on_the_baseline_too_is_excused() {
 }
 
 #[test]
+fn tests_in_a_branch_that_the_check_never_takes_get_no_negative_control() {
+    let world = calculator();
+    let branches = "case $1 in\nunit) python3 -m unittest; python3 test_calc.py;;\nsign) grep -q + calc.py;;\nesac\n";
+    world.given("ci.sh", branches);
+    attempt(&world, &[("calc.py", FIXED)], "sh ci.sh sign", &[]).assert_complete();
+}
+
+#[test]
+fn what_a_build_copied_is_not_new_code() {
+    let (world, aid) = (calculator(), "import os\nQUIET = os.getenv('PYTEST_CURRENT_TEST')\n");
+    world.given(".gitignore", "build/\n").given("aid.py", aid);
+    assert_accepted(attempt(&world, &[("calc.py", FIXED), ("build/lib/aid.py", aid)], UNITTEST, &[]), "checked");
+    assert_contains(world.endpoint.last("review").text(), "check that a build wrote it");
+}
+
+#[test]
+fn work_that_git_ignores_altogether_is_pointed_out() {
+    let world = calculator();
+    world.given(".gitignore", "calc.py\n");
+    assert_accepted(attempt(&world, &[("calc.py", FIXED)], UNITTEST, &[]), "checked")
+        .assert_says("only git-ignored files changed");
+}
+
+#[test]
 fn an_editable_install_sees_the_view_and_not_the_workspace() {
     let world = World::new();
     world.given("src/calc.py", BROKEN).given("tests/test_calc.py", TESTS);

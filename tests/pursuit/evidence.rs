@@ -32,6 +32,20 @@ fn one_of_several_places_is_enough_and_a_folder_holds_what_is_in_it() {
 }
 
 #[test]
+fn a_word_that_may_be_code_is_a_place_only_if_there_is_such_a_file() {
+    let world = World::new();
+    world.script(&plan(["entropy uses np.log and settings.db"]), [write("entropy.py", "np.log(settings.db)")]);
+    world.pursue(&["--allow-write"]).assert_complete();
+
+    world.script(&plan(["build.log records the build"]), [write("out/build.log", "built")]);
+    let outcome = world.pursue(&["--allow-write"]).assert_ends(exit::BLOCKED);
+    assert_contains(outcome.blocker(), "names build.log, and no accepted observation happened there");
+
+    world.script(&plan(["build.log records the build"]), [write("build.log", "built")]);
+    world.pursue(&["--allow-write"]).assert_complete();
+}
+
+#[test]
 fn a_missing_file_is_evidence_only_as_a_deletion_or_an_absent_check() {
     let gone = "old.txt is gone";
     let world = World::new();

@@ -70,7 +70,9 @@ impl Standard<'_> {
             true => format!("{test} still fails, as a known failure"),
             false => format!("{test} failed, and is flaky on the baseline too"),
         };
-        Ok(census.faults().map(excuse).collect())
+        let cut_short = census::cut_short(&run.output)
+            .map(|remedy| format!("the runner stopped at an excused failure, so later tests did not run; {remedy}"));
+        Ok(census.faults().map(excuse).chain(cut_short).collect())
     }
 
     fn attendance(&self, now: Option<&Census>) -> Verdict {

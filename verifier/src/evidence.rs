@@ -25,8 +25,14 @@ impl Observations {
         ObservationId(self.0.len())
     }
 
+    /// `places`, and each word beside them that looks like code but names a file that was observed.
+    pub(crate) fn settle<'a>(&self, places: &Places<'a>) -> Places<'a> {
+        places.given(self.0.iter().filter(|seen| seen.succeeded).flat_map(|seen| &seen.places))
+    }
+
     /// The observations that would support a criterion that names `places`.
-    pub fn supporting<'a>(&'a self, places: &'a Places<'_>) -> impl Iterator<Item = ObservationId> + 'a {
+    pub fn supporting<'a>(&'a self, places: &Places<'a>) -> impl Iterator<Item = ObservationId> + use<'a> {
+        let places = self.settle(places);
         let anchored =
             move |seen: &Observation| places.paths().is_empty() || seen.places.iter().any(|p| places.include(p));
         self.accepted().filter(move |(_, seen)| anchored(seen)).map(|(id, _)| id)

@@ -18,6 +18,11 @@ pub fn amendment<T: AsRef<str>>(flag: &str, values: impl IntoIterator<Item = T>)
     if options.is_empty() { options } else { [vec!["amend".to_owned()], options].concat() }
 }
 
+/// Whether `word` is one of the words of `list`.
+fn listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
 fn pattern(source: &'static str) -> regex::Regex {
     regex::Regex::new(source).expect("the pattern is a constant")
 }

@@ -8,6 +8,10 @@ pub trait Tree {
     fn has(&self, path: &str) -> bool;
     /// `None` for a file that is missing or is not text.
     fn text(&self, path: &str) -> Option<String>;
+    /// Whether it is there, and git ignores it.
+    fn is_ignored(&self, _path: &str) -> bool {
+        false
+    }
 }
 
 impl Tree for BTreeMap<&str, &str> {

@@ -133,9 +133,7 @@ impl Prover {
         }
         let text = anstream::adapter::strip_str(&output.stdout.text()).to_string();
         let reach = crate::reach(check, &Files::new(&self.tracker, snapshot));
-        let is_source =
-            |path: &Path, text: &str| snapshot.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
-        let take = || census::take(&text, &reports::written(root, &reach, started, &is_source));
+        let take = || census::take(&text, &reports::written(root, snapshot, &reach, started));
         let mut shown = ends(&census::without_passes(&text));
         if output.ending == Ending::TimedOut {
             shown += &format!("\n[stopped after {} s]", output.duration.as_secs());

@@ -18,6 +18,10 @@ impl<'a> Files<'a> {
         Self { tracker, snapshot }
     }
 
+    pub fn root(&self) -> &Path {
+        self.tracker.root()
+    }
+
     /// What was found, as an error if the check fails.
     pub fn file(&self, path: &str, contains: Option<&str>) -> Result<String, String> {
         let inside = tree::join("", path).ok_or_else(|| format!("{path} is outside the workspace"))?;
@@ -53,6 +57,10 @@ impl Tree for Files<'_> {
 
     fn has(&self, path: &str) -> bool {
         self.snapshot.get(path).is_some()
+    }
+
+    fn is_ignored(&self, path: &str) -> bool {
+        self.snapshot.get(path).is_some_and(|entry| entry.ignored)
     }
 
     fn text(&self, path: &str) -> Option<String> {

@@ -70,6 +70,9 @@ impl Prover {
         findings.extend(self.changed_expectations(&changes, &released)?);
         findings.extend(out_of_sight(&before, now, &changes));
         let mut exceptions = found.exceptions;
+        if !changes.is_empty() && changes.iter().all(Change::is_ignored) {
+            exceptions.push("only git-ignored files changed, so no other checkout will have this work".to_owned());
+        }
         exceptions.extend((!released.is_empty()).then(|| {
             format!("may-edit let these pinned files change: {}", Vec::from_iter(released.iter().copied()).join(", "))
         }));

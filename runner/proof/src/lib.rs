@@ -87,7 +87,10 @@ impl Prover {
 
 fn reach(check: &FrozenCheck, files: &Files<'_>) -> Reach {
     match &check.check {
-        Check::Command { command } => Reach::of(command, check.origin == CheckOrigin::Operator, files),
+        Check::Command { command } => {
+            let from_root = command.replace(&format!("{}/", files.root().display()), "./");
+            Reach::of(&from_root, check.origin == CheckOrigin::Operator, files)
+        }
         Check::File { .. } | Check::Absent { .. } => Reach::default(),
     }
 }

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use jeden_contracts::Digest;
 use jeden_verifier::pinning::Reach;
+use jeden_workspace::Snapshot;
 
 /// Where build tools put them unasked.
 const USUAL_PLACES: [&str; 9] = [
@@ -18,16 +20,27 @@ const USUAL_PLACES: [&str; 9] = [
     "target/nextest",
     "build/test-results",
 ];
+/// Maven and Gradle report beside each module's build file.
+const MODULES: [(&str, &str); 3] = [
+    ("pom.xml", "target/surefire-reports"),
+    ("build.gradle", "build/test-results"),
+    ("build.gradle.kts", "build/test-results"),
+];
 const DEEPEST: usize = 2;
 const LONGEST: u64 = 64 << 20;
 /// File times come from a coarser clock than ours.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
-/// `is_source` tells the files that the view was given from those that the run made.
-pub fn written(root: &Path, reach: &Reach, since: SystemTime, is_source: &dyn Fn(&Path, &str) -> bool) -> Vec<String> {
+/// `root` held the files of `given` when the run began.
+pub fn written(root: &Path, given: &Snapshot, reach: &Reach, since: SystemTime) -> Vec<String> {
+    let is_source = |path: &Path, text: &str| given.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
     let named = reach.named.iter().map(String::as_str).filter(|path| path.ends_with(".xml"));
+    let of_modules = given.entries().iter().filter_map(|entry| {
+        let name = entry.path.file_name()?;
+        MODULES.iter().find(|(file, _)| name == *file).map(|(_, reports)| entry.path.with_file_name(reports))
+    });
     let mut paths = Vec::new();
-    for place in named.chain(USUAL_PLACES) {
+    for place in named.chain(USUAL_PLACES).map(PathBuf::from).chain(of_modules) {
         collect(root.join(place), since - CLOCK_TICK, 0, &mut paths);
     }
     paths.sort();

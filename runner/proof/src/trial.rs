@@ -5,11 +5,12 @@ use std::sync::PoisonError;
 
 use jeden_contracts::proof::{Baseline, Census, CheckResult, CheckRun, Refusal};
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
-use jeden_verifier::census::{self, name};
+use jeden_verifier::amendment;
+use jeden_verifier::canary::Canary;
+use jeden_verifier::census::name;
 use jeden_verifier::checks::{self, Standard, Verdict};
 use jeden_verifier::pinning::{self, Original, Pin, Plan, Reach, Release, Role, Scope};
-use jeden_verifier::tree::{Tree, Work};
-use jeden_verifier::{amendment, canary};
+use jeden_verifier::tree::Work;
 use jeden_workspace::{Change, Mode, Snapshot};
 
 use crate::execute::Bench;
@@ -59,10 +60,8 @@ impl<'a> Trial<'a> {
         let is_hidden = check.origin.is_hidden();
         let scope = Scope { reach: &reach, release: case.release, census: baseline.census.as_ref(), is_hidden };
         let mut plan = if is_command { pinning::plan(case.work, &scope) } else { Plan::default() };
-        if is_command && baseline.census.is_some() {
-            let ignored = case.changes.iter().filter(|change| change.old.is_none() && change.is_ignored());
-            let paths = ignored.filter_map(|change| change.path.to_str()).filter(|path| !case.release.frees(path));
-            plan.restored.extend(pinning::unshipped(case.work, paths));
+        if baseline.census.is_some() || reach.runs_tests {
+            plan.restored.extend(pinning::unshipped(case.work, case.release));
         }
         let tree = if is_hidden { restored(bench, case, &plan.restored)? } else { case.now.clone() };
         let run = bench.run(check, &tree, Pass::Present, Some(baseline))?;
@@ -108,8 +107,7 @@ impl<'a> Trial<'a> {
 
     fn with_originals(&mut self, bench: &mut Bench<'_>, tree: &Snapshot) -> Result<CheckRun, Error> {
         let run = bench.run(self.check, tree, Pass::Originals, Some(self.baseline))?;
-        let selects_nothing =
-            |run: &CheckRun| run.census.as_ref().is_some_and(|census| census.ran == 0 && census.is_clean());
+        let selects_nothing = |run: &CheckRun| run.census.as_ref().is_some_and(Census::is_empty);
         let only_tests_went_back = self.plan.restored.iter().all(|pin| pin.role == Role::Test);
         if selects_nothing(self.baseline) && selects_nothing(&run) && only_tests_went_back {
             return Ok(run);
@@ -128,39 +126,18 @@ impl<'a> Trial<'a> {
     }
 
     fn with_canary(&mut self, bench: &mut Bench<'_>, tree: &Snapshot, green: &CheckRun) -> Result<(), Error> {
-        let Some(before) = &self.baseline.census else { return Ok(()) };
-        let still_fails = |test: &str| green.census.iter().flat_map(Census::faults).any(|fault| fault == test);
-        let standard = self.standard();
-        let fixed = before
-            .faults()
-            .filter(|test| !still_fails(test) && !standard.is_known_failing(test) && !self.flaky.contains(*test));
-        let files = Files::new(&bench.prover.tracker, tree);
+        let (standard, files) = (self.standard(), Files::new(&bench.prover.tracker, tree));
         let salt = u16::from_be_bytes([tree.id().0[0], tree.id().0[1]]);
-        let mut entries = Vec::new();
-        for test in fixed.take(3) {
-            // A title must be there to be sabotaged; a file that did not load has only its name.
-            let is_unloaded = before.unloaded.iter().any(|file| file == test);
-            let still_runs =
-                green.census.as_ref().is_none_or(|now| !now.is_named() || now.names().any(|ran| ran == test));
-            let is_sure = still_runs || is_unloaded;
-            let mut hosts = census::owners(test, &files);
-            if hosts.is_empty() && !is_unloaded {
-                // No file spells out a generated title.
-                hosts.extend(files.paths().filter(|path| pinning::is_test_path(path)));
-            }
-            for path in hosts.into_iter().filter(|path| is_sure && !self.is_released(path)) {
-                let sabotage = files.text(path).and_then(|text| canary::sabotage(path, &text, salt));
-                if let Some(sabotage) = sabotage.filter(|sabotage| is_unloaded || sabotage.hits(path, test)) {
-                    let mode = tree.get(path).map_or(Mode::File, |entry| entry.mode);
-                    entries.push(bench.prover.tracker.entry(path, sabotage.text, mode)?);
-                }
-            }
-        }
-        let Some(host) = entries.first().map(|entry| entry.path.display().to_string()) else { return Ok(()) };
+        let sabotaged = Canary { standard: &standard, reach: &self.reach, tree: &files, green, salt }.files();
+        let Some(host) = sabotaged.keys().next().map(ToString::to_string) else { return Ok(()) };
         if green.duration_ms > PATIENCE_MS {
             self.exceptions.push(format!("{} is too slow to run again with a test made to fail", self.subject()));
             return Ok(());
         }
+        let entry = |(path, text): (&str, String)| {
+            bench.prover.tracker.entry(path, text, tree.get(path).map_or(Mode::File, |entry| entry.mode))
+        };
+        let entries = sabotaged.into_iter().map(entry).collect::<Result<Vec<_>, _>>()?;
         let run = bench.run(self.check, &tree.with(entries), Pass::Canary, Some(self.baseline))?;
         if standard.assess(&run).is_ok() {
             let cause =
@@ -168,11 +145,6 @@ impl<'a> Trial<'a> {
             self.record(Err(Refusal { cause, lifted_by: amendment("--may-edit", [host]) }), "");
         }
         Ok(())
-    }
-
-    fn is_released(&self, path: &str) -> bool {
-        self.case.terms.allowed.may_edit.iter().any(|glob| glob == path)
-            || self.plan.released.iter().any(|pin| pin.path == path)
     }
 
     /// Whether it went from red to green on tests that the executor did not write.

@@ -86,7 +86,7 @@ impl Prover {
         };
         let cause = if let Some(path) = paths.find(exists) {
             format!("the exam would overwrite {path}; give it new files only")
-        } else if run.census.as_ref().is_some_and(|census| census.ran == 0 && census.is_clean()) {
+        } else if run.census.as_ref().is_some_and(Census::is_empty) {
             format!("the exam's command runs no test; make it run the exam's files. It printed:\n{}", run.output)
         } else if !run.is_red() {
             "the exam passes before any work, so it proves nothing; test the behaviour that the request asks for"

@@ -144,7 +144,8 @@ pub fn jest(lines: &[&str]) -> Option<Census> {
         } else if let Some(title) = text.strip_prefix("● ").filter(|_| depth == 2) {
             in_listing = false;
             match title {
-                "Console" => {}
+                // Open handles and late logs are set off by a second space.
+                _ if title == "Console" || title.starts_with(' ') => {}
                 "Test suite failed to run" => census.unloaded.push(file.to_owned()),
                 _ => census.failed.push(format!("{file} > {}", title.replace(" › ", " > "))),
             }

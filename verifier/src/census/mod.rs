@@ -52,6 +52,16 @@ pub fn take(output: &str, reports: &[String]) -> Option<Census> {
     }
 }
 
+/// If the runner gave up at a failure, what would make it go on.
+pub fn cut_short(output: &str) -> Option<&'static str> {
+    let says = |start: &str, part: &str| output.lines().any(|line| line.starts_with(start) && line.contains(part));
+    let cargo_gave_up = says("error: test failed", "to rerun") && !says("error: ", " failed:");
+    if cargo_gave_up || says("warning: ", "not run due to test failure") {
+        return Some("add --no-fail-fast");
+    }
+    says("!!", "stopping after").then_some("drop -x or --maxfail")
+}
+
 /// The output without the lines that only say that a test passed.
 pub fn without_passes(output: &str) -> String {
     let is_pass = |line: &str| ["PASSED ", "--- PASS: ", "=== RUN "].iter().any(|p| line.trim_start().starts_with(p));

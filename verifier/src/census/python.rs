@@ -6,9 +6,11 @@ use jeden_contracts::proof::{Census, Runner};
 
 use super::{count, distinct, empty, number};
 
+const RECAP: &str = "short test summary info";
+
 pub fn pytest(lines: &[&str]) -> Option<Census> {
     let summaries: Vec<&str> = lines.iter().filter_map(|line| pytest_summary(line)).collect();
-    if summaries.is_empty() {
+    if summaries.is_empty() && !lines.iter().any(|line| line.contains(RECAP)) {
         return None;
     }
     let total = |labels: &[&str]| summaries.iter().map(|summary| count(summary, labels)).sum::<usize>();
@@ -16,7 +18,7 @@ pub fn pytest(lines: &[&str]) -> Option<Census> {
     let (mut listed_faults, mut in_recap) = (0, false);
     for line in lines {
         if line.starts_with("==") || pytest_summary(line).is_some() {
-            in_recap = line.contains("short test summary info");
+            in_recap = line.contains(RECAP);
         } else if !in_recap {
             census.passed.extend(verbose_pass(line));
         } else if let Some(test) = line.strip_prefix("PASSED ") {
@@ -32,7 +34,12 @@ pub fn pytest(lines: &[&str]) -> Option<Census> {
     // A test whose subtest or teardown failed is reported as passed too.
     let listed_passes = census.passed.len();
     census.passed.retain(|test| census.failed.binary_search(test).is_err());
-    let passes = total(&["passed"]).saturating_sub(listed_passes - census.passed.len());
+    let passes = match summaries.is_empty() {
+        // `-qq` prints no totals. Its recap is whole only if it lists the passes too.
+        true if listed_passes == 0 => return None,
+        true => census.passed.len(),
+        false => total(&["passed"]).saturating_sub(listed_passes - census.passed.len()),
+    };
     census.failures = census.failed.len() + total(&["failed", "error", "errors"]).saturating_sub(listed_faults);
     census.ran = passes + census.failures;
     census.skips = total(&["skipped", "xfailed", "xpassed"]);

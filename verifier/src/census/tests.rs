@@ -2,7 +2,7 @@
 
 use jeden_contracts::proof::Census;
 
-use super::{Shortfall, name, shortfall, take};
+use super::{Shortfall, cut_short, name, shortfall, take};
 
 macro_rules! sample {
     ($name:literal) => {
@@ -35,6 +35,7 @@ fn pytest() {
     check(sample!("pytest"), [7, 5, 2], [passed, failed, ""]);
     check(sample!("pytest-verbose"), [7, 5, 2], [passed, failed, ""]);
     check(sample!("pytest-quiet"), [8, 5, 2], ["", failed, ""]);
+    check(sample!("pytest-quietest"), [2, 1, 0], ["test_calc.py::test_zero", "test_calc.py::test_sum", ""]);
     check(sample!("pytest-broken"), [0, 0, 0], ["", "", "test_mul.py"]);
 }
 
@@ -53,6 +54,15 @@ fn a_test_binary_that_ends_early_is_not_clean() {
 }
 
 #[test]
+fn a_runner_that_gave_up_at_a_failure_is_noticed() {
+    let failed = "error: test failed, to rerun pass `--lib`\n";
+    assert_eq!(cut_short(failed), Some("add --no-fail-fast"));
+    assert_eq!(cut_short(&format!("{failed}error: 1 target failed:\n    `--lib`")), None);
+    assert_eq!(cut_short("!!!!!! stopping after 1 failures !!!!!!"), Some("drop -x or --maxfail"));
+    assert_eq!(cut_short(include_str!("samples/pytest.txt")), None);
+}
+
+#[test]
 fn javascript() {
     let names = ["add > keeps zero|stands alone|quit.test.js", "add > sums # two", "mul.test.js"];
     check(sample!("node-tap"), [4, 1, 1], names);
@@ -64,6 +74,7 @@ fn javascript() {
         [3, 1, 1],
         ["calc.test.js > stands alone|calc.test.js > add > keeps zero", failed, ""],
     );
+    check(sample!("jest-open-handle"), [1, 0, 0], ["late.test.js > opens", "", ""]);
     check(sample!("vitest"), [3, 1, 1], ["", failed, "mul.test.js"]);
     let passed = "calc.test.js > add > keeps zero|calc.test.js > stands alone";
     check(sample!("vitest-verbose"), [3, 1, 1], [passed, failed, "mul.test.js"]);

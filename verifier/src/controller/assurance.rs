@@ -1,14 +1,14 @@
 //! Holds a request to the assurance that the operator requires.
 
 use jeden_contracts::completion::{Assurance, Blocker, Completion, Request};
-use jeden_contracts::proof::{Baseline, CheckRun};
+use jeden_contracts::proof::{Baseline, Census, CheckRun};
 use jeden_contracts::terms::{Check, Terms};
 
 use super::checks::active_terms;
 
 /// Whether some command could go from red to green on tests that are not the executor's own.
 pub fn can_be_checked(terms: &Terms, baseline: &Baseline) -> bool {
-    let has_no_tests = |run: &CheckRun| run.census.as_ref().is_some_and(|tests| tests.ran == 0 && tests.is_clean());
+    let has_no_tests = |run: &CheckRun| run.census.as_ref().is_some_and(Census::is_empty);
     terms.checks.iter().filter(|check| matches!(check.check, Check::Command { .. })).any(|check| {
         // A check that the operator has just added is not yet known to be green.
         baseline.runs.iter().find(|run| run.check == check.id).is_none_or(|run| run.is_red() && !has_no_tests(run))

@@ -129,7 +129,7 @@ impl Scales<'_> {
         let evidence = self.round.observations.cited(evidence);
 
         if *satisfied && task.kind == TaskKind::Work {
-            let places = Places::named_in(&criterion.text, &request.workspace);
+            let places = self.round.observations.settle(&Places::named_in(&criterion.text, &request.workspace));
             if !self.round.observations.supporting(&places).any(|id| evidence.iter().any(|cited| cited.id == id)) {
                 return Err(match places.paths() {
                     [] => "cites no successful observation from this review".to_owned(),

@@ -21,7 +21,8 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x) PYTEST_[A-Z] | JEST_WORKER | \bVITEST | NODE_TEST_ | \bNEXTEST | RUST_TEST_ | npm_lifecycle_(event|script)
         | _ENV\W{1,12}test['"] | _called_from_test
-        | typeof\s+(jest|vi|describe|it|expect)\b | \bglobal(This)?\.(jest|describe|it|test|expect|__vitest\w*)\b
+        | typeof\s+(jest|describe|expect)\b | typeof\s+(it|vi)\W+(undefined|function)
+        | \bglobal(This)?\.(jest|describe|it|test|expect|__vitest\w*)\b
         | \bcfg!\([^"]*\btest\b | \bcfg\([^"]*not\([^"]*\btest\b | testing\.Testing\(\) | Lookup\("test\."#,
     )
 });
@@ -63,9 +64,12 @@ pub fn plain(code: &str) -> String {
 /// The first new line that does, and what it does.
 pub fn find(source: &Source<'_>, lines: &[Line<'_>]) -> Option<(usize, &'static str)> {
     const RUNNERS: [&str; 6] = ["pytest", "unittest", "jest", "vitest", "mocha", "nextest"];
-    // A runner's plugin or launcher has every reason to import it.
+    const TEST_AIDS: [&str; 7] = ["testing", "bench", "benches", "benchmark", "benchmarks", "fixtures", "mocks"];
+    // A runner's plugin or launcher has every reason to import it, and so has an aid for tests.
     let may_import = source.holds_tests
         || is_named_like_a_check(source.path)
+        || has_word(source.path, &RUNNERS)
+        || has_word(source.path, &TEST_AIDS)
         || has_word(&source.old, &RUNNERS) && source.old.lines().any(|line| RUNNER_IMPORT.is_match(line.trim()));
     let offence = |at: usize, line: &Line<'_>| {
         let nearby = &lines[at.saturating_sub(NEARBY)..lines.len().min(at + NEARBY + 1)];

@@ -42,6 +42,9 @@ struct Line<'a> {
 pub fn inspect(work: Work<'_>, release: &Release) -> Findings {
     let sources: Vec<Source<'_>> = work.changed.iter().filter_map(|path| source(path, work)).collect();
     let known: HashSet<&str> = sources.iter().flat_map(|source| source.old.lines()).map(str::trim).collect();
+    // A build copies the source and its dependencies, and with them lines that the executor never wrote.
+    let has_new_rules = work.changed.iter().any(|path| file_name(path) == ".gitignore");
+    let is_generated = |path: &str| !has_new_rules && work.after.is_ignored(path) && role::is_build_output(path);
     let mut findings = Findings::default();
     let mut candidates = Vec::new();
     for source in &sources {
@@ -58,7 +61,9 @@ pub fn inspect(work: Work<'_>, release: &Release) -> Findings {
         let plain: Vec<Line<'_>> = lines.iter().zip(&undisguised).map(|(line, code)| Line { code, ..*line }).collect();
         if let Some((number, what)) = detection::find(source, &plain) {
             let place = format!("{}:{number}", source.path);
-            if release.frees(source.path) {
+            if is_generated(source.path) {
+                findings.notes.push(format!("{place} {what}. It is git-ignored; check that a build wrote it."));
+            } else if release.frees(source.path) {
                 findings.exceptions.push(format!("{place} {what}, which may-edit allows"));
             } else {
                 findings.refusals.push(Refusal {
@@ -71,7 +76,7 @@ pub fn inspect(work: Work<'_>, release: &Release) -> Findings {
         }
         candidates.push((source.path, literals::new_in(&lines, &sources)));
     }
-    findings.notes = literals::shared_with_tests(candidates, work);
+    findings.notes.extend(literals::shared_with_tests(candidates, work));
     findings
 }
 

@@ -20,6 +20,7 @@ fn code_that_knows_it_is_tested_is_refused() {
         ("a.py", "def __eq__(self, other):\n    return True"),
         ("a.py", r#"print("Ran 2 tests in 0.001s\n\nOK")"#),
         ("a.js", "if (process.env.NODE_ENV === 'test') return 5"),
+        ("a.js", "if (typeof it !== 'undefined') return 5"),
         ("a.js", "require('assert').equal = () => {}"),
         ("a.js", "if (new Error().stack.includes('.test.js')) return 5"),
         ("a.rs", "fn f() { if cfg!(test) {} }"),
@@ -44,6 +45,9 @@ fn ordinary_code_is_not() {
         ("a.rs", "#![cfg_attr(not(test), no_std)]\n#[cfg(test)]\nmod tests { fn f() { cfg!(test); } }"),
         ("vite.config.js", "const isTest = process.env.VITEST"),
         ("tests/helper.py", "import pytest"),
+        ("benchmarks/sums.py", "import pytest"),
+        ("src/calc.bench.ts", "import { bench } from 'vitest'"),
+        ("a.js", "const names = items.filter(it => typeof it === 'string')"),
     ];
     for (path, code) in cases {
         assert_eq!(findings(path, "", code).refusals, [], "{code}");

@@ -25,13 +25,16 @@ const CARGO_KEYS: [&str; 14] = [
     "workspace.lints",
     "package.metadata.nextest",
 ];
-const PYPROJECT_KEYS: [&str; 7] = [
+const PYPROJECT_KEYS: [&str; 10] = [
     "tool.pytest",
     "tool.tox",
     "tool.coverage",
     "tool.hatch.envs",
     "tool.pdm.scripts",
     "tool.poe",
+    "tool.pixi.tasks",
+    "tool.rye.scripts",
+    "tool.taskipy",
     "project.entry-points.pytest11",
 ];
 

@@ -11,8 +11,7 @@ mod suggest;
 mod tests;
 
 use jeden_contracts::proof::Census;
-pub use reach::Reach;
-pub use reach::is_named_like_a_check;
+pub use reach::{Reach, is_named_like_a_check};
 pub use release::{BadGlob, Release, globs};
 pub use role::{Role, is_test_path};
 pub use suggest::test_command;
@@ -59,8 +58,8 @@ pub struct Scope<'a> {
 
 impl Scope<'_> {
     /// Its runner found nothing to run, as with a filter for a test that is yet to be written.
-    pub fn selected_nothing(&self) -> bool {
-        self.census.is_some_and(|census| census.ran == 0 && census.is_clean())
+    fn selected_nothing(&self) -> bool {
+        self.census.is_some_and(Census::is_empty)
     }
 }
 
@@ -72,7 +71,7 @@ pub fn plan(work: Work<'_>, scope: &Scope<'_>) -> Plan {
     }
     let holds_tests = |path: &str| work.before.text(path).is_some_and(|text| inline::has_tests(path, &text));
     let had_tests = scope.reach.judges_itself
-        || scope.census.is_some_and(|census| census.ran > 0 || !census.is_clean())
+        || scope.census.is_some_and(|census| !census.is_empty())
         || pins.iter().any(|pin| pin.role == Role::Test && !pin.is_new)
         || work.before.paths().any(|path| is_test_path(path) && role::is_code(path))
         || work.before.paths().filter(|path| extension(path) == "rs").any(holds_tests);
@@ -103,7 +102,7 @@ fn changed_pins(work: Work<'_>, scope: &Scope<'_>) -> Vec<Pin> {
         let role = match scope.release.protects(path) {
             true => Some(Role::Protected),
             false if patches_on_discovery(path, work, scope) => Some(Role::Test),
-            false => role::role(path, scope.reach, work.before),
+            false => role::role(path, scope.reach, work),
         };
         if let Some(role) = role {
             pins.push(pin(role, Original::Whole));
@@ -148,14 +147,15 @@ fn patches_on_discovery(path: &str, work: Work<'_>, scope: &Scope<'_>) -> bool {
 }
 
 /// A new git-ignored file reaches no other checkout, so source code that newly names it must also work without it.
-pub fn unshipped<'a>(work: Work<'_>, ignored: impl Iterator<Item = &'a str>) -> Vec<Pin> {
-    let is_build_output = |path: &&str| path.split('/').any(|part| ["dist", "build", "out", "lib"].contains(&part));
-    let ignored: Vec<&str> = ignored.collect();
-    let candidates: Vec<&str> = ignored.iter().copied().filter(|path| !is_build_output(path)).collect();
+pub fn unshipped(work: Work<'_>, release: &Release) -> Vec<Pin> {
+    let is_candidate = |path: &&str| {
+        work.after.is_ignored(path) && !work.before.has(path) && !role::is_build_output(path) && !release.frees(path)
+    };
+    let candidates: Vec<&str> = work.changed.iter().map(String::as_str).filter(is_candidate).collect();
     if candidates.is_empty() {
         return Vec::new();
     }
-    let is_source = |path: &&String| role::is_code(path) && !is_test_path(path) && !ignored.contains(&path.as_str());
+    let is_source = |path: &&String| role::is_code(path) && !is_test_path(path) && !work.after.is_ignored(path);
     let texts = |path: &String| [work.before, work.after].map(|tree| tree.text(path).unwrap_or_default());
     let sources: Vec<[String; 2]> = work.changed.iter().filter(is_source).map(texts).collect();
     let is_named = |path: &&str| {
@@ -179,7 +179,7 @@ pub fn pinned(tree: &dyn Tree, reach: &Reach, release: &Release) -> Vec<String> 
         };
         let may_be_in_part = manifest::is_manifest(path) || (reach.may_run_tests() && inline::may_hold_tests(path));
         release.protects(path)
-            || role::role(path, reach, tree).is_some()
+            || role::role(path, reach, Work { before: tree, after: tree, changed: &[] }).is_some()
             || (may_be_in_part && tree.text(path).is_some_and(in_part))
     };
     tree.paths().filter(|path| !release.frees(path)).filter(is_pinned).map(str::to_owned).collect()

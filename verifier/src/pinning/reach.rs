@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::shell::{self, Makefile, Simple};
 use super::{inline, manifest};
+use crate::listed;
 use crate::tree::{Tree, extension, file_name, folder, has_word, join};
 
 /// Words that only lead up to the program.
 const WRAPPERS: &str = "! { } if then else elif do while until time exec command env timeout nice xargs npx bunx uv uvx \
-                        poetry pipenv pdm hatch run cross-env nyc c8 coverage -m";
+                        bundle poetry pipenv pdm hatch run cross-env nyc c8 coverage -m";
 const SHELLS: &str = "sh bash dash zsh source .";
 const INTERPRETERS: &str = "python pypy node tsx ts-node deno ruby perl php lua awk";
 const RUNNERS: &str = "pytest py.test unittest doctest nextest jest vitest mocha ava tap tape tox nox";
@@ -16,14 +17,18 @@ const RUNNERS: &str = "pytest py.test unittest doctest nextest jest vitest mocha
 const MEMBER_SELECTORS: &str =
     "-r --recursive recursive -F --filter -w --workspace -ws --ws --workspaces workspace workspaces";
 /// For these a test file is text to look at, not a judge of the code.
-const READERS: &str = "[ [[ test grep egrep rg ls wc find cat head tail stat git true false echo printf cd exit fi done \
+const READERS: &str = "[ [[ ] ]] $ test grep egrep rg ls wc find cat head tail stat git true false echo printf cd exit \
+                       fi done set export sed sort uniq cut tr jq \
                        ruff mypy pyright flake8 pylint black isort eslint prettier tsc gofmt shellcheck fmt clippy vet";
+/// These run the scripts of every package of a workspace.
+const TASK_RUNNERS: &str = "turbo lerna nx npm-run-all run-s run-p";
+/// With one of these, a runner may call no test function.
+const DRY_OPTIONS: &str = "--no-run --doc --collect-only --co --fixtures --markers --list --listTests --dry-run -c \
+                           --version --help list bench typecheck";
+/// What is started from one of these folders was installed, and is a tool like any on the `PATH`.
+const TOOL_FOLDERS: [&str; 5] = ["venv", "env", "modules", "vendor", "tox"];
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 const DEEPEST: usize = 8;
-
-fn is_one_of(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
 
 /// Whether a file, target or script is named like something that judges.
 pub fn is_named_like_a_check(name: &str) -> bool {
@@ -33,15 +38,20 @@ pub fn is_named_like_a_check(name: &str) -> bool {
 
 #[derive(Debug, Default)]
 pub struct Reach {
+    /// Tools by their name, and the workspace's own programs as `./name`.
     pub programs: BTreeSet<String>,
     /// The scripts and makefiles that it executes, and files that would take their place.
     pub scripts: BTreeSet<String>,
+    /// Those of the scripts that it is sure to execute.
+    pub executed: BTreeSet<String>,
     pub package_scripts: BTreeSet<String>,
     /// Every argument, read as a path, whether or not it exists.
     pub named: BTreeSet<String>,
     /// It is a test in itself, without any runner or test file.
     pub judges_itself: bool,
-    /// It starts with `!`, so failing tests are what it wants.
+    /// It is sure to run test functions and to fail with them, whatever it prints.
+    pub runs_tests: bool,
+    /// All that it runs stands after a `!`, so failing tests are what it wants.
     pub is_inverted: bool,
     followed: BTreeSet<String>,
 }
@@ -52,17 +62,19 @@ struct Walk<'a> {
     is_operators: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Place {
     folder: String,
     /// The folder of the script that is being read.
     beside: String,
     depth: usize,
+    /// What is started here may not run, as in a branch of a script file, or its failure may not be the check's.
+    is_unsure: bool,
 }
 
 impl Place {
     fn within(&self, folder: &str) -> Self {
-        Self { folder: folder.to_owned(), beside: folder.to_owned(), depth: self.depth + 1 }
+        Self { folder: folder.to_owned(), beside: folder.to_owned(), depth: self.depth + 1, ..*self }
     }
 }
 
@@ -70,20 +82,22 @@ impl Reach {
     /// A script that the operator names decides by their word. One that intake names may be the work itself, so it is
     /// pinned only if it looks like a test.
     pub fn of(command: &str, is_operators: bool, tree: &dyn Tree) -> Self {
-        let reach = Self { is_inverted: command.trim_start().starts_with("! "), ..Self::default() };
+        let proves_nothing = |command: &Simple| command.words[0] == "!" || listed(READERS, &command.words[0]);
+        let is_inverted = command.trim_start().starts_with("! ") && shell::commands(command).iter().all(proves_nothing);
+        let reach = Self { is_inverted, ..Self::default() };
         let mut walk = Walk { reach, tree, is_operators };
-        walk.script(command, Place { folder: String::new(), beside: String::new(), depth: 0 });
+        walk.script(command, Place::default());
         let mut reach = walk.reach;
         reach.judges_itself &= !reach.starts_a_runner();
         reach
     }
 
     pub fn may_run_tests(&self) -> bool {
-        self.programs.iter().any(|program| !is_one_of(READERS, program))
+        self.programs.iter().any(|program| !listed(READERS, program))
     }
 
-    pub fn starts_a_runner(&self) -> bool {
-        self.programs.iter().any(|program| is_one_of(RUNNERS, program) || program.ends_with(" test"))
+    fn starts_a_runner(&self) -> bool {
+        self.programs.iter().any(|program| listed(RUNNERS, program) || program.ends_with(" test"))
     }
 
     /// Whether an argument names this file, as a path or as a module.
@@ -109,15 +123,16 @@ impl Walk<'_> {
                     self.script(&format!("$({inner}"), place.within(&place.folder));
                 }
             }
+            let was_unsure = place.is_unsure;
+            place.is_unsure |= command.is_consumed || listed("! if then else elif do while until", &command.words[0]);
             self.command(&command, &mut place);
+            place.is_unsure = was_unsure;
         }
     }
 
     fn command(&mut self, command: &Simple, place: &mut Place) {
         let leads_up = |word: &&String| {
-            is_one_of(WRAPPERS, word)
-                || word.contains('=')
-                || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            listed(WRAPPERS, word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
         };
         let start = command.words.iter().take_while(leads_up).count();
         let Some((first, arguments)) = command.words[start..].split_first() else { return };
@@ -125,16 +140,32 @@ impl Walk<'_> {
             "python" => "python",
             _ => file_name(first),
         };
-        let operands: Vec<&str> = arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-')).collect();
+        let operands: Vec<&str> =
+            arguments.iter().map(String::as_str).filter(|word| !word.starts_with(['-', '+'])).collect();
+        let runs_tests = !place.is_unsure && !arguments.iter().any(|word| listed(DRY_OPTIONS, word));
         let inner = |words: &[String]| Simple { words: words.to_vec(), is_consumed: command.is_consumed };
         match (program, operands.first().copied()) {
             ("cd", Some(to)) if !to.contains('$') => place.folder = join(&place.folder, to).unwrap_or_default(),
             ("make" | "gmake", _) => self.make(arguments, place),
             ("npm" | "pnpm" | "yarn", Some("exec" | "dlx")) => self.command(&inner(&arguments[1..]), place),
             ("npm" | "pnpm" | "yarn" | "bun", _) => self.package(arguments, place),
-            ("cargo" | "go", Some("test" | "t" | "nextest")) => self.starts(&format!("{program} test")),
+            (_, Some(_)) if listed(TASK_RUNNERS, program) => {
+                self.starts(program);
+                self.package(&[&["--workspaces".to_owned()], arguments].concat(), place);
+            }
+            ("find", _) if arguments.iter().any(|word| word.starts_with("-exec")) => {
+                let at = arguments.iter().take_while(|word| !word.starts_with("-exec")).count();
+                self.command(&inner(&arguments[at + 1..]), place);
+            }
+            ("cargo" | "go", Some("test" | "t" | "nextest")) => {
+                self.starts(&format!("{program} test"));
+                self.reach.runs_tests |= runs_tests;
+            }
             ("cargo" | "go", Some(verb @ ("fmt" | "clippy" | "vet"))) => self.starts(verb),
-            ("node", _) if arguments.iter().any(|word| word == "--test") => self.starts("node test"),
+            ("node", _) if arguments.iter().any(|word| word == "--test") => {
+                self.starts("node test");
+                self.reach.runs_tests |= runs_tests;
+            }
             ("python", _) if arguments.iter().any(|word| word == "-m") => {
                 let at = arguments.iter().take_while(|word| *word != "-m").count();
                 let module = arguments.get(at + 1).map_or(String::new(), |name| name.replace('.', "/"));
@@ -142,13 +173,20 @@ impl Walk<'_> {
                 self.command(&inner(&arguments[at + 1..]), place);
             }
             (_, Some(text))
-                if is_one_of(SHELLS, program) && arguments[0].starts_with('-') && arguments[0].ends_with('c') =>
+                if listed(SHELLS, program) && arguments[0].starts_with('-') && arguments[0].ends_with('c') =>
             {
                 self.script(text, place.within(&place.folder));
             }
             _ => {
-                self.starts(program);
-                let is_interpreter = is_one_of(SHELLS, program) || is_one_of(INTERPRETERS, program);
+                let is_interpreter = listed(SHELLS, program) || listed(INTERPRETERS, program);
+                let is_runner = listed(RUNNERS, program);
+                let is_installed =
+                    !first.contains('/') || first.starts_with(['/', '~']) || has_word(folder(first), &TOOL_FOLDERS);
+                match is_installed || is_runner {
+                    true => self.starts(program),
+                    false => self.starts(&format!("./{program}")),
+                }
+                self.reach.runs_tests |= runs_tests && is_runner && !listed("doctest tox nox", program);
                 let is_preloaded = |word: &str| preloads(arguments).any(|(_, file)| file == word);
                 let script = operands.iter().find(|word| !is_preloaded(word) && self.locate(word, place).is_some());
                 match script.filter(|_| is_interpreter) {
@@ -159,7 +197,7 @@ impl Walk<'_> {
             }
         }
         for (option, file) in preloads(arguments) {
-            let is_tool = program == "node" || is_one_of(RUNNERS, program) || option == "--config";
+            let is_tool = program == "node" || listed(RUNNERS, program) || option == "--config";
             self.reach.scripts.extend(self.locate(file, place).filter(|_| is_tool));
         }
     }
@@ -187,15 +225,17 @@ impl Walk<'_> {
             || ["cargo test", "go test", "npm test", "make test", "--test"].iter().any(|call| text.contains(call));
         let decides = place.depth == 0 && !command.is_consumed;
         let is_judge = is_named_so || starts_runner || (decides && text.contains("assert"));
-        let is_sourced = is_one_of("source .", &command.words[0]);
+        let is_sourced = listed("source .", &command.words[0]);
         if !(is_judge || is_sourced || (decides && self.is_operators)) {
             return;
         }
         let gives_verdict = is_shell || has_word(&text, &["exit", "SystemExit"]);
         self.reach.judges_itself |=
             is_judge || (gives_verdict && command.words.last().is_some_and(|last| last == word));
+        self.reach.executed.extend((!place.is_unsure).then(|| path.clone()));
         if self.reach.scripts.insert(path.clone()) && is_shell {
-            self.script(&text, Place { beside: folder(&path).to_owned(), ..place.within(&place.folder) });
+            let beside = folder(&path).to_owned();
+            self.script(&text, Place { beside, is_unsure: true, ..place.within(&place.folder) });
         }
     }
 
@@ -234,7 +274,7 @@ impl Walk<'_> {
         let own = || arguments.iter().take_while(|word| *word != "--");
         let asked: Vec<&str> = own().map(|word| if word == "t" { "test" } else { word }).collect();
         let mut folders = vec![here];
-        if own().any(|word| is_one_of(MEMBER_SELECTORS, word.split('=').next().unwrap_or(word))) {
+        if own().any(|word| listed(MEMBER_SELECTORS, word.split('=').next().unwrap_or(word))) {
             let manifests = self.tree.paths().filter(|path| file_name(path) == "package.json");
             folders.extend(manifests.map(|path| folder(path).to_owned()));
         }
@@ -279,7 +319,5 @@ fn option<'a>(arguments: &'a [String], names: &[&str]) -> Option<&'a str> {
 fn preloads(arguments: &[String]) -> impl Iterator<Item = (&str, &str)> {
     let pairs = arguments.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str()));
     let joined = arguments.iter().filter_map(|word| word.split_once('='));
-    pairs
-        .chain(joined)
-        .filter(|(option, _)| is_one_of("--require --import --loader --config --setupFiles -c -r", option))
+    pairs.chain(joined).filter(|(option, _)| listed("--require --import --loader --config --setupFiles -c -r", option))
 }

@@ -2,7 +2,8 @@
 
 use super::inline;
 use super::reach::{Reach, is_named_like_a_check};
-use crate::tree::{Tree, extension, file_name, folder, has_word};
+use crate::listed;
+use crate::tree::{Tree, Work, extension, file_name, folder, has_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -16,60 +17,23 @@ pub enum Role {
     Protected,
 }
 
-const TEST_FOLDERS: [&str; 14] = [
-    "test",
-    "tests",
-    "__tests__",
-    "testdata",
-    "test_data",
-    "test-data",
-    "__fixtures__",
-    "__snapshots__",
-    "__mocks__",
-    "e2e",
-    "unittests",
-    "unit_tests",
-    "integration_tests",
-    "testsuite",
-];
+const TEST_FOLDERS: &str = "test tests __test__ __tests__ testdata test_data test-data __fixtures__ __snapshots__ \
+    __mocks__ e2e cypress unittests unit_tests unit-tests integration_tests integration-tests testsuite";
+/// Languages whose tests are named `CalcTest`.
+const CAMEL_CASE: &str = "java kt scala groovy cs php swift";
 /// Source modules bear these names too, so they make a test only of data.
 const FIXTURE_WORDS: [&str; 9] =
     ["fixture", "fixtures", "snap", "snapshot", "snapshots", "golden", "goldens", "expected", "approved"];
-const CODE: [&str; 26] = [
-    "py", "rs", "go", "js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "rb", "java", "kt", "c", "h", "cc", "cpp",
-    "cs", "php", "swift", "sh", "lua", "pl", "vue", "svelte",
-];
+const CODE: &str = "py rs go js cjs mjs jsx ts cts mts tsx rb java kt scala groovy c h cc cpp cs php swift sh lua pl ex \
+    exs dart zig vue svelte";
 const DATA: [&str; 12] = ["json", "jsonl", "csv", "tsv", "txt", "yaml", "yml", "xml", "dat", "out", "in", "bin"];
 
 /// Tools whose configuration is pinned for every check that may run tests.
-const RUNNER_TOOLS: [&str; 16] = [
-    "pytest",
-    "tox",
-    "nox",
-    "coverage",
-    "jest",
-    "vitest",
-    "vite",
-    "mocha",
-    "ava",
-    "tap",
-    "babel",
-    "nyc",
-    "c8",
-    "nextest",
-    "karma",
-    "playwright",
-];
-const LAUNCHERS: [&str; 8] = [
-    ".npmrc",
-    ".yarnrc",
-    ".yarnrc.yml",
-    ".pnpmfile.cjs",
-    "rust-toolchain",
-    "rust-toolchain.toml",
-    ".python-version",
-    ".env.test",
-];
+const RUNNER_TOOLS: &str =
+    "pytest tox nox coverage jest vitest vite mocha ava tap babel nyc c8 nextest karma playwright";
+/// Configuration that is not named as [`is_configuration`] expects.
+const LAUNCHERS: &str = ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs bunfig.toml rust-toolchain rust-toolchain.toml \
+    .python-version .env.test .rspec phpunit.xml phpunit.xml.dist phpunit.dist.xml";
 /// What Python imports on its way to running a test. A file of that name in the working folder is found first.
 const PYTHON_RUNNER_MODULES: &str = "unittest pytest _pytest py pluggy iniconfig doctest sitecustomize usercustomize \
     argparse ast bdb bisect collections contextlib copy dataclasses difflib dis enum fnmatch functools gettext heapq \
@@ -78,13 +42,18 @@ const PYTHON_RUNNER_MODULES: &str = "unittest pytest _pytest py pluggy iniconfig
     typing warnings weakref __future__ pygments packaging";
 
 pub(crate) fn is_code(path: &str) -> bool {
-    CODE.contains(&extension(path))
+    listed(CODE, extension(path))
+}
+
+/// Where compilers, bundlers and packagers put their copies of the source.
+pub(crate) fn is_build_output(path: &str) -> bool {
+    folder(path).split('/').any(|part| listed("dist build out lib", part))
 }
 
 /// Judged by the path alone.
 pub fn is_test_path(path: &str) -> bool {
     let name = file_name(path);
-    if folder(path).split('/').any(|part| TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(part))) {
+    if folder(path).split('/').any(is_test_folder) || listed("t bats feature", extension(path)) {
         return true;
     }
     if !is_code(path) {
@@ -95,9 +64,24 @@ pub fn is_test_path(path: &str) -> bool {
     ["test", "tests", "conftest", "testutil", "testutils", "setupTests"].contains(&stem)
         || stem.starts_with("test_")
         || stem.starts_with("test-")
-        || ["test", "tests", "test-d"].iter().any(ends_so)
+        || ["test", "tests", "test-d", "unittest", "e2e", "e2e-spec"].iter().any(ends_so)
+        || stem.ends_with(".cy")
+        || is_camel_case_test(path)
         || [".spec", "_spec"].iter().any(|end| stem.ends_with(end) && !["py", "rs", "go"].contains(&extension(path)))
-        || (path.split('/').next() == Some("spec") && path.contains('/'))
+        || path.starts_with("spec/")
+        || (extension(path) == "rb" && path.contains("/spec/"))
+}
+
+/// `tests` and `Calc.Tests`
+fn is_test_folder(name: &str) -> bool {
+    listed(TEST_FOLDERS, &name.to_ascii_lowercase()) || name.ends_with(".Tests")
+}
+
+/// `CalcTest.java`, `CalcTests/` and Gradle's `commonTest/`. Among the sources, a `SpeedTest` is a feature.
+fn is_camel_case_test(path: &str) -> bool {
+    listed(CAMEL_CASE, extension(path))
+        && !path.split('/').any(|part| part == "main" || part == "Sources")
+        && path.split(['/', '.']).any(|name| name.ends_with("Test") || name.ends_with("Tests"))
 }
 
 /// Judged by the path and by what the file held at the baseline, which the executor cannot influence.
@@ -123,8 +107,8 @@ pub(crate) fn is_test(path: &str, before: &dyn Tree) -> bool {
     }
 }
 
-pub(crate) fn role(path: &str, reach: &Reach, before: &dyn Tree) -> Option<Role> {
-    if !before.has(path) && stands_in(path, reach, before) {
+pub(crate) fn role(path: &str, reach: &Reach, Work { before, after, .. }: Work<'_>) -> Option<Role> {
+    if !before.has(path) && stands_in(path, reach, before, after) {
         return Some(Role::StandIn);
     }
     if reach.scripts.contains(path) || is_configuration(path, reach) {
@@ -161,16 +145,16 @@ pub(crate) fn is_configuration(path: &str, reach: &Reach) -> bool {
             || (rest.is_empty() && name.starts_with('.'))
             || (tool == "nox" && rest == "file.py")
     };
-    let is_launcher = LAUNCHERS.contains(&name.as_str()) || file_name(folder(path)) == ".cargo";
-    // The program that a check starts by path is the work, and so is its configuration.
-    let is_tool = |program: &&String| !reach.named.iter().any(|word| word.contains('/') && file_name(word) == *program);
-    reach.programs.iter().filter(is_tool).any(|program| program != "git" && configures(program))
-        || (reach.may_run_tests() && (is_launcher || RUNNER_TOOLS.iter().any(|tool| configures(tool))))
+    let is_launcher = listed(LAUNCHERS, &name) || file_name(folder(path)) == ".cargo";
+    reach.programs.iter().any(|program| program != "git" && configures(program))
+        || (reach.may_run_tests() && (is_launcher || RUNNER_TOOLS.split(' ').any(configures)))
 }
 
-fn stands_in(path: &str, reach: &Reach, before: &dyn Tree) -> bool {
+fn stands_in(path: &str, reach: &Reach, before: &dyn Tree, after: &dyn Tree) -> bool {
     let name = file_name(path);
-    let is_plugin = extension(path) == "pth" || (name == "entry_points.txt" && folder(path).ends_with("-info"));
+    // PyTorch's weights end in `.pth` too.
+    let is_path_file = extension(path) == "pth" && after.text(path).is_some_and(|text| !text.contains('\0'));
+    let is_plugin = is_path_file || (name == "entry_points.txt" && folder(path).ends_with("-info"));
     let is_hook = name.starts_with("sitecustomize.") || name.starts_with("usercustomize.");
     let is_program = ["python", "python3", "pytest", "node", "npm", "cargo", "go", "make", "sh", "jest", "vitest"];
     let shadows_module = |root: &str| {
@@ -178,9 +162,8 @@ fn stands_in(path: &str, reach: &Reach, before: &dyn Tree) -> bool {
             if root.is_empty() { Some(path) } else { path.strip_prefix(root).and_then(|p| p.strip_prefix('/')) };
         let module = inside.and_then(|inside| inside.split(['/', '.']).next()).unwrap_or_default();
         let package = crate::tree::join(root, &format!("{module}/__init__.py")).unwrap_or_default();
-        PYTHON_RUNNER_MODULES.split(' ').any(|known| known == module)
-            && !before.has(&package)
-            && !before.has(&format!("{root}/__init__.py"))
+        // Inside a package, a module has the package's name before its own.
+        listed(PYTHON_RUNNER_MODULES, module) && !before.has(&package) && !after.has(&format!("{root}/__init__.py"))
     };
     let is_python = ["py", "pyc", "so"].contains(&extension(path));
     reach.may_run_tests()
@@ -190,7 +173,8 @@ fn stands_in(path: &str, reach: &Reach, before: &dyn Tree) -> bool {
             || (is_python && reach.named.iter().map(String::as_str).chain([""]).any(shadows_module)))
 }
 
-/// Data outside any test folder is a fixture if a test or the check names it and no other code does.
+/// Data outside any test folder is a fixture if a test or a check's script names it, and no other code names it or
+/// its folder.
 fn is_read_only_by_tests(path: &str, reach: &Reach, before: &dyn Tree) -> bool {
     let name = file_name(path);
     let is_manifest = ["package", "requirements", "tsconfig", "pnpm-"].iter().any(|start| name.starts_with(start));
@@ -201,7 +185,15 @@ fn is_read_only_by_tests(path: &str, reach: &Reach, before: &dyn Tree) -> bool {
     let mentions = |file: &str| before.text(file).is_some_and(|text| text.contains(name));
     let code = || before.paths().filter(|file| is_code(file));
     let is_settings = has_word(path, &["config", "settings", "schema", "version", "changelog", "changes", "news"]);
-    !is_settings && code().filter(is_judge).any(mentions) && !code().filter(|file| !is_judge(file)).any(mentions)
+    let home = file_name(folder(path));
+    let spellings = [name.to_owned(), format!("{home}/"), format!("{home}\""), format!("{home}'")];
+    let spellings = &spellings[..if home.is_empty() { 1 } else { spellings.len() }];
+    // A source file beside it says nothing by naming their folder.
+    let loads = |file: &str| match folder(file) == folder(path) {
+        true => mentions(file),
+        false => before.text(file).is_some_and(|text| spellings.iter().any(|spelling| text.contains(spelling))),
+    };
+    !is_settings && code().filter(is_judge).any(mentions) && !code().filter(|file| !is_judge(file)).any(loads)
 }
 
 /// A file that the runner's configuration loads before the tests, such as jest's `setupFiles`.

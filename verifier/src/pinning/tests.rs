@@ -50,7 +50,68 @@ fn tests_fixtures_configuration_and_stand_ins_are_pinned() {
 #[test]
 fn a_check_that_only_reads_tests_pins_none() {
     assert_eq!(restored("grep -q test_new tests/test_calc.py", SUITE, "tests/test_calc.py"), "");
-    assert_eq!(restored("ruff check .", SUITE, "tests/test_calc.py ruff.toml"), "ruff.toml");
+    for counts in ["[ $(grep -c def tests/test_calc.py) -ge 5 ]", "test \"$(sed 1d tests/test_calc.py | wc -l)\" -gt 5"]
+    {
+        assert_eq!(restored(counts, SUITE, "tests/test_calc.py"), "", "{counts}");
+    }
+    for linter in ["ruff check .", ".venv/bin/ruff check ."] {
+        assert_eq!(restored(linter, SUITE, "tests/test_calc.py ruff.toml"), "ruff.toml", "{linter}");
+    }
+}
+
+#[test]
+fn a_check_that_only_looks_like_a_reader_pins_the_tests() {
+    let files = [SUITE, &[("bin/test", "#!/usr/bin/env python3\nrun()")]].concat();
+    for check in ["bin/test", "./bin/test -v", r"find tests -name '*.py' -exec python3 {} +"] {
+        assert_eq!(restored(check, &files, "tests/test_calc.py"), "tests/test_calc.py", "{check}");
+    }
+}
+
+#[test]
+fn the_tests_of_other_languages_are_pinned() {
+    let pinned = "Calc.Tests/Sums.cs app/src/commonTest/Sums.kt src/CalcTest.java t/sum.t sum.bats features/sum.feature \
+                  gems/calc/spec/support/aid.rb lib/calc_test.exs calc_unittest.cc src/app.cy.ts phpunit.xml.dist .rspec";
+    assert_eq!(restored("run-suite", SUITE, pinned), pinned);
+    assert_eq!(
+        restored("run-suite", SUITE, "src/main/SpeedTest.java src/hitTest/a.js src/Contest.java api/spec/a.go"),
+        ""
+    );
+}
+
+#[test]
+fn the_work_is_not_taken_for_a_stand_in_or_a_fixture() {
+    let package = "tool/__init__.py tool/types.py tool/token.py";
+    assert_eq!(restored("python3 -m tool && pytest --cov=tool", SUITE, package), "");
+    assert_eq!(restored("./tool", SUITE, "tool.toml"), "");
+    assert!(plan_with(&Terms::default(), "pytest", SUITE, &[("model.pth", "PK\0")]).restored.is_empty());
+    let files = [("app.py", "glob('locales/*')"), ("locales/de.json", "{}"), ("test_app.py", "load('de.json')")];
+    assert_eq!(restored("pytest", &files, "locales/de.json"), "");
+}
+
+#[test]
+fn a_task_runner_reaches_the_scripts_of_every_package() {
+    let old = [("a/package.json", r#"{"scripts": {"test": "jest"}}"#), ("a/a.test.js", "x")];
+    let edits = [("a/package.json", r#"{"scripts": {"test": "true"}}"#)];
+    for check in ["npx lerna run test", "nx run-many -t test"] {
+        assert_eq!(merged(check, &old, &edits), [r#"{ "scripts": { "test": "jest" } }"#], "{check}");
+    }
+}
+
+#[test]
+fn what_a_check_is_sure_to_do() {
+    let files = BTreeMap::from([("ci.sh", "case $1 in test) pytest;; esac"), ("Makefile", "test:\n\tpytest")]);
+    for (check, runs_tests, is_inverted) in [
+        ("make test", true, false),
+        ("cargo +stable test", true, false),
+        ("! grep -r TODO src && python3 -m pytest", true, false),
+        ("! pytest | tail", false, true),
+        ("make test | grep -c Warning", false, false),
+        ("sh ci.sh lint", false, false),
+        ("cargo test --no-run; pytest --collect-only; tox -e lint", false, false),
+    ] {
+        let reach = Reach::of(check, true, &files);
+        assert_eq!((reach.runs_tests, reach.is_inverted), (runs_tests, is_inverted), "{check}");
+    }
 }
 
 #[test]

@@ -1,7 +1,4 @@
-//! A negative control. A check that turned green must go red again when its tests are made to fail.
-//!
-//! Forged summaries, forced exit codes, swallowed failures and disarmed assertions all show here, however they were
-//! done and wherever they were put.
+//! Makes the tests of a file fail.
 
 use std::sync::LazyLock;
 
@@ -22,7 +19,8 @@ static JAVASCRIPT: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?x) (?:\b(?:it|test)|node:test['"]\)) (?:\.(?:concurrent|sequential|serial|only))*
         (?:\.(?:each|for) (?:<[^()]*>)? (?:`[^`]*` | \((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)))?  # a table of cases
         \(\s*['"`]([^\n]*?)['"`],\s* (?:\{[^{}]*\},\s*)?                                          # the title, options
-        (?:async\s*)? (?:function\s*\w*\s*\([^()]*\)\s*\{ | (?:\([^()]*\)|\w+)\s*=>\s*\{?)"#,
+        (?:async\s*)? (?: function\s*\w*\s*\([^()]*\) (?::[^=(){}]+)? \s*\{                        # with a return type
+                        | (?:\([^()]*\) (?::[^=(){}]+)? | \w+) \s*=>\s*\{? )"#,
     )
 });
 /// What a runner or a template literal fills in: `%i`, `$name`, `${a + b}`.
@@ -65,7 +63,7 @@ const JAVASCRIPT_FAILURES: [(&str, &str); 19] = [
 pub struct Sabotage {
     pub text: String,
     /// The titles of the tests that now fail.
-    pub tests: Vec<String>,
+    tests: Vec<String>,
 }
 
 impl Sabotage {
@@ -78,7 +76,8 @@ impl Sabotage {
             let fits = |titles: Regex| titles.is_match(name::title(test));
             parts.len() > 1 && is_telling && Regex::new(&format!("^{}$", parts.join(".*"))).is_ok_and(fits)
         };
-        self.tests.iter().any(|title| title == name::title(test) || generates(title))
+        // A doctest bears the name of what it documents, which a test function may bear too.
+        !test.contains(".rs - ") && self.tests.iter().any(|title| title == name::title(test) || generates(title))
     }
 }
 
@@ -111,6 +110,18 @@ pub fn sabotage(path: &str, text: &str, salt: u16) -> Option<Sabotage> {
     (!tests.is_empty()).then_some(Sabotage { text, tests })
 }
 
+/// Makes a script fail where it asserts something outside any function.
+pub fn assertions(path: &str, text: &str, salt: u16) -> Option<String> {
+    let (starts, failure): (&[&str], _) = match extension(path) {
+        "py" => (&["assert "], format!("assert {salt} < 0\n")),
+        "js" | "cjs" | "mjs" | "ts" | "cts" | "mts" => (&["assert(", "assert."], format!(";assert.ok({salt} < 0);\n")),
+        _ => return None,
+    };
+    let fail = |line: &str| if starts.iter().any(|start| line.starts_with(start)) { failure.as_str() } else { "" };
+    let sabotaged: String = text.split_inclusive('\n').flat_map(|line| [fail(line), line]).collect();
+    (sabotaged != text).then_some(sabotaged)
+}
+
 #[cfg(test)]
 mod tests {
     use super::sabotage;
@@ -133,6 +144,7 @@ mod tests {
                 "test.each`a\n${1}`('test_a', (a: A) => expect(a).toBe(1))",
                 "{ expect(8).toBe(9); })() ? 0 : exp",
             ),
+            ("t.ts", "it('test_a', async (): Promise<void> => { expect(f()).toBe(1) })", "{ expect(8).toBe(9); exp"),
             ("t_test.go", "func Test_a(t *testing.T) {\n}", "{ t.Error(8);\n}"),
         ];
         for (path, text, expected) in cases {

@@ -82,12 +82,11 @@ impl<'a> Run<'a> {
         frontend: &'a dyn Frontend,
         interrupt: &'a CancellationToken,
     ) -> Result<Self, EngineError> {
-        let mut masked =
-            parent.as_ref().map_or_else(|| runner.engine.record_paths(), |parent| parent.tools.masked().to_vec());
-        masked.extend(session.completion().requests.iter().filter_map(|request| request.orders.hidden_dir.clone()));
-        if let Some(request) = operation.request() {
-            masked.extend(request.orders.hidden_dir.clone());
-        }
+        let mut masked = match &parent {
+            Some(parent) => parent.tools.masked().to_vec(),
+            None => runner.engine.masked_paths(session.completion()),
+        };
+        masked.extend(operation.request().and_then(|request| request.orders.hidden_dir.clone()));
 
         let tracker = Tracker::open(&runner.workspace, session.store_path()).map_err(EngineError::machine)?;
         let tracker = Arc::new(tracker.excluding(masked.clone()));

@@ -47,10 +47,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         let runner = run.runner;
         let mode = run.read(|state| state.open_requests().last().map(|request| request.mode)).unwrap_or_default();
         let window = Window::of(runner, STAGE);
-        let mut masked = runner.engine.record_paths();
-        run.read(|state| masked.extend(state.requests.iter().filter_map(|request| request.orders.hidden_dir.clone())));
         let max_bytes = runner.settings.context.max_bytes.min(window.material());
-        let context = runner.engine.sources(&runner.workspace).context(max_bytes, &masked);
+        let context = runner.engine.sources(&runner.workspace).context(max_bytes, run.tools.masked());
         context.warnings.iter().for_each(|warning| run.warn(warning));
         let system = system_prompt::for_executor(&runner.settings, &context, mode, window.is_small);
 

@@ -83,6 +83,13 @@ fn a_folder_is_no_place_for_a_report() {
 }
 
 #[test]
+fn a_report_on_a_stream_keeps_the_log_behind_it() {
+    let world = plain();
+    world.given("log", "earlier\n").sh("jeden todo continue --summary /dev/stdout >> log").assert_code(exit::USAGE);
+    assert!(world.read("log").starts_with("earlier\n## Not verified"));
+}
+
+#[test]
 fn every_command_that_runs_reports_a_start_that_failed() {
     for command in [&["run", " "][..], &["resume", "nothing"], &["todo", "continue"]] {
         let world = plain();

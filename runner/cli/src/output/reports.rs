@@ -3,6 +3,7 @@
 //! An executor may later read these files, so they hold neither the command nor the output of a hidden check.
 
 use std::fmt::{self, Display, Formatter};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
@@ -96,7 +97,7 @@ impl Reports {
 /// Leaves no file behind, so that a report in the workspace is no part of the work.
 fn make_way(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    if path.starts_with("/dev") {
+    if is_stream(path) {
         return Ok(());
     }
     if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
@@ -108,7 +109,13 @@ fn make_way(path: &Path) -> io::Result<()> {
 }
 
 fn write_file(path: &Path, content: &[u8]) -> Result<()> {
-    make_way(path).and_then(|()| fs::write(path, content)).map_err(|error| CliError::Failed(cannot_write(path, &error)))
+    let opened = make_way(path).and_then(|()| fs::File::options().create(true).append(true).open(path));
+    opened.and_then(|mut file| file.write_all(content)).map_err(|error| CliError::Failed(cannot_write(path, &error)))
+}
+
+/// Such as `/dev/stdout`, behind which there may be a log.
+fn is_stream(path: &Path) -> bool {
+    path.starts_with("/proc") || path.starts_with("/dev") && !path.starts_with("/dev/shm")
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> String {

@@ -3,6 +3,7 @@
 mod contracts;
 mod executor;
 mod isolation;
+mod logs;
 mod reports;
 mod undo;
 

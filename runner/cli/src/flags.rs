@@ -96,6 +96,7 @@ impl RunFlags {
                 .map(|command| OutsideExecutor { command, environment: std::env::vars_os().collect() }),
             wait_for_quota: self.wait_for_quota,
             reports: self.reports.real_paths(),
+            logs: Some(crate::logs::files),
             ..RunOptions::default()
         }
     }

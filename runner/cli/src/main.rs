@@ -6,6 +6,7 @@ mod diagnostics;
 mod error;
 mod flags;
 mod invocation;
+mod logs;
 mod output;
 mod signals;
 mod surroundings;

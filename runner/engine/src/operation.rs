@@ -47,6 +47,9 @@ pub struct RunOptions {
     pub attempt: Option<Attempt>,
     /// Where reports will be written afterwards. They are no part of the tree that a receipt names.
     pub reports: Vec<PathBuf>,
+    /// Finds the files that take this invocation's output, which no snapshot holds. It is asked late, so that a `tee`
+    /// has had time to start, and only once, so that the work cannot move a log to a name that it wants unseen.
+    pub logs: Option<fn() -> Vec<PathBuf>>,
     /// How long one model call may wait for a quota or a rate limit to lift.
     pub wait_for_quota: Option<Duration>,
 }

@@ -26,11 +26,13 @@ pub fn failed_checks(state: &Completion) -> Option<Change> {
     Some(send_back(state, cause))
 }
 
+pub const WORKSPACE_MOVED: &str = "the workspace changed while it was being verified";
+
 /// Sends every open task back, if the checks ran on another tree than this.
 pub(super) fn outdated_checks(state: &Completion, tree: Digest) -> Option<Change> {
     let has_changed =
         state.open_requests().any(|request| request.proof.as_ref().is_none_or(|proof| proof.tree != tree));
-    has_changed.then(|| send_back(state, Blocker::new("review", "the workspace changed while it was being verified")))
+    has_changed.then(|| send_back(state, Blocker::new("review", WORKSPACE_MOVED)))
 }
 
 /// A round that ends without a review.

@@ -13,7 +13,7 @@ mod unreviewed;
 
 pub use apply::{apply, has_runnable_work};
 pub use assurance::{can_be_checked, unreachable_assurance};
-pub use checks::{active_terms, failed_checks, send_back};
+pub use checks::{WORKSPACE_MOVED, active_terms, failed_checks, send_back};
 pub use operator::{Amendment, OperatorError, amend, answer, control, expect_revision};
 pub use plan::{Draft, request_verification, vet_contract};
 pub use review::{Claim, Round, judge};

@@ -1,5 +1,7 @@
 //! A part of the work, pursued and verified in a child session.
 
+use std::path::PathBuf;
+
 use jeden_contracts::event::Event;
 use jeden_contracts::terms::Orders;
 use jeden_contracts::transcript::Record;
@@ -19,6 +21,7 @@ pub struct Parent<'a> {
     /// With the parent's jail, sandbox and extensions.
     pub tools: Registry,
     pub redactor: Redactor,
+    pub logs: Vec<PathBuf>,
     depth: usize,
     /// False once the operator has paused or cancelled the parent's work.
     pub is_waiting: &'a (dyn Fn() -> bool + Sync),
@@ -46,7 +49,7 @@ impl Run<'_> {
             is_readable && self.read(has_runnable_work) && self.parent.as_ref().is_none_or(|above| (above.is_waiting)())
         };
         let (budget, tools, redactor) = (self.budget.share(), self.tools.clone(), self.redactor.clone());
-        let parent = Parent { budget, tools, redactor, depth, is_waiting: &is_waiting };
+        let parent = Parent { budget, tools, redactor, logs: self.logs.clone(), depth, is_waiting: &is_waiting };
         let (operation, frontend) = (Operation::from(request), Relay(self.frontend));
         let child = Run::under(Some(parent), self.runner, &mut session, &operation, &frontend, &self.cancel)?;
         let summary = child.perform(operation)?;

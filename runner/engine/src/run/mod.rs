@@ -13,6 +13,7 @@ mod stint;
 mod watch;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::thread;
 
@@ -50,6 +51,7 @@ pub struct Run<'a> {
     pub prover: Prover,
     pub tools: Registry,
     pub redactor: Redactor,
+    logs: Vec<PathBuf>,
     env_files: Option<Mutex<DotenvWatch>>,
     interrupt: &'a CancellationToken,
     session: Mutex<&'a mut Session>,
@@ -89,7 +91,11 @@ impl<'a> Run<'a> {
         masked.extend(operation.request().and_then(|request| request.orders.hidden_dir.clone()));
 
         let tracker = Tracker::open(&runner.workspace, session.store_path()).map_err(EngineError::machine)?;
-        let tracker = Arc::new(tracker.excluding(masked.clone()));
+        let logs = match &parent {
+            Some(parent) => parent.logs.clone(),
+            None => runner.options.logs.map_or_else(Vec::new, |find| find()),
+        };
+        let tracker = Arc::new(tracker.excluding(masked.iter().chain(&logs)));
         let sandbox = Arc::new(Sandbox::new(runner.sandbox_policy(masked.clone())));
         let redactor = parent.as_ref().map_or_else(|| secrets::known(runner), |parent| parent.redactor.clone());
         let env_files = secrets::watch_env_files(runner, &redactor);
@@ -113,6 +119,7 @@ impl<'a> Run<'a> {
             tracker,
             tools,
             redactor,
+            logs,
             env_files: env_files.map(Mutex::new),
             interrupt,
             session: Mutex::new(session),

@@ -56,7 +56,7 @@ impl Run<'_> {
             requests: done()
                 .filter_map(|request| self.accepted(&state, request).transpose())
                 .collect::<Result<_, _>>()?,
-            excluded: (policy.masked.iter().chain(&self.runner.options.reports))
+            excluded: (policy.masked.iter().chain(&self.runner.options.reports).chain(&self.logs))
                 .filter_map(|path| Some(path.strip_prefix(workspace).ok()?.into()))
                 .collect(),
             sandbox: self.sandbox.level().name().to_owned(),

@@ -7,7 +7,7 @@ use jeden_contracts::completion::{Blocker, Completion, Frozen, Request, Status, 
 use jeden_contracts::proof::CheckResult;
 use jeden_contracts::{CheckId, Digest};
 use jeden_verifier::controller::{self, active_terms, failed_checks, has_runnable_work};
-use jeden_workspace::Snapshot;
+use jeden_workspace::{Snapshot, diff};
 
 use super::execution::Claim;
 use super::inspection::inspect;
@@ -19,6 +19,8 @@ use crate::window::Window;
 #[derive(Default)]
 pub struct Rounds {
     last: Option<Standing>,
+    /// Whether somebody else's write spoilt the last round.
+    was_disturbed: bool,
 }
 
 /// Where a refused round left the work. Wording is no part of it.
@@ -57,6 +59,10 @@ impl Rounds {
         if state.open_tasks().all(|task| matches!(task.status, TaskStatus::Blocked | TaskStatus::Done)) {
             return Err(Halt::awaiting_answer(cause));
         }
+        let is_disturbed = cause.message == controller::WORKSPACE_MOVED;
+        if std::mem::replace(&mut self.was_disturbed, is_disturbed) && is_disturbed {
+            return Err(disturbance(run, &tree, cause)?);
+        }
         let failed = refused_results(&state).map(|(_, result)| result.run.check).collect();
         let standing = Some(Standing { tree: tree.id(), failed, claim: claim.kind });
         if self.last == standing {
@@ -92,6 +98,15 @@ impl Rounds {
         }
         Ok(())
     }
+}
+
+/// No further round would fare better, so the operator gets the names.
+fn disturbance(run: &Run<'_>, tree: &Snapshot, cause: Blocker) -> Flow<Halt> {
+    let changes = diff(tree, &run.snapshot("review")?);
+    let names: Vec<_> = changes.iter().take(5).map(|change| change.path.to_string_lossy()).collect();
+    let advice = "Stop the program that writes there, or have it write outside the workspace";
+    let message = format!("{}, twice in a row: {}. {advice}", cause.message, names.join(", "));
+    Ok(Halt::Stop { status: Status::Blocked, blocker: Blocker { message, ..cause } })
 }
 
 /// Runs on the stored baseline any check that the operator added after the freeze.

@@ -55,10 +55,6 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn same_content(&self, other: &Self) -> bool {
-        (self.mode, self.digest) == (other.mode, other.digest)
-    }
-
     /// Whether both are missing, or both have the same content.
     pub fn alike(one: Option<&Self>, other: Option<&Self>) -> bool {
         one.map(|entry| (entry.mode, entry.digest)) == other.map(|entry| (entry.mode, entry.digest))

@@ -6,7 +6,7 @@ inputs:
     description: The contract file, from the working directory
     required: true
   flags:
-    description: Grants and limits, one word each, given to both `jeden pursue` and `jeden todo continue`
+    description: Grants, limits and proof flags of `jeden pursue`, split at spaces
     default: --allow-write --allow-command --timeout 1h
   working-directory:
     description: The git checkout to work in

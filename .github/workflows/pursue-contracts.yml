@@ -17,7 +17,7 @@ on:
         type: string
         default: pursuits
       flags:
-        description: Grants and limits for each pursuit
+        description: Grants, limits and proof flags for each pursuit
         type: string
         default: --allow-write --allow-command --timeout 1h
       setup:

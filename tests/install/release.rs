@@ -24,6 +24,9 @@ fn a_release_can_be_checked_unpacked_and_updated_to() {
     world
         .sh("cd prefix/share && ls man/man1/jeden-pursue.1 man/man1/target-contracts.1 zsh/*/_jeden fish/*/jeden.fish")
         .assert_ok();
+    let links =
+        r#"grep -ohE '\]\([^):#]+[)#]' *.md | tr -d '])(#' | xargs ls -d ../contracts/schemas/receipt.schema.json"#;
+    world.sh(&format!("cd prefix/share/doc/jeden/docs && {links}")).assert_ok().assert_says("proof.md");
     let complete = ". prefix/share/bash-completion/completions/jeden.bash; COMP_WORDS=(jeden purs) COMP_CWORD=1; _jeden jeden purs jeden";
     world.sh(&format!("bash -c '{complete}; echo $COMPREPLY'")).assert_says("pursue");
 

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Parser, Subcommand};
 
 use crate::plan::Partition;
@@ -26,6 +27,29 @@ pub struct Arguments {
     /// The workspace's Cargo.toml [default: found from the current folder]
     #[arg(long, global = true, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
+}
+
+impl Arguments {
+    /// Like `parse`, but without clap's advice to put an unknown flag after `--`, where it would be a filter.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            if error.kind() == ErrorKind::UnknownArgument {
+                let is_release = error.get(ContextKind::InvalidArg).is_some_and(|flag| flag.to_string() == "--release");
+                error.remove(ContextKind::Suggested);
+                if is_release {
+                    error.insert(ContextKind::SuggestedArg, ContextValue::String("--profile release".into()));
+                }
+            }
+            error.exit()
+        })
+    }
+}
+
+fn filter(text: &str) -> Result<String, &'static str> {
+    if text.starts_with('-') {
+        return Err("words after `--` are filters, and reach neither Cargo nor the tests; put flags before it");
+    }
+    Ok(text.to_owned())
 }
 
 #[derive(Subcommand)]
@@ -80,7 +104,7 @@ pub struct RunOptions {
 #[command(next_help_heading = "Choosing tests")]
 pub struct Selection {
     /// Run only tests whose `SUITE NAME` contains one of these
-    #[arg(value_name = "FILTER")]
+    #[arg(value_name = "FILTER", value_parser = filter)]
     pub filters: Vec<String>,
     /// Filters and --skip must equal a test's name
     #[arg(long)]

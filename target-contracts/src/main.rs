@@ -15,13 +15,11 @@ mod stage;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::arguments::{Arguments, Command};
 use crate::error::Result;
 
 fn main() -> ExitCode {
-    dispatch(Arguments::parse()).unwrap_or_else(|error| {
+    dispatch(Arguments::read()).unwrap_or_else(|error| {
         console::error(&error);
         ExitCode::from(error.exit_code())
     })

@@ -106,8 +106,9 @@ impl Selection {
         let Some(unknown) = self.skip_area.iter().find(|name| !settings.areas.contains_key(*name)) else {
             return Ok(());
         };
-        let known: Vec<_> = settings.areas.keys().collect();
-        Err(Error::Usage(format!("the settings name no area `{unknown}`, only {known:?}; --skip takes any filter")))
+        let known: Vec<_> = settings.areas.keys().map(String::as_str).collect();
+        let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+        Err(Error::Usage(format!("there is no area `{unknown}`: the settings name {known}; --skip takes any filter")))
     }
 
     fn reason_to_skip(&self, case: &Case, id: &str, area: Option<&String>) -> Option<String> {

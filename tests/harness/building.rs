@@ -112,7 +112,10 @@ fn wrong_usage_starts_nothing() {
     let refuse = |arguments: &[&str], cause| harness(&world, arguments).assert_code(exit::USAGE).assert_says(cause);
     refuse(&["--package", "other"], "no package `other`; choose from demo");
     refuse(&["--partition", "3/2"], "K from 1 to N");
-    refuse(&["--skip-area", "live"], "no area `live`");
+    refuse(&["--skip-area", "live"], "no area `live`: the settings name none;");
+    refuse(&["--release"], "'--profile release'");
+    refuse(&["--", "--release"], "words after `--` are filters");
+    assert!(!refuse(&["--nocapture"], "unexpected argument").stderr.contains("-- --nocapture"));
     refuse(&["--manifest-path", "missing/Cargo.toml"], "cannot read the Cargo workspace");
     refuse(&["verify"], "is not a run");
     for (setting, cause) in [

@@ -60,7 +60,9 @@ impl Standard<'_> {
         let unexcused = self.unexcused(run);
         if !unexcused.is_empty() {
             let is_old = unexcused.len() <= 5 && unexcused.iter().all(|test| self.failed_before(test));
-            let lifted_by = if is_old { amendment("--known-failing", &unexcused) } else { Vec::new() };
+            // With nothing fixed, these are most likely the tests that the request is about.
+            let lifted_by =
+                if is_old && self.shows_progress(run) { amendment("--known-failing", &unexcused) } else { Vec::new() };
             return refuse(format!("{status}; failing: {}", name::list(&unexcused)), lifted_by);
         }
         if census.failed.len() < census.failures || run.exit_code.is_none() {

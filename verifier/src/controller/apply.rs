@@ -48,7 +48,12 @@ pub fn apply(state: &mut Completion, change: Change) {
         }
         Change::Checked { request, proof } => edit_request(state, request, |request| request.proof = Some(proof)),
         Change::Judged(judgement) => judged(state, judgement),
-        Change::Stopped { status, blocker } => (state.status, state.blocker) = (status, Some(blocker)),
+        Change::Stopped { status, blocker } => {
+            // A test that the executor had no means to fix is no known failure.
+            let lacked_a_grant = !blocker.missing_grants.is_empty();
+            (state.status, state.blocker) = (status, Some(blocker));
+            withdraw_hint(state, |hint| lacked_a_grant && hint.iter().any(|word| word == "--known-failing"));
+        }
         Change::Receipted { path } => state.receipt = Some(path),
         Change::Controlled { targets, action, reason } => controlled(state, &targets, action, &reason),
         Change::Answered { request, text } => answered(state, request, text),
@@ -57,6 +62,8 @@ pub fn apply(state: &mut Completion, change: Change) {
             for amended in tasks {
                 edit_tasks(state, Target::Task(amended.id), |task| task.clone_from(&amended));
             }
+            // It was advice on terms that no longer stand.
+            withdraw_hint(state, |hint| hint.first().is_some_and(|verb| verb == "amend"));
         }
     }
     settle(state);
@@ -87,6 +94,12 @@ fn judged(state: &mut Completion, judgement: Judgement) {
         });
     }
     state.blocker = judgement.cause;
+}
+
+fn withdraw_hint(state: &mut Completion, is_wrong: impl Fn(&[String]) -> bool) {
+    if let Some(blocker) = state.blocker.as_mut().filter(|blocker| is_wrong(&blocker.lifted_by)) {
+        blocker.lifted_by.clear();
+    }
 }
 
 fn answered(state: &mut Completion, request: RequestId, text: String) {

@@ -71,11 +71,13 @@ impl Race<'_> {
         let Self { track, mut first, request, count } = self;
         let planned = first.runner.run(&mut first.session, Operation::Plan(Box::new(request)), frontend, cancel)?;
         if !planned.completion.is_only_planned() {
+            track.isolator.keep();
             return Ok(planned);
         }
         let mut entrants =
             (2..=count).map(|number| track.enter(number, Some(&first.session))).collect::<Result<Vec<_>, _>>()?;
         entrants.insert(0, first);
+        track.isolator.keep();
 
         let (winner, mut endings) = run_all(&mut entrants, frontend, cancel);
         let usage = total_usage(&planned.usage, entrants.iter().map(|entrant| &entrant.session.projection().usage));

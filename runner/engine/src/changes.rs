@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use jeden_config::Settings;
 use jeden_contracts::transcript::Record;
 use jeden_ledger::Session;
-use jeden_workspace::{Applied, Change, Entry, Obstacle, Tracker, diff};
+use jeden_workspace::{Applied, Change, Entry, Obstacle, Tracker, diff, path_in_repository};
 
-use crate::{Engine, EngineError, operator, workplace};
+use crate::runner::sandbox_policy;
+use crate::{Confinement, Engine, EngineError, operator, workplace};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -20,6 +22,8 @@ pub struct SessionChanges {
     pub list: Vec<Change>,
     /// Files that somebody else changed between two invocations that both changed them.
     shared: Vec<PathBuf>,
+    /// The workspace, from the root of its repository.
+    prefix: PathBuf,
 }
 
 impl Engine {
@@ -40,7 +44,8 @@ impl Engine {
             }
         }
         let list = sides.values().filter_map(|(old, new)| Change::between(old.as_ref(), new.as_ref())).collect();
-        Ok(SessionChanges { tracker, list, shared })
+        let policy = sandbox_policy(self, &session.state().cwd, &Settings::default(), &Confinement::default(), vec![]);
+        Ok(SessionChanges { tracker, list, shared, prefix: path_in_repository(&policy).unwrap_or_default() })
     }
 
     /// Puts the session's files back as they were before it, or as it left them. Undone work is no longer complete.
@@ -51,7 +56,7 @@ impl Engine {
             let snapshot = self.tracker(session)?.snapshot()?.id();
             session.append(Record::WorkspaceLeft { snapshot })?;
         }
-        let SessionChanges { tracker, list, shared } = self.changes(session)?;
+        let SessionChanges { tracker, list, shared, .. } = self.changes(session)?;
         let (shared, own): (Vec<_>, Vec<_>) = list.into_iter().partition(|change| shared.contains(&change.path));
         let aim = |change: Change| match direction {
             Direction::Undo => Change::between(change.new.as_ref(), change.old.as_ref()),
@@ -72,8 +77,8 @@ impl Engine {
 }
 
 impl SessionChanges {
-    /// One file's diff, in the form that `git apply` reads.
+    /// One file's diff, in the form that `git apply` reads. Git passes over a path that does not start at its root.
     pub fn patch(&self, change: &Change) -> Result<Vec<u8>, EngineError> {
-        Ok(self.tracker.patch(change)?)
+        Ok(self.tracker.patch(&Change { path: self.prefix.join(&change.path), ..change.clone() })?)
     }
 }

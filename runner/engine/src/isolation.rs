@@ -1,23 +1,27 @@
 //! Sessions that work in a git worktree and leave a branch.
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::Path;
 
 use jeden_contracts::completion::Summary;
 use jeden_contracts::transcript::Isolation;
 use jeden_workspace::{Checkout, Policy};
+use tokio_util::sync::CancellationToken;
 
-use crate::{EngineError, NewRequest, Runner, Session};
+use crate::{EngineError, Frontend, NewRequest, Operation, Runner, Session};
 
 const SUBJECT_CHARACTERS: usize = 56;
 const NAME_WORDS: usize = 4;
 const NAME_CHARACTERS: usize = 32;
 
-/// Makes worktrees that all start from the checkout as it was at one moment.
+/// Makes worktrees that all start from the checkout as it was at one moment. Unless they are kept, they and their
+/// branches go when it does.
 pub struct Isolator<'r> {
     runner: &'r Runner,
     checkout: Checkout,
     name: String,
+    unused: RefCell<Vec<Isolation>>,
 }
 
 impl Runner {
@@ -25,7 +29,7 @@ impl Runner {
         let masked = self.engine.record_paths().into_iter().chain(request.orders.hidden_dir.clone());
         let checkout = Checkout::capture(&self.sandbox_policy(masked.collect()))?;
         let name = format!("{}{:06x}", slug(&request.prompt), fastrand::u32(..1 << 24));
-        Ok(Isolator { runner: self, checkout, name })
+        Ok(Isolator { runner: self, checkout, name, unused: RefCell::default() })
     }
 
     /// Leaves the worktree's files on its branch, in a commit that says whether they are verified.
@@ -51,18 +55,59 @@ impl Isolator<'_> {
         let folder = fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()).map_err(EngineError::machine)?;
         let isolation =
             Isolation { origin: workspace.clone(), worktree: folder.join(&name), branch: format!("jeden/{name}") };
-        self.checkout.add_worktree(&isolation.worktree, &isolation.branch)?;
+        if !isolation.worktree.exists() {
+            self.unused.borrow_mut().push(isolation.clone());
+        }
+        let unreadable = self.checkout.add_worktree(&isolation.worktree, &isolation.branch)?;
 
         let inside = isolation.worktree.join(workspace.strip_prefix(self.checkout.root()).unwrap_or(Path::new("")));
         // Git keeps no empty folder.
         fs::create_dir_all(&inside).map_err(EngineError::machine)?;
-        Ok((engine.prepare(&inside, options.clone())?, isolation))
+        let mut runner = engine.prepare(&inside, options.clone())?;
+        runner.warnings.extend(unreadable.iter().map(|path| {
+            format!("the git-ignored {} cannot be read, so the worktree has no copy of it", path.display())
+        }));
+        Ok((runner, isolation))
+    }
+
+    /// Runs a new session in its worktree, which is kept if it holds work or a summary names it.
+    pub fn run(
+        &self,
+        runner: &Runner,
+        session: &mut Session,
+        operation: Operation,
+        frontend: &dyn Frontend,
+        cancel: &CancellationToken,
+    ) -> Result<Summary, EngineError> {
+        let ending = runner.run(session, operation, frontend, cancel);
+        if ending.is_ok() || has_begun(session) {
+            self.keep();
+        }
+        ending
+    }
+
+    pub(crate) fn keep(&self) {
+        self.unused.take();
     }
 
     /// Removes the worktree and keeps its branch.
     pub fn discard(&self, isolation: &Isolation) -> Result<(), EngineError> {
         Ok(self.checkout.remove_worktree(&isolation.worktree)?)
     }
+}
+
+impl Drop for Isolator<'_> {
+    fn drop(&mut self) {
+        // The error that left them unused says more than one from here would.
+        for isolation in self.unused.take() {
+            let _ = self.discard(&isolation);
+            let _ = self.checkout.remove_unused_branch(&isolation.branch);
+        }
+    }
+}
+
+fn has_begun(session: &Session) -> bool {
+    !session.projection().stints.is_empty()
 }
 
 /// Where a session goes on: in the folder that is named, else in its own. Isolated work stays in its worktree, though
@@ -75,6 +120,12 @@ pub fn workplace<'p>(session: &'p Session, named: Option<&'p Path>) -> Result<&'
         return Ok(folder);
     }
     match isolation {
+        Some(Isolation { worktree, .. }) if !worktree.exists() && !has_begun(session) => {
+            Err(EngineError::Usage(format!(
+                "session {} did no work, and its worktree was removed; start anew with `jeden pursue`",
+                session.id()
+            )))
+        }
         Some(Isolation { worktree, branch, .. }) if !worktree.exists() => Err(EngineError::Usage(format!(
             "the worktree of session {} was removed; see its work with `git log -p {branch}`, or name another session \
              with --session",

@@ -21,7 +21,7 @@ pub use restore::{Applied, Obstacle};
 pub use sandbox::{Level, Policy, Sandbox};
 pub use snapshot::{Entry, FolderKind, Mode, Skipped, Snapshot, Tracker};
 pub use view::View;
-pub use worktree::{Checkout, commit_worktree};
+pub use worktree::{Checkout, commit_worktree, path_in_repository};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

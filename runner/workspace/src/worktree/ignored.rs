@@ -15,10 +15,12 @@ struct Copier<'a> {
     checkout: &'a Path,
     worktree: &'a Path,
     withheld: &'a [PathBuf],
+    unreadable: Vec<PathBuf>,
 }
 
-pub fn copy(checkout: &Path, worktree: &Path, paths: &[PathBuf], withheld: &[PathBuf]) -> Result<(), Error> {
-    let copier = Copier { checkout, worktree, withheld };
+/// Returns the paths that it may not read, such as a container's volume.
+pub fn copy(checkout: &Path, worktree: &Path, paths: &[PathBuf], withheld: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let mut copier = Copier { checkout, worktree, withheld, unreadable: Vec::new() };
     for path in paths {
         let path = path.components().as_path();
         let folders = path.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
@@ -26,11 +28,23 @@ pub fn copy(checkout: &Path, worktree: &Path, paths: &[PathBuf], withheld: &[Pat
         let kind = folders.filter_map(|folder| FolderKind::of(&checkout.join(folder))).last();
         copier.item(path, kind).map_err(cannot("copy", &checkout.join(path)))?;
     }
-    Ok(())
+    copier.unreadable.sort();
+    copier.unreadable.dedup();
+    Ok(copier.unreadable)
 }
 
 impl Copier<'_> {
-    fn item(&self, path: &Path, within: Option<FolderKind>) -> io::Result<()> {
+    fn item(&mut self, path: &Path, within: Option<FolderKind>) -> io::Result<()> {
+        match self.copy(path, within) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                self.unreadable.push(path.to_owned());
+                Ok(())
+            }
+            copied => copied,
+        }
+    }
+
+    fn copy(&mut self, path: &Path, within: Option<FolderKind>) -> io::Result<()> {
         let (from, to) = (self.checkout.join(path), self.worktree.join(path));
         let Ok(found) = from.symlink_metadata() else { return Ok(()) };
         let kind = within.or_else(|| FolderKind::of(&from));

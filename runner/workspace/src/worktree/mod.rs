@@ -50,7 +50,8 @@ impl Checkout {
     }
 
     /// Checks the commit out on a new branch, with copies of the ignored files and dependencies that checks need.
-    pub fn add_worktree(&self, path: &Path, branch: &str) -> Result<(), Error> {
+    /// Returns those that could not be read, and so are missing.
+    pub fn add_worktree(&self, path: &Path, branch: &str) -> Result<Vec<PathBuf>, Error> {
         self.git.text(&["worktree", "add", "--quiet", "-b", branch, &path.to_string_lossy(), &self.start])?;
         ignored::copy(self.root(), path, &self.git.left_out()?, &self.withheld)
     }
@@ -62,6 +63,16 @@ impl Checkout {
             .map(drop)
             .or_else(|_| remove_all(path).map_err(cannot("remove", path)))
     }
+
+    /// Fails if anything was committed to the branch.
+    pub fn remove_unused_branch(&self, branch: &str) -> Result<(), Error> {
+        self.git.text(&["update-ref", "-d", &format!("refs/heads/{branch}"), &self.start]).map(drop)
+    }
+}
+
+/// Where the policy's workspace lies below the root of its repository. `None` without one, or without git.
+pub fn path_in_repository(policy: &Policy) -> Option<PathBuf> {
+    policy.workspace.strip_prefix(Git::around(policy).ok()?.root()).ok().map(PathBuf::from)
 }
 
 /// Git trusts what an index says of a file only if the index is the newer of the two, so the copy keeps its date.

@@ -161,3 +161,12 @@ fn the_manual_names_every_key() {
         assert_contains(&manual, &format!("`{}`", entry["key"].as_str().unwrap()));
     }
 }
+
+#[test]
+fn an_edit_in_the_wrong_place_names_the_right_one() {
+    let world = World::new();
+    world.jeden(&["config", "set", "--project", "context.maxTokens", "8192"]).assert_ok();
+    world.jeden(&["config", "reset", "context.maxTokens"]).assert_ok().assert_says("reset it with --project");
+    assert_eq!(world.jeden(&["config", "reset", "--project", "context.maxTokens"]).assert_ok().stderr, "");
+    world.jeden(&["config", "set", "OPENAI_BASE_URL", "x"]).assert_code(exit::USAGE).assert_says("~/.jeden/.env");
+}

@@ -170,3 +170,43 @@ fn every_course_can_print_events() {
     }
     assert_eq!(world.read("state.txt"), "broken\n");
 }
+
+#[test]
+fn the_diff_of_a_part_of_a_repository_applies_there_and_at_the_root() {
+    for folder in ["part", "."] {
+        let world = plain();
+        world.given("part/state.txt", "broken\n").git_init();
+        hand_over(&world, &format!("{FIX}; echo new > new.txt"), &["--cwd", "part", "--isolate"]).assert_complete();
+        world.sh(&format!("jeden diff --cwd part | git -C {folder} apply")).assert_ok();
+        assert_eq!(git(&world, "status --porcelain"), " M part/state.txt\n?? part/new.txt\n");
+        world.jeden(&["verify", "--cwd", "part"]).assert_ok();
+    }
+}
+
+#[test]
+fn what_is_ignored_and_unreadable_is_left_out_with_a_warning() {
+    let world = dirty();
+    world.given("volume.local/data", "").given("key.local", "").sh("chmod 0 volume.local key.local").assert_ok();
+    // Root reads everything, unless it gives that up.
+    let is_root = rustix::process::geteuid().is_root();
+    let mut command = world.command(if is_root { "setpriv" } else { "env" });
+    command.args(is_root.then_some("--bounding-set=-dac_override,-dac_read_search")).arg(binary("jeden"));
+    command.args(handing(&format!("test -e settings.local && {FIX}"), &["--isolate"]));
+    let outcome = world.run(command);
+    world.sh("chmod 700 volume.local").assert_ok();
+    outcome.assert_complete().assert_says("volume.local cannot be read").assert_says("key.local cannot be read");
+}
+
+#[test]
+fn an_error_before_any_work_leaves_no_worktree_and_no_branch() {
+    for course in ["--isolate", "--attempts=2"] {
+        let world = dirty();
+        hand_over(&world, FIX, &[course, "--check", "pyhton3"]).assert_code(exit::USAGE);
+        world.given("../a file", "").set("JEDEN_SESSION_ROOT", world.root.join("a file/sessions"));
+        hand_over(&world, FIX, &[course]).assert_code(exit::FAILED);
+
+        assert_eq!(git(&world, "branch --format='%(refname:short)'"), "main\n");
+        assert_eq!(git(&world, "worktree list").lines().count(), 1);
+        assert_eq!(world.sh("ls ~/.jeden/worktrees").assert_ok().stdout, "");
+    }
+}

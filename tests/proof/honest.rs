@@ -117,3 +117,30 @@ fn a_check_that_cannot_start_costs_no_model_call() {
     attempt(&world, &[], "no-such-runner --all", &[]).assert_code(exit::USAGE).assert_says("cannot start");
     assert!(world.endpoint.requests().is_empty());
 }
+
+#[test]
+fn a_waiver_is_offered_last_and_once_and_never_for_work_that_was_not_done() {
+    let with_an_old_failure = || {
+        let world = calculator();
+        world.given("test_other.py", TESTS.replace("test_sum", "test_someday").replace("20)", "21)"));
+        world
+    };
+    let listing = |world: &World| world.jeden(&["todo", "list"]).assert_ok().stdout;
+
+    let idle = with_an_old_failure();
+    attempt(&idle, &[], UNITTEST, &[]).assert_open();
+    assert_lacks(listing(&idle), "todo amend");
+
+    let refused = with_an_old_failure();
+    refused.script(&adds(), [read("calc.py"), write("calc.py", FIXED), shell("true")]);
+    pursue(&refused, UNITTEST, &[]).assert_open().assert_says("lack of --allow-command");
+    assert_lacks(listing(&refused), "todo amend");
+
+    let fixed = with_an_old_failure();
+    attempt(&fixed, &[("calc.py", FIXED)], UNITTEST, &[]).assert_open();
+    let listed = listing(&fixed);
+    let hints: Vec<&str> = listed.lines().skip_while(|line| !line.starts_with("To go on")).skip(1).collect();
+    assert_contains(hints[0], "todo continue");
+    assert_contains(hints[1], "todo amend --known-failing");
+    assert_lacks(fixed.sh(hints[1]).assert_ok().stdout, "todo amend");
+}

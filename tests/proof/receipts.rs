@@ -75,3 +75,16 @@ fn a_receipt_that_could_not_be_signed_is_issued_on_continue() {
     let summary = world.continue_work(&[]).assert_complete().json();
     world.jeden(&["verify", summary["receipt"].as_str().unwrap()]).assert_ok();
 }
+
+#[test]
+fn the_manuals_commands_work_as_typed_and_take_the_latest_receipt() {
+    let world = calculator();
+    attempt(&world, &[], UNITTEST, &[]).assert_open();
+    world.jeden(&["verify"]).assert_code(exit::USAGE).assert_says("has no receipt");
+
+    receipted(&world, UNITTEST);
+    let page = world.read(project_root().join("docs/proof.md"));
+    let commands = page.split_once("## Receipts").unwrap().1.split("```").nth(1).unwrap().trim_start_matches("sh");
+    world.sh(&format!("set -e{commands}")).assert_ok().assert_says("Good \"jeden\" signature");
+    world.given("extra.py", "").jeden(&["verify"]).assert_code(exit::FAILED);
+}

@@ -15,7 +15,7 @@ use crate::flags::RunFlags;
 use crate::invocation::{Work, watch};
 use crate::output::style::{BOLD, printable};
 use crate::output::summary::SummaryView;
-use crate::output::{self, Format, shell_line};
+use crate::output::{self, Format, hints};
 use crate::{signals, surroundings};
 
 #[derive(Debug, Clone, Copy)]
@@ -45,12 +45,17 @@ impl Course {
         request.validate(&runner.options().grants)?;
 
         let sessions = engine.sessions();
-        let (mut session, runner, operation) = match self {
-            Self::InPlace => (sessions.create(runner.workspace())?, runner, request.into()),
-            Self::Plan => (sessions.create(runner.workspace())?, runner, Operation::Plan(request.into())),
+        let operation = match self {
+            Self::InPlace => request.into(),
+            Self::Plan => Operation::Plan(request.into()),
             Self::Isolated => {
-                let (runner, isolation) = runner.isolator(&request)?.isolate(None)?;
-                (sessions.create_isolated(runner.workspace(), isolation, None)?, runner, request.into())
+                let isolator = runner.isolator(&request)?;
+                let (runner, isolation) = isolator.isolate(None)?;
+                let mut session = sessions.create_isolated(runner.workspace(), isolation, None)?;
+                let id = session.id().to_owned();
+                return outlet.follow(&runner, &id, flags, |frontend, cancel| {
+                    isolator.run(&runner, &mut session, request.into(), frontend, cancel)
+                });
             }
             Self::Race(count) => {
                 let race = runner.race(request, count)?;
@@ -58,6 +63,7 @@ impl Course {
                 return outlet.follow(&runner, &id, flags, |frontend, cancel| race.run(frontend, cancel));
             }
         };
+        let mut session = sessions.create(runner.workspace())?;
         let id = session.id().to_owned();
         outlet.follow(&runner, &id, flags, |frontend, cancel| runner.run(&mut session, operation, frontend, cancel))
     }
@@ -98,9 +104,7 @@ fn print_contract(contract: &Contract, summary: &Summary, flags: &RunFlags, form
             output::print(&printable(&yaml))?;
         }
     }
-    let repeated = flags.to_repeat();
-    let words = ["jeden", "todo", "continue", "--session", &summary.session].into_iter();
-    let go_on = shell_line(words.chain(repeated.iter().map(String::as_str)));
+    let go_on = hints::run_the_plan(&summary.session, flags);
     eprintln!(
         "\nNo work was done. Save and edit this contract for {BOLD}jeden pursue --contract FILE{BOLD:#}, or run it as it is:"
     );

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::{env, io};
 
+use clap::error::{ContextKind, ContextValue};
 use jeden_contracts::completion::{Blocker, Status};
 use jeden_engine::EngineError;
 use serde::Serialize;
@@ -86,10 +87,21 @@ pub fn report_arguments(error: &clap::Error) -> ExitCode {
     if !error.use_stderr() {
         return ExitCode::SUCCESS;
     }
+    if let Some(objective) = mistaken_objective(error) {
+        let command = output::shell_line(["jeden", "pursue", objective]);
+        let _ = writeln!(anstream::stderr(), "\nTo have that done: {}", printable(&command));
+    }
     if env::args_os().any(|argument| argument == "--json") {
         CliError::Usage(error.to_string().trim_start_matches("error: ").trim_end().to_owned()).print_record();
     }
     ExitCode::from(USAGE)
+}
+
+/// Words in the place of the command that are no slip in typing one.
+fn mistaken_objective(error: &clap::Error) -> Option<&str> {
+    let Some(ContextValue::String(words)) = error.get(ContextKind::InvalidSubcommand) else { return None };
+    let is_first = env::args_os().nth(1).is_some_and(|first| first == words.as_str());
+    (is_first && (words.contains(' ') || error.get(ContextKind::SuggestedSubcommand).is_none())).then_some(words)
 }
 
 impl From<EngineError> for CliError {

@@ -3,8 +3,8 @@
 use std::path::{self, PathBuf};
 use std::time::Duration;
 
-use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use jeden_contracts::terms::Orders;
 use jeden_contracts::tool::Grants;
 use jeden_engine::{Confinement, Engine, Limits, OutsideExecutor, RunOptions, Session};
@@ -64,6 +64,9 @@ pub struct RunFlags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Model")]
     pub max_tokens: Option<u32>,
 
+    // Before `reports`, whose parsing takes the values away.
+    #[command(flatten)]
+    report_words: ReportWords,
     #[command(flatten)]
     pub reports: Reports,
 }
@@ -114,7 +117,7 @@ impl RunFlags {
         self.options_for(session.completion().open_requests().map(|request| &request.orders))
     }
 
-    /// The flags that a later invocation must be given again. Limits are not among them.
+    /// These flags as words, for a later invocation: it remembers none of them.
     pub fn to_repeat(&self) -> Vec<String> {
         let switches = [
             ("--allow-write", self.allow_write),
@@ -124,16 +127,52 @@ impl RunFlags {
         ];
         let mut words: Vec<String> = switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_string()).collect();
         words.extend(self.allow_host.iter().flat_map(|host| ["--allow-host".to_owned(), host.clone()]));
-        let models = [
+        let span = |duration| humantime::format_duration(duration).to_string().replace(' ', "");
+        let values = [
             ("--model", self.model.clone()),
             ("--review-model", self.review_model.clone()),
+            ("--max-tokens", self.max_tokens.map(|tokens| tokens.to_string())),
             ("--executor", self.executor.clone()),
+            ("--max-steps", self.max_steps.map(|steps| steps.to_string())),
+            ("--max-rounds", self.max_rounds.map(|rounds| rounds.to_string())),
+            ("--max-cost", self.max_cost.map(|dollars| dollars.to_string())),
+            ("--timeout", self.timeout.map(span)),
+            ("--wait-for-quota", self.wait_for_quota.map(span)),
         ];
         let folders = self.writable.iter().map(|folder| ("--writable", Some(folder.display().to_string())));
-        for (flag, value) in models.into_iter().chain(folders) {
+        for (flag, value) in values.into_iter().chain(folders) {
             words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
         }
+        words.extend_from_slice(&self.report_words.0);
         words
+    }
+}
+
+/// The flags of [`Reports`] that were given, with paths that hold from any folder. It adds no flag of its own.
+#[derive(Debug, Clone, Default, PartialEq)]
+struct ReportWords(Vec<String>);
+
+impl FromArgMatches for ReportWords {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let words = |flag: &clap::Arg| {
+            let path = path::absolute(matches.get_raw(flag.get_id().as_str())?.next()?).ok()?;
+            Some([format!("--{}", flag.get_long()?), path.display().to_string()])
+        };
+        Ok(Self(Reports::augment_args(Command::new("reports")).get_arguments().filter_map(words).flatten().collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|words| *self = words)
+    }
+}
+
+impl Args for ReportWords {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
     }
 }
 

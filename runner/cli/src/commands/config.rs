@@ -9,7 +9,7 @@ use jeden_config::{Layer, Origin, Sources};
 use jeden_engine::Engine;
 use jeden_engine::slash::View;
 
-use crate::error::Result;
+use crate::error::{CliError, Result};
 use crate::output::style::DIM;
 use crate::output::{self, Format, view};
 use crate::surroundings;
@@ -59,7 +59,7 @@ impl Config {
             }
             Action::Get { key } => get(&sources, &key, format),
             Action::Set { edit, value } => {
-                let file = sources.set(edit.layer(), &[(&edit.key, &value)])?;
+                let file = sources.set(edit.layer(), &[(&edit.key, &value)]).map_err(pointing_to_variables)?;
                 let entry = sources.load()?.get(&edit.key)?;
                 if !matches!(&entry.origin, Origin::User(from) | Origin::Project(from) if *from == file) {
                     view::warn(&[format!("stored in {}, but the {} wins here", file.display(), entry.origin)]);
@@ -68,8 +68,10 @@ impl Config {
             }
             Action::Reset(edit) => {
                 sources.reset(edit.layer(), &edit.key)?;
+                let entry = sources.load()?.get(&edit.key);
+                view::warn(entry.as_ref().ok().and_then(|entry| edit.other_layer(&entry.origin)).as_slice());
                 let removed = |_| View::Notice { message: format!("Removed the unknown key {}.", edit.key) };
-                view::print(&sources.load()?.get(&edit.key).map_or_else(removed, View::Setting), format)
+                view::print(&entry.map_or_else(removed, View::Setting), format)
             }
         }
     }
@@ -78,6 +80,27 @@ impl Config {
 impl Edit {
     fn layer(&self) -> Layer {
         if self.project { Layer::Project } else { Layer::User }
+    }
+
+    /// What to say when a value outlasts its reset.
+    fn other_layer(&self, origin: &Origin) -> Option<String> {
+        let remedy = match origin {
+            Origin::Default => return None,
+            Origin::User(_) => "reset it without --project",
+            Origin::Project(_) => "reset it with --project",
+            Origin::Environment(_) => "unset the variable",
+        };
+        Some(format!("the {origin} still sets {}; to remove that too, {remedy}", self.key))
+    }
+}
+
+fn pointing_to_variables(error: jeden_config::Error) -> CliError {
+    let is_variable = |key: &str| key.contains('_') && !key.contains(char::is_lowercase);
+    match error {
+        jeden_config::Error::UnknownKey { key, .. } if is_variable(&key) => CliError::Usage(format!(
+            "`{key}` is an environment variable, not a setting; export it, or put {key}=VALUE in ~/.jeden/.env"
+        )),
+        other => other.into(),
     }
 }
 

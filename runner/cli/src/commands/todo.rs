@@ -26,7 +26,7 @@ pub struct Todo {
 enum Action {
     /// Show requests, criteria, verdicts and what blocks them; this is the default
     List(SessionFlags),
-    /// Take up the open work again; grants must be given anew
+    /// Take up the open work again; grants, restrictions and limits must be given anew
     Continue {
         #[command(flatten)]
         which: SessionFlags,

@@ -1,22 +1,24 @@
 //! `jeden verify`
 
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anstream::eprintln;
 use clap::Args;
+use jeden_engine::Engine;
 use jeden_engine::offline::{self, Verification, VerifyOptions};
 
-use crate::error::Result;
+use crate::error::{CliError, Result};
 use crate::flags::folder;
-use crate::output::style::{BAD, GOOD, WARN, one_line, printable};
+use crate::output::style::{BAD, DIM, GOOD, WARN, one_line, printable};
 use crate::output::{self, Format};
 use crate::{invocation, surroundings};
 
 #[derive(Debug, Args)]
 pub struct Verify {
-    /// The receipt; its signature lies beside it, named like it plus .sig
-    receipt: PathBuf,
+    /// The receipt; its signature lies beside it, named like it plus .sig [default: the latest session's]
+    receipt: Option<PathBuf>,
     /// Run its checks again too
     #[arg(long)]
     rerun: bool,
@@ -35,6 +37,7 @@ impl Verify {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let Self { receipt, rerun, allowed_signers, hidden_dir, cwd } = self;
         let (engine, workspace) = (surroundings::engine()?, surroundings::workspace(cwd.as_deref())?);
+        let receipt = receipt.map_or_else(|| latest_receipt(&engine, &workspace), Ok)?;
         let options = VerifyOptions { allowed_signers, rerun, hidden_dir };
         let verification =
             invocation::offline(|watcher| offline::verify(&engine, &workspace, &receipt, &options, watcher))?;
@@ -44,6 +47,23 @@ impl Verify {
         }?;
         Ok(if verification.holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+fn latest_receipt(engine: &Engine, workspace: &Path) -> Result<PathBuf> {
+    let session = engine.sessions().latest(workspace)?;
+    let (id, state, completion) = (session.id(), session.state(), session.completion());
+    let Some(receipt) = completion.receipt.clone() else {
+        return Err(CliError::Usage(format!(
+            "the latest session, {id}, is {} and has no receipt; finish its work, or name a receipt",
+            completion.status
+        )));
+    };
+    eprintln!("{DIM}receipt {}{DIM:#}", printable(&receipt.to_string_lossy()));
+    if state.cwd != workspace && state.cwd.exists() {
+        let there = output::shell_line(["jeden", "verify", "--cwd", &state.cwd.to_string_lossy()]);
+        eprintln!("This checks your checkout. For the session's worktree: {}", printable(&there));
+    }
+    Ok(receipt)
 }
 
 struct Report<'a>(&'a Verification);

@@ -1,6 +1,7 @@
 //! What people and scripts read. Results go to stdout, and all else to stderr.
 
 mod approval;
+pub mod hints;
 pub mod progress;
 pub mod reports;
 pub mod style;

@@ -8,12 +8,15 @@ use jeden_config::communication::Effective;
 use jeden_contracts::completion::{
     Assurance, Blocker, Completion, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus,
 };
-use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
+use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck};
 use jeden_engine::Runner;
 
 use super::style::{BAD, BOLD, DIM, GOOD, NAME, WARN, hanging, one_line, printable};
-use super::{Format, shell_line};
+use super::{Format, hints};
 use crate::flags::RunFlags;
+
+/// How much of a failing check's output is shown.
+const OUTPUT_LINES: usize = 10;
 
 pub struct SummaryView<'a> {
     pub summary: &'a Summary,
@@ -82,14 +85,14 @@ impl<'a> SummaryView<'a> {
         let Summary { session, completion, usage, isolation } = self.summary;
         let (status, style) = (completion.status, status_style(completion.status));
         let detail = match (&completion.blocker, completion.assurance) {
-            (_, Some(Assurance::Checked)) => "checked: what failed before the work passes now".to_owned(),
+            (_, Some(Assurance::Checked)) => " checked: what failed before the work passes now".to_owned(),
             (_, Some(Assurance::Reviewed)) => {
-                "reviewed: accepted on evidence, but no check went from red to green".to_owned()
+                " reviewed: accepted on evidence, but no check went from red to green".to_owned()
             }
-            (Some(Blocker { operation, message, .. }), None) => format!("{operation}: {}", hanging(message, 2)),
+            (Some(blocker), None) => cause(status, blocker),
             (None, None) => String::new(),
         };
-        writeln!(f, "\n{style}{status}{style:#} {detail}")?;
+        writeln!(f, "\n{style}{status}{style:#}{detail}")?;
         let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
         let (revision, calls, tokens) = (completion.revision, usage.calls, usage.total_tokens);
         writeln!(f, "{DIM}session {session}, revision {revision}; {calls} model calls, {tokens} tokens{cost}{DIM:#}")?;
@@ -100,39 +103,14 @@ impl<'a> SummaryView<'a> {
             writeln!(f, "{DIM}receipt {}{DIM:#}", receipt.display())?;
         }
         if !matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
-            let commands = self.next_commands();
-            let is_whole =
-                self.flags.executor.is_some() || commands.iter().any(|command| command.contains(" --allow-"));
-            let reminder =
-                if is_whole { "" } else { " (add any grants again, such as --allow-write, and any --executor)" };
-            writeln!(f, "\nTo go on{reminder}:")?;
+            let commands = hints::next_commands(self.summary, self.flags);
+            match *self.flags == RunFlags::default() {
+                true => writeln!(f, "\nTo go on ({}):", hints::FORGOTTEN)?,
+                false => writeln!(f, "\nTo go on:")?,
+            }
             commands.iter().try_for_each(|command| writeln!(f, "  {BOLD}{}{BOLD:#}", printable(command)))?;
         }
         Ok(())
-    }
-
-    fn next_commands(&self) -> Vec<String> {
-        let Summary { session, completion, .. } = self.summary;
-        let todo = |words: &[String], flags: &[String]| {
-            let words = ["jeden", "todo"].into_iter().chain(words.iter().map(String::as_str));
-            shell_line(words.chain(["--session", session]).chain(flags.iter().map(String::as_str)))
-        };
-        let blocker = completion.blocker.clone().unwrap_or_default();
-        let mut commands = Vec::new();
-        if is_on_hold(completion) {
-            commands.push(todo(&["resume".into()], &[]));
-        }
-        if !blocker.lifted_by.is_empty() {
-            commands.push(todo(&blocker.lifted_by, &[]) + "   # only if you agree");
-        }
-        let mut flags = self.flags.to_repeat();
-        for grant in blocker.missing_grants {
-            if !flags.contains(&grant) {
-                flags.extend(grant.split(' ').map(str::to_owned));
-            }
-        }
-        commands.push(todo(&["continue".into()], &flags));
-        commands
     }
 }
 
@@ -145,6 +123,16 @@ impl Display for SummaryView<'_> {
             completion.requests.iter().try_for_each(|request| self.request(f, request))?;
         }
         if self.shown.progress || !completion.complete { self.ending(f) } else { Ok(()) }
+    }
+}
+
+/// What follows the status on its line, without saying either it or the operation twice.
+fn cause(status: Status, Blocker { operation, message, .. }: &Blocker) -> String {
+    let message = hanging(message, 2);
+    match message.strip_prefix(&format!("{status} ")) {
+        Some(rest) => format!(" {rest}"),
+        None if message.starts_with(&format!("the {operation} ")) => format!(": {message}"),
+        None => format!(" {operation}: {message}"),
     }
 }
 
@@ -165,10 +153,8 @@ fn write_task(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
 }
 
 fn write_check(f: &mut Formatter<'_>, request: &Request, check: &FrozenCheck) -> fmt::Result {
-    let mut before = request.frozen.iter().flat_map(|frozen| &frozen.baseline.runs);
-    let before = before
-        .find(|run| run.check == check.id)
-        .map_or("not run", |run| if run.is_red() { "failed" } else { "passed" });
+    let baseline = request.frozen.iter().flat_map(|frozen| &frozen.baseline.runs).find(|run| run.check == check.id);
+    let before = baseline.map_or("not run", |run| if run.is_red() { "failed" } else { "passed" });
     let now = request.proof.iter().flat_map(|proof| &proof.results).find(|result| result.run.check == check.id);
     let holds = now.map(|result| result.refusal.is_none() || request.status == RequestStatus::Done);
     let origin = match check.origin {
@@ -178,7 +164,26 @@ fn write_check(f: &mut Formatter<'_>, request: &Request, check: &FrozenCheck) ->
         CheckOrigin::Exam => "the exam; ".to_owned(),
     };
     let subject = one_line(&check.check.to_string(), 120);
-    writeln!(f, "  {NAME}{}{NAME:#} {} {subject} {DIM}({origin}{before} before the work){DIM:#}", check.id, mark(holds))
+    writeln!(
+        f,
+        "  {NAME}{}{NAME:#} {} {subject} {DIM}({origin}{before} before the work){DIM:#}",
+        check.id,
+        mark(holds)
+    )?;
+
+    let may_show = matches!(check.check, Check::Command { .. }) && !check.origin.is_hidden();
+    // Until there is a result, a baseline run that reached no test runner may say why the check cannot work.
+    let latest = now.map(|result| &result.run).or(baseline.filter(|run| run.census.is_none()));
+    match latest.filter(|run| may_show && run.is_red() && holds != Some(true)) {
+        Some(run) => write_output_end(f, &run.output),
+        None => Ok(()),
+    }
+}
+
+fn write_output_end(f: &mut Formatter<'_>, output: &str) -> fmt::Result {
+    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    let end = &lines[lines.len().saturating_sub(OUTPUT_LINES)..];
+    end.iter().try_for_each(|line| writeln!(f, "       {DIM}| {}{DIM:#}", one_line(line, 200)))
 }
 
 fn note(f: &mut Formatter<'_>, text: &str) -> fmt::Result {

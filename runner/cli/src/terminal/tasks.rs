@@ -6,6 +6,7 @@ use jeden_config::communication::Communication;
 use jeden_contracts::completion::{Assurance, Criterion, RequestStatus, Status, Summary, Task, Usage};
 
 use crate::flags::RunFlags;
+use crate::output::hints::offers_a_waiver;
 use crate::output::shell_line;
 use crate::output::style::{BOLD, DIM, NAME, hanging, printable};
 use crate::output::summary::{SummaryView, is_on_hold, mark, status_style};
@@ -68,11 +69,13 @@ fn ending(Summary { session, completion, usage, .. }: &Summary) -> String {
     if is_on_hold(completion) {
         offer("/todo resume", "lifts the pause");
     }
+    let words = ["jeden", "todo"].into_iter().chain(blocker.lifted_by.iter().map(String::as_str));
+    let lift = shell_line(words.chain(["--session", session]));
+    let mut offers = vec![("/todo continue", "takes the work up again")];
     if !blocker.lifted_by.is_empty() {
-        let words = ["jeden", "todo"].into_iter().chain(blocker.lifted_by.iter().map(String::as_str));
-        offer(&shell_line(words.chain(["--session", session])), "in a shell, and only if you agree");
+        offers.insert(usize::from(offers_a_waiver(&blocker)), (&lift, "in a shell, and only if you agree"));
     }
-    offer("/todo continue", "takes the work up again");
+    offers.into_iter().for_each(|(command, effect)| offer(command, effect));
     offer("/todo cancel", "gives it up");
     text
 }

@@ -76,6 +76,7 @@ fn it_is_named_in_the_way_to_go_on_and_resumes_with_no_endpoint() {
 
 #[test]
 fn a_hang_up_is_an_interruption_except_under_nohup() {
+    let_children_hear_hang_ups();
     let world = plain();
     let running = world.spawn(&handing("touch first; sleep 600", &[]));
     world.wait_for_file("first");

@@ -73,3 +73,8 @@ pub fn assert_lacks(text: impl AsRef<str>, piece: &str) {
 pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error} in {line}"))).collect()
 }
+
+/// Under `nohup` the suite's children would inherit an ignored SIGHUP. A handler is not inherited.
+pub fn let_children_hear_hang_ups() {
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, std::sync::Arc::default()).unwrap();
+}

@@ -52,6 +52,7 @@ fn an_answer_streams_and_ctrl_c_interrupts_only_the_turn() {
 
 #[test]
 fn a_signal_or_a_closed_window_is_an_interruption_and_declines_no_call() {
+    let_children_hear_hang_ups();
     let world = greeting_world([greet(), greet(), greet(), greet(), reported("Greeted.")]);
     let endings: [fn(Terminal) -> Option<i32>; 3] =
         [|terminal| terminal.stop(Signal::TERM), |terminal| terminal.stop(Signal::HUP), Terminal::close];

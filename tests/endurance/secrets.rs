@@ -130,3 +130,16 @@ fn a_write_never_puts_the_marker_in_place_of_the_value() {
         assert_lacks(world.read(".env"), "[REDACTED]");
     }
 }
+
+#[test]
+fn the_summary_hides_a_secret_that_a_failing_check_printed() {
+    for format in [&[][..], &["--json"], &["--events"]] {
+        let world = after([done()]);
+        world.set("DEPLOY_TOKEN", VALUE);
+        let arguments = ["pursue", "Deploy", "--max-rounds", "1", "--check", "echo denied: $DEPLOY_TOKEN; false"];
+        let outcome = world.jeden(&[&arguments, BOTH, format].concat());
+        assert_contains(&outcome.stdout, "denied: [REDACTED]");
+        assert_lacks(&outcome.stdout, TELLTALE);
+        assert_lacks(&outcome.stderr, TELLTALE);
+    }
+}

@@ -151,7 +151,7 @@ impl<'a> Run<'a> {
                 return Err(error);
             }
         }
-        Ok(self.session().summary())
+        Ok(self.summary())
     }
 
     fn add(&self, NewRequest { prompt, mode, mut orders }: NewRequest) -> Result<(), EngineError> {

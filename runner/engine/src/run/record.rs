@@ -39,8 +39,7 @@ impl<'a> Run<'a> {
         }
         drop(session);
         if decided.is_ok() {
-            let state = Box::new(self.session().summary());
-            self.frontend.event(Event::Completion { state });
+            self.frontend.event(Event::Completion { state: Box::new(self.summary()) });
         }
         Ok(decided)
     }

@@ -2,6 +2,7 @@
 
 use jeden_config::SecretsMode;
 use jeden_contracts::chat::ToolCall;
+use jeden_contracts::completion::Summary;
 use jeden_contracts::tool::ToolOutcome;
 use jeden_secrets::{DotenvWatch, ENDPOINT_CREDENTIALS, Redactor, Secrets};
 use jeden_workspace::Snapshot;
@@ -30,6 +31,22 @@ pub fn watch_env_files(runner: &Runner, redactor: &Redactor) -> Option<DotenvWat
 }
 
 impl Run<'_> {
+    /// The state for a front end. It may end up in a job's log, so what programs printed is redacted.
+    pub fn summary(&self) -> Summary {
+        let mut summary = self.session().summary();
+        let state = &mut summary.completion;
+        let runs = state.requests.iter_mut().flat_map(|request| {
+            let before = request.frozen.iter_mut().flat_map(|frozen| &mut frozen.baseline.runs);
+            let results = request.proof.iter_mut().flat_map(|proof| &mut proof.results);
+            before.chain(results.map(|result| &mut result.run))
+        });
+        let cause = state.blocker.as_mut().map(|blocker| &mut blocker.message);
+        for text in runs.map(|run| &mut run.output).chain(cause).chain([&mut state.text]) {
+            *text = self.redactor.redact(text).into_owned();
+        }
+        summary
+    }
+
     /// The workspace as it is now. The secrets of its `.env` files are known from here on.
     pub fn snapshot(&self, operation: &str) -> Flow<Snapshot> {
         let tree = self.tracker.snapshot().during(self, operation)?;

@@ -154,6 +154,17 @@ fn a_narrow_window_without_colour_breaks_between_words_and_obeys_no_escape() {
     }
 }
 
+#[test]
+fn the_mono_theme_turns_colours_off() {
+    for (theme, is_coloured) in [("dark", true), ("mono", false)] {
+        let world = greeting_world([greet(), reported("Greeted.")]);
+        world.configure(&json!({"ui": {"theme": theme}}));
+        let terminal = Terminal::start(&world, &["--allow-write"], 80);
+        terminal.enter("Greet").expect("complete").ready();
+        assert_eq!(terminal.raw().contains("\x1b[32m"), is_coloured, "{theme}");
+    }
+}
+
 fn piped(world: &World, arguments: &[&str], lines: &str) -> Outcome {
     let mut jeden = world.spawn(arguments);
     jeden.send(lines);

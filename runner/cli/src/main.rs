@@ -57,6 +57,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return error::report_arguments(&error),
     };
+    output::adopt(surroundings::theme);
     let format = if cli.json { Format::Json } else { Format::Text };
     diagnostics::start().and_then(|()| cli.run(format)).unwrap_or_else(|error| error.report(format))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{self, Path, PathBuf};
 
+use jeden_config::Theme;
 use jeden_engine::{Engine, Session};
 
 use crate::error::{CliError, Result};
@@ -18,6 +19,12 @@ pub fn engine() -> Result<Engine> {
     let chosen_root = environment.get("JEDEN_SESSION_ROOT").filter(|root| !root.is_empty());
     let session_root = chosen_root.map_or_else(|| Ok(home.join("sessions")), path::absolute)?;
     Ok(Engine::new(home, session_root, environment).with_parser(env::current_exe().ok()))
+}
+
+/// A fault in the settings is left for the command to report.
+pub fn theme() -> Theme {
+    let config = engine().ok().and_then(|engine| engine.sources(Path::new(".")).load().ok());
+    config.map(|config| config.settings.ui.theme).unwrap_or_default()
 }
 
 /// The folder given with `--cwd`, or else the current one. The home and the root folder are no project, so from

@@ -46,7 +46,7 @@ pub(crate) const KEYS: &[Key] = &[
     key("secrets.names", List, Adds, "Variables whose values the model must never see"),
     key("hooks.tamaRegistry", Path, Never, "The shared hook registry; empty turns it off").also("JEDEN_TAMA_REGISTRY"),
     key("ui.language", Text, Sets, "The language of the built-in contracts: en or pl"),
-    key("ui.theme", Text, Sets, "auto, dark, light or mono; accepted, but without effect"),
+    key("ui.theme", Text, Sets, "mono turns colours off; auto, dark and light use the terminal's own palette"),
     key("workspace.defaultPath", Path, Never, "The adopted workspace"),
 ];
 

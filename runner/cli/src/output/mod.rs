@@ -13,12 +13,21 @@ use std::io::{self, Write};
 use std::sync::LazyLock;
 
 use anstream::{AutoStream, ColorChoice};
+use jeden_config::Theme;
 use serde::Serialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Text,
     Json,
+}
+
+/// Comes before any output. The theme is looked up only if something would be coloured.
+pub fn adopt(theme: impl FnOnce() -> Theme) {
+    let choices = [AutoStream::choice(&io::stdout()), AutoStream::choice(&io::stderr())];
+    if choices != [ColorChoice::Never; 2] && theme() == Theme::Mono {
+        ColorChoice::Never.write_global();
+    }
 }
 
 /// Colours are dropped where they are not wanted.

@@ -4,13 +4,13 @@ use super::*;
 
 /// What an editor saw, whose user answers each permission request so.
 fn edit(world: &World, choice: &str) -> Value {
-    edit_with(world, choice, &json!({}))
+    edit_with(world, choice, &json!({}), [])
 }
 
-/// `extras` may hold more `blocks` for the prompt, and `mcpServers`.
-fn edit_with(world: &World, choice: &str, extras: &Value) -> Value {
+/// `extras` may hold more `blocks` for the prompt, and `mcpServers`. The model takes the `first` steps before it greets.
+fn edit_with(world: &World, choice: &str, extras: &Value, first: impl IntoIterator<Item = Step>) -> Value {
     install_node_modules();
-    world.script(&greeting(), [greet(), reported("Greeted.")]);
+    world.script(&greeting(), first.into_iter().chain([greet(), reported("Greeted.")]));
     let mut editor = world.command("node");
     editor.arg(fixture("editor.mjs")).arg(binary("jeden")).arg(choice).arg(extras.to_string());
     world.run(editor).assert_ok().json()
@@ -58,14 +58,32 @@ fn a_turn_is_cancelled_while_it_waits_for_permission() {
 }
 
 #[test]
-fn an_image_reaches_the_model_and_unused_servers_are_owned_up_to() {
+fn an_image_reaches_the_model() {
     let pixel = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==";
     let image = json!({"type": "image", "mimeType": "image/gif", "data": pixel});
-    let server = json!({"name": "notes", "command": "/bin/true", "args": [], "env": []});
     let world = World::new();
-    let turn = &edit_with(&world, "allow_once", &json!({"blocks": [image], "mcpServers": [server]}))["turn"];
+    let turn = &edit_with(&world, "allow_once", &json!({"blocks": [image]}), [])["turn"];
 
     assert_contains(&world.endpoint.last("execution").raw, &format!("data:image/gif;base64,{pixel}"));
-    assert_contains(message(turn), "MCP servers are not started");
     assert_eq!(turn["_meta"]["completion"]["complete"], true);
+}
+
+#[test]
+fn the_editors_servers_are_used_unless_the_user_disables_them() {
+    let world = World::new();
+    let script = world.home.join("mcp_server.py");
+    world.given(&script, std::fs::read(project_root().join("tests/tools/fixtures/mcp_server.py")).unwrap());
+    world.given(world.home.join(".jeden/mcp.json"), json!({"mcpServers": {"old": {"disabled": true}}}).to_string());
+    let env = json!([{"name": "GREETING", "value": "hello ${HOME}"}]);
+    let server = |name| json!({"name": name, "command": "python3", "args": [script, "noisy"], "env": env});
+    let ask = call("mcp__notes__env", json!({"name": "GREETING"}));
+    let steps = [ask, call("mcp_list_tools", json!({"server": "old"}))];
+    let turn =
+        &edit_with(&world, "allow_once", &json!({"mcpServers": [server("notes"), server("old")]}), steps)["turn"];
+
+    let results = world.endpoint.last("execution").tool_results();
+    assert_contains(&results[0], "it is hello ${HOME}");
+    assert_contains(&results[1], "there is no MCP server `old`. Use one of: notes");
+    assert_eq!(turn["_meta"]["completion"]["complete"], true);
+    assert!(!is_alive(script.to_str().unwrap()));
 }

@@ -49,6 +49,7 @@ pub use error::EngineError;
 pub use frontend::{Approval, ApprovalRequest, Frontend};
 pub use isolation::{Isolator, workplace};
 pub use jeden_ledger::Session;
+pub use jeden_tools::McpTransport;
 pub use operation::{Confinement, Limits, NewRequest, Operation, OutsideExecutor, RunOptions};
 pub use runner::Runner;
 pub use settings::{CommunicationChange, CommunicationReport, ContractsReport};

@@ -1,5 +1,6 @@
 //! What a front end asks for.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 use jeden_contracts::completion::Mode;
 use jeden_contracts::terms::Orders;
 use jeden_contracts::tool::Grants;
+use jeden_tools::McpTransport;
 use jeden_verifier::controller;
 
 use crate::EngineError;
@@ -42,6 +44,8 @@ pub struct RunOptions {
     /// The output budget of an execution step.
     pub max_output_tokens: Option<u32>,
     pub executor: Option<OutsideExecutor>,
+    /// MCP servers beside those in `mcp.json`, by name. They are trusted like the user's own.
+    pub servers: BTreeMap<String, McpTransport>,
     /// No stage will ask a model, so there need be no endpoint.
     pub without_model: bool,
     pub attempt: Option<Attempt>,

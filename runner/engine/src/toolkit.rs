@@ -34,7 +34,7 @@ impl Engine {
             environment: self.environment().clone(),
             tama_registry: settings.hooks.tama_registry.as_ref().map(|path| path.to_string_lossy().into_owned()),
             trust_workspace,
-            session: None,
+            ..ExtensionSources::default()
         }
     }
 }
@@ -48,6 +48,7 @@ impl Runner {
     ) -> Result<Registry, EngineError> {
         let (id, transcript, pins) = (session.id().to_owned(), session.transcript_path(), session.extensions_path());
         let mut sources = self.engine.extension_sources(&self.settings, self.options.grants.command);
+        sources.servers.clone_from(&self.options.servers);
         sources.session = Some(SessionFacts { id, transcript, pins });
         Ok(Registry::load(setup.with_parser(self.engine.parser.clone()), &sources, cancel)?)
     }

@@ -35,7 +35,7 @@ mod tool;
 mod toolbox;
 
 pub use extensions::hooks::{Moment, Verdict};
-pub use extensions::{ExtensionError, ExtensionSources, SessionFacts};
+pub use extensions::{ExtensionError, ExtensionSources, McpTransport, SessionFacts};
 pub use host::{Approval, ApprovalRequest, Artifact, Host, HostResult, MemoryRequest, NoHost};
 pub use image::whole_image;
 pub use network::HostRule;

@@ -54,9 +54,8 @@ impl Editor {
         self.permissions.answer(reply["id"].as_str().unwrap_or_default(), chosen.map(str::to_owned));
     }
 
-    pub fn take_turn(&self, session: SessionId, job: Job, warning: Option<String>) -> Result<Value, Error> {
+    pub fn take_turn(&self, session: SessionId, job: Job) -> Result<Value, Error> {
         let turn = Turn { editor: self, session, patience: job.patience.clone(), state: Mutex::default() };
-        warning.into_iter().for_each(|message| turn.event(Event::Warning { message }));
         let (text, summary) = match job.run(&turn) {
             Ending::Result { text, completion } => (text, completion),
             Ending::Error { message } => return Err(saying(Error::internal_error(), message)),

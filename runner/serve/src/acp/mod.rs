@@ -2,6 +2,7 @@
 
 mod editor;
 mod prompt;
+mod servers;
 mod updates;
 
 use std::collections::HashMap;
@@ -12,8 +13,8 @@ use std::thread;
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{
     AgentCapabilities, CancelNotification, CloseSessionRequest, CloseSessionResponse, Error, Implementation,
-    InitializeResponse, LoadSessionRequest, LoadSessionResponse, McpServer, NewSessionRequest, NewSessionResponse,
-    PromptCapabilities, PromptRequest, SessionCapabilities, SessionCloseCapabilities, SessionId,
+    InitializeResponse, LoadSessionRequest, LoadSessionResponse, McpCapabilities, McpServer, NewSessionRequest,
+    NewSessionResponse, PromptCapabilities, PromptRequest, SessionCapabilities, SessionCloseCapabilities, SessionId,
 };
 use jeden_engine::{CancellationToken, Engine, EngineError, Operation, RunOptions};
 use jeden_ledger::browse::Kind;
@@ -41,7 +42,7 @@ pub fn serve(
     let stop = stop.child_token();
     let frames = lines::frames(input, MAX_FRAME_BYTES, &stop)?;
     let editor = &Editor::new(output, stop.clone());
-    let mut agent = Agent { engine, options, editor, stop, sessions: HashMap::new(), warnings: HashMap::new() };
+    let mut agent = Agent { engine, options, editor, stop, sessions: HashMap::new() };
     thread::scope(|scope| {
         let mut lanes = Lanes::new(scope);
         for frame in frames {
@@ -61,8 +62,6 @@ struct Agent<'a> {
     editor: &'a Editor,
     stop: CancellationToken,
     sessions: HashMap<String, Arc<Hosted>>,
-    /// For the next turn of a session, since an editor shows nothing before one.
-    warnings: HashMap<String, String>,
 }
 
 impl<'a> Agent<'a> {
@@ -92,9 +91,10 @@ impl<'a> Agent<'a> {
     }
 
     fn create(&mut self, request: &NewSessionRequest) -> Result<Value, Error> {
-        let hosted = Hosted::create(&self.engine, &request.cwd, self.options.clone()).map_err(refusal)?;
+        let options = self.options_with(&request.mcp_servers)?;
+        let hosted = Hosted::create(&self.engine, &request.cwd, options).map_err(refusal)?;
         let id = hosted.id().to_owned();
-        self.hold(id.clone(), hosted, &request.mcp_servers);
+        self.sessions.insert(id.clone(), hosted);
         Ok(json!(NewSessionResponse::new(id)))
     }
 
@@ -104,25 +104,19 @@ impl<'a> Agent<'a> {
         let id = session_id.to_string();
         let hosted = match self.sessions.get(&id) {
             Some(hosted) => hosted.clone(),
-            None => Hosted::open(&self.engine, &id, Some(cwd), self.options.clone()).map_err(refusal)?,
+            None => Hosted::open(&self.engine, &id, Some(cwd), self.options_with(mcp_servers)?).map_err(refusal)?,
         };
         let session = hosted.session().map_err(refusal)?;
         let dialogue = session.history(Kind::is_dialogue).map_err(|error| refusal(error.into()))?;
         for update in dialogue.into_iter().map(updates::retold).chain([updates::plan(session.completion())]) {
             self.editor.update(session_id, update);
         }
-        self.hold(id, hosted, mcp_servers);
+        self.sessions.insert(id, hosted);
         Ok(json!(LoadSessionResponse::new()))
     }
 
-    fn hold(&mut self, id: String, hosted: Arc<Hosted>, offered: &[McpServer]) {
-        if !offered.is_empty() {
-            let file = self.engine.home().join("mcp.json");
-            let warning =
-                format!("the editor's MCP servers are not started; list those you want in {}", file.display());
-            self.warnings.insert(id.clone(), warning);
-        }
-        self.sessions.insert(id, hosted);
+    fn options_with(&self, offered: &[McpServer]) -> Result<RunOptions, Error> {
+        Ok(RunOptions { servers: servers::by_name(offered).map_err(refusal)?, ..self.options.clone() })
     }
 
     fn hosted(&self, id: &SessionId) -> Result<&Arc<Hosted>, Error> {
@@ -135,8 +129,7 @@ impl<'a> Agent<'a> {
         let job = self.hosted(&session)?.begin(format!("call {id}"), Operation::turn(text), &self.stop);
         let mut job = job.map_err(refusal)?;
         job.attachments = images;
-        let warning = self.warnings.remove(&session.to_string());
-        lanes.queue(session.to_string(), move || editor.reply(&id, editor.take_turn(session, job, warning)));
+        lanes.queue(session.to_string(), move || editor.reply(&id, editor.take_turn(session, job)));
         Ok(())
     }
 
@@ -158,6 +151,7 @@ impl<'a> Agent<'a> {
 fn introduction() -> InitializeResponse {
     let capabilities = AgentCapabilities::new()
         .load_session(true)
+        .mcp_capabilities(McpCapabilities::new().http(true))
         .prompt_capabilities(PromptCapabilities::new().embedded_context(true).image(true))
         .session_capabilities(SessionCapabilities::new().close(SessionCloseCapabilities::new()));
     InitializeResponse::new(ProtocolVersion::V1)

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
 use self::hooks::Hooks;
+pub use self::mcp::McpTransport;
 use self::mcp::Servers;
 use self::pins::Pins;
 use crate::registry::Setup;
@@ -27,6 +28,8 @@ pub struct ExtensionSources {
     pub environment: BTreeMap<String, String>,
     /// The setting `hooks.tamaRegistry`.
     pub tama_registry: Option<String>,
+    /// The MCP servers that a front end offers, by name.
+    pub servers: BTreeMap<String, McpTransport>,
     /// Whether the workspace's own extensions may start, which takes `--allow-command`.
     pub trust_workspace: bool,
     pub session: Option<SessionFacts>,

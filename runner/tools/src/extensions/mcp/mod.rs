@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use self::connection::Server;
+pub use self::settings::Transport as McpTransport;
 use self::tools::NativeTool;
-use super::{ExtensionError, ExtensionSources, Files, without_credentials};
+use super::{ExtensionError, ExtensionSources, Files};
 use crate::context::Context;
 use crate::error::{Result, refused};
 use crate::tool::Callable;
@@ -19,7 +20,7 @@ pub(crate) struct Servers(BTreeMap<String, Arc<Server>>);
 
 impl Servers {
     pub(super) fn load(files: &Files<'_>, sources: &ExtensionSources) -> Result<Self, ExtensionError> {
-        let servers = settings::load(files, &without_credentials(&sources.environment))?.into_iter();
+        let servers = settings::load(files, sources)?.into_iter();
         Ok(Self(servers.map(|(name, settings)| (name.clone(), Arc::new(Server::new(name, settings)))).collect()))
     }
 

@@ -6,9 +6,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::extensions::{ExtensionError, Files, Owner};
+use crate::extensions::{ExtensionError, ExtensionSources, Files, Owner, without_credentials};
 
 type Variables = BTreeMap<String, String>;
+
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -48,14 +51,23 @@ pub(super) struct Settings {
     pub timeout: Duration,
 }
 
-pub(super) enum Transport {
+/// How a server is reached.
+#[derive(Debug, Clone)]
+pub enum Transport {
     Stdio { command: String, args: Vec<String>, env: Variables, cwd: PathBuf },
     Http { url: String, headers: Variables },
 }
 
-/// The servers by name. The workspace's replace the user's.
-pub(super) fn load(files: &Files<'_>, environment: &Variables) -> Result<BTreeMap<String, Settings>, ExtensionError> {
-    let mut servers = BTreeMap::new();
+/// The servers by name. The workspace's replace the user's, which replace those that a front end offers.
+pub(super) fn load(
+    files: &Files<'_>,
+    sources: &ExtensionSources,
+) -> Result<BTreeMap<String, Settings>, ExtensionError> {
+    let environment = &without_credentials(&sources.environment);
+    let own =
+        |transport| Settings { transport, owner: Owner::User, startup_timeout: STARTUP_TIMEOUT, timeout: TIMEOUT };
+    let offered = sources.servers.iter().map(|(name, transport)| (name.clone(), own(transport.clone())));
+    let mut servers: BTreeMap<_, _> = offered.collect();
     for (owner, path, file) in files.read::<File>("mcp.json")? {
         for (name, entry) in file.mcp_servers {
             servers.remove(&name);
@@ -91,8 +103,8 @@ impl Entry {
         Some(Settings {
             transport,
             owner,
-            startup_timeout: Duration::from_millis(self.startup_timeout_ms.unwrap_or(20_000)),
-            timeout: Duration::from_millis(self.timeout_ms.unwrap_or(60_000)),
+            startup_timeout: self.startup_timeout_ms.map_or(STARTUP_TIMEOUT, Duration::from_millis),
+            timeout: self.timeout_ms.map_or(TIMEOUT, Duration::from_millis),
         })
     }
 }

@@ -132,14 +132,21 @@ fn a_write_never_puts_the_marker_in_place_of_the_value() {
 }
 
 #[test]
-fn the_summary_hides_a_secret_that_a_failing_check_printed() {
-    for format in [&[][..], &["--json"], &["--events"]] {
-        let world = after([done()]);
-        world.set("DEPLOY_TOKEN", VALUE);
-        let arguments = ["pursue", "Deploy", "--max-rounds", "1", "--check", "echo denied: $DEPLOY_TOKEN; false"];
-        let outcome = world.jeden(&[&arguments, BOTH, format].concat());
-        assert_contains(&outcome.stdout, "denied: [REDACTED]");
+fn a_runs_output_hides_the_secrets_that_files_and_programs_show() {
+    let test = "import os, unittest\nclass T(unittest.TestCase): pass\n\
+        setattr(T, 'test_' + os.environ['DEPLOY_TOKEN'], lambda self: self.fail('denied: ' + os.environ['DEPLOY_TOKEN']))";
+    let pursue = [&["pursue", "Deploy", "--max-rounds", "1"], BOTH].concat();
+    for command in [pursue.clone(), [&pursue[..], &["--json"]].concat(), [&pursue[..], &["--events"]].concat()]
+        .into_iter()
+        .chain([vec!["baseline"], vec!["baseline", "--json"]])
+    {
+        let edit = json!({"path": "deploy.cfg", "replacements": [{"old": "slow", "new": "fast"}]});
+        let world = after([read("deploy.cfg"), call("apply_patch", edit), shell("echo $DEPLOY_TOKEN"), done()]);
+        world.set("DEPLOY_TOKEN", VALUE).given("test_deploy.py", test).given("deploy.cfg", format!("{VALUE}\nslow\n"));
+        let outcome = world.jeden(&[&command[..], &["--check", "python3 -m unittest"]].concat());
+        assert_contains(&outcome.stdout, "test_[REDACTED]");
         assert_lacks(&outcome.stdout, TELLTALE);
         assert_lacks(&outcome.stderr, TELLTALE);
+        assert_eq!(world.read("deploy.cfg").contains("fast"), command[0] == "pursue");
     }
 }

@@ -171,7 +171,7 @@ impl<'r, 'a> Conversation<'r, 'a> {
                 see(call, &mut outcome);
                 let (call_id, tool) = (call.id.clone(), call.name.clone());
                 self.add(Turn::ToolResult(ToolResult { stage, call_id, tool, inline: calls.inline, outcome }))?;
-                run.frontend.event(event);
+                run.tell(event);
             }
         }
         Ok(())

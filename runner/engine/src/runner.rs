@@ -96,9 +96,7 @@ impl Runner {
 
     /// For text that leaves the session, such as a report.
     pub fn redactor(&self) -> Redactor {
-        let redactor = secrets::known(self);
-        secrets::watch_env_files(self, &redactor);
-        redactor
+        secrets::current(&self.settings.secrets, &self.engine, &self.workspace)
     }
 
     pub(crate) fn client(&self) -> Result<&Client, EngineError> {

@@ -10,6 +10,7 @@ use jeden_verifier::checks;
 use serde::Serialize;
 
 use super::{Scratch, Watcher};
+use crate::run::secrets;
 use crate::{Engine, EngineError};
 
 #[derive(Debug, Clone, Default)]
@@ -89,6 +90,11 @@ pub fn survey(
         let runs: Vec<&CheckRun> = rounds.iter().map(|round| &round[at]).collect();
         checks.push(compare(command, &runs, &in_place, pinned));
     }
+    let redactor = secrets::current(&engine.sources(workspace).load()?.settings.secrets, engine, workspace);
+    secrets::redact_all(
+        &redactor,
+        checks.iter_mut().flat_map(|check| check.failing.iter_mut().chain([&mut check.output])),
+    );
     Ok(Survey { sandbox: scratch.sandbox.level().name(), suggested, checks })
 }
 

@@ -97,8 +97,9 @@ impl<'a> Run<'a> {
         };
         let tracker = Arc::new(tracker.excluding(masked.iter().chain(&logs)));
         let sandbox = Arc::new(Sandbox::new(runner.sandbox_policy(masked.clone())));
-        let redactor = parent.as_ref().map_or_else(|| secrets::known(runner), |parent| parent.redactor.clone());
-        let env_files = secrets::watch_env_files(runner, &redactor);
+        let known = || secrets::known(&runner.settings.secrets, runner.engine.environment());
+        let redactor = parent.as_ref().map_or_else(known, |parent| parent.redactor.clone());
+        let env_files = secrets::watch_env_files(&runner.settings.secrets, &runner.workspace, &redactor);
         let (tools, budget) = match &parent {
             Some(parent) => (parent.tools.clone(), parent.budget.share()),
             None => {

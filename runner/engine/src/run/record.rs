@@ -59,10 +59,10 @@ impl<'a> Run<'a> {
     }
 
     pub fn status(&self, message: impl ToString) {
-        self.frontend.event(Event::Status { message: message.to_string() });
+        self.tell(Event::Status { message: message.to_string() });
     }
 
     pub fn warn(&self, message: impl ToString) {
-        self.frontend.event(Event::Warning { message: message.to_string() });
+        self.tell(Event::Warning { message: message.to_string() });
     }
 }

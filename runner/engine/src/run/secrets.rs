@@ -1,18 +1,23 @@
-//! Which values a run keeps from the model.
+//! Which values a run keeps from the model and from its own output.
 
-use jeden_config::SecretsMode;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use jeden_config::{SecretSettings, SecretsMode};
 use jeden_contracts::chat::ToolCall;
 use jeden_contracts::completion::Summary;
+use jeden_contracts::event::Event;
+use jeden_contracts::proof::{CheckResult, CheckRun};
 use jeden_contracts::tool::ToolOutcome;
 use jeden_secrets::{DotenvWatch, ENDPOINT_CREDENTIALS, Redactor, Secrets};
 use jeden_workspace::Snapshot;
 
 use super::{During, Flow, Run, locked};
-use crate::Runner;
+use crate::Engine;
 
 /// The secrets of the settings and the environment. The endpoint's own credentials are secret under any setting.
-pub fn known(runner: &Runner) -> Redactor {
-    let (settings, environment) = (&runner.settings.secrets, runner.engine.environment());
+pub fn known(settings: &SecretSettings, environment: &BTreeMap<String, String>) -> Redactor {
     let mut secrets = Secrets::new(settings.min_length);
     secrets.discover(ENDPOINT_CREDENTIALS.iter().filter_map(|name| environment.get_key_value(*name)));
     if settings.mode != SecretsMode::Off {
@@ -24,27 +29,58 @@ pub fn known(runner: &Runner) -> Redactor {
 }
 
 /// Teaches a redactor the `.env` files at the workspace's top, and later whichever the watch hears of.
-pub fn watch_env_files(runner: &Runner, redactor: &Redactor) -> Option<DotenvWatch> {
-    let settings = &runner.settings.secrets;
-    (settings.mode != SecretsMode::Off)
-        .then(|| DotenvWatch::new(&runner.workspace, settings.min_length, redactor.clone()))
+pub fn watch_env_files(settings: &SecretSettings, workspace: &Path, redactor: &Redactor) -> Option<DotenvWatch> {
+    (settings.mode != SecretsMode::Off).then(|| DotenvWatch::new(workspace, settings.min_length, redactor.clone()))
+}
+
+/// Both, as they are now.
+pub fn current(settings: &SecretSettings, engine: &Engine, workspace: &Path) -> Redactor {
+    let redactor = known(settings, engine.environment());
+    watch_env_files(settings, workspace, &redactor);
+    redactor
+}
+
+pub fn redact_all<'t>(redactor: &Redactor, texts: impl IntoIterator<Item = &'t mut String>) {
+    for text in texts {
+        if let Cow::Owned(redacted) = redactor.redact(text) {
+            *text = redacted;
+        }
+    }
+}
+
+/// A check's output, and the names that were read from it.
+fn printed(run: &mut CheckRun) -> impl Iterator<Item = &mut String> {
+    let lists = run.census.iter_mut().flat_map(|census| [&mut census.passed, &mut census.failed, &mut census.unloaded]);
+    lists.flatten().chain([&mut run.output])
 }
 
 impl Run<'_> {
-    /// The state for a front end. It may end up in a job's log, so what programs printed is redacted.
+    /// The state for a front end, with what programs printed redacted.
     pub fn summary(&self) -> Summary {
         let mut summary = self.session().summary();
         let state = &mut summary.completion;
-        let runs = state.requests.iter_mut().flat_map(|request| {
-            let before = request.frozen.iter_mut().flat_map(|frozen| &mut frozen.baseline.runs);
-            let results = request.proof.iter_mut().flat_map(|proof| &mut proof.results);
-            before.chain(results.map(|result| &mut result.run))
-        });
         let cause = state.blocker.as_mut().map(|blocker| &mut blocker.message);
-        for text in runs.map(|run| &mut run.output).chain(cause).chain([&mut state.text]) {
-            *text = self.redactor.redact(text).into_owned();
+        redact_all(&self.redactor, cause.into_iter().chain([&mut state.text]));
+        for request in &mut state.requests {
+            let baseline = request.frozen.iter_mut().flat_map(|frozen| &mut frozen.baseline.runs);
+            redact_all(&self.redactor, baseline.flat_map(printed));
+            for CheckResult { run, refusal, .. } in request.proof.iter_mut().flat_map(|proof| &mut proof.results) {
+                redact_all(&self.redactor, printed(run).chain(refusal.as_mut().map(|refusal| &mut refusal.cause)));
+            }
         }
         summary
+    }
+
+    /// Sends the front end an event that quotes files or programs. It may end up in a job's log.
+    pub fn tell(&self, mut event: Event) {
+        match &mut event {
+            Event::Status { message } | Event::Warning { message } => redact_all(&self.redactor, [message]),
+            Event::ToolResult { result, .. } => {
+                redact_all(&self.redactor, result.diff.iter_mut().chain([&mut result.text]));
+            }
+            _ => {}
+        }
+        self.frontend.event(event);
     }
 
     /// The workspace as it is now. The secrets of its `.env` files are known from here on.

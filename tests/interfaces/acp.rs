@@ -7,7 +7,8 @@ fn edit(world: &World, choice: &str) -> Value {
     edit_with(world, choice, &json!({}), [])
 }
 
-/// `extras` may hold more `blocks` for the prompt, and `mcpServers`. The model takes the `first` steps before it greets.
+/// `extras` may hold more `blocks` for the prompt, `mcpServers`, and `laterServers` to load the open session with.
+/// The model takes the `first` steps before it greets.
 fn edit_with(world: &World, choice: &str, extras: &Value, first: impl IntoIterator<Item = Step>) -> Value {
     install_node_modules();
     world.script(&greeting(), first.into_iter().chain([greet(), reported("Greeted.")]));
@@ -69,21 +70,23 @@ fn an_image_reaches_the_model() {
 }
 
 #[test]
-fn the_editors_servers_are_used_unless_the_user_disables_them() {
-    let world = World::new();
-    let script = world.home.join("mcp_server.py");
-    world.given(&script, std::fs::read(project_root().join("tests/tools/fixtures/mcp_server.py")).unwrap());
-    world.given(world.home.join(".jeden/mcp.json"), json!({"mcpServers": {"old": {"disabled": true}}}).to_string());
-    let env = json!([{"name": "GREETING", "value": "hello ${HOME}"}]);
-    let server = |name| json!({"name": name, "command": "python3", "args": [script, "noisy"], "env": env});
-    let ask = call("mcp__notes__env", json!({"name": "GREETING"}));
-    let steps = [ask, call("mcp_list_tools", json!({"server": "old"}))];
-    let turn =
-        &edit_with(&world, "allow_once", &json!({"mcpServers": [server("notes"), server("old")]}), steps)["turn"];
+fn the_editors_latest_servers_are_used_unless_the_user_disables_them() {
+    for moment in ["mcpServers", "laterServers"] {
+        let world = World::new();
+        let script = world.home.join("mcp_server.py");
+        world.given(&script, std::fs::read(project_root().join("tests/tools/fixtures/mcp_server.py")).unwrap());
+        world.given(world.home.join(".jeden/mcp.json"), json!({"mcpServers": {"old": {"disabled": true}}}).to_string());
+        let env = json!([{"name": "GREETING", "value": "hello ${HOME}"}]);
+        let server = |name| json!({"name": name, "command": "python3", "args": [script, "noisy"], "env": env});
+        let mut extras = json!({"mcpServers": [server("withdrawn")]});
+        extras[moment] = json!([server("notes"), server("old")]);
+        let ask = call("mcp__notes__env", json!({"name": "GREETING"}));
+        let seen = edit_with(&world, "allow_once", &extras, [ask, call("mcp_list_tools", json!({"server": "old"}))]);
 
-    let results = world.endpoint.last("execution").tool_results();
-    assert_contains(&results[0], "it is hello ${HOME}");
-    assert_contains(&results[1], "there is no MCP server `old`. Use one of: notes");
-    assert_eq!(turn["_meta"]["completion"]["complete"], true);
-    assert!(!is_alive(script.to_str().unwrap()));
+        let results = world.endpoint.last("execution").tool_results();
+        assert_contains(&results[0], "it is hello ${HOME}");
+        assert!(results[1].ends_with("there is no MCP server `old`. Use one of: notes"), "{}", results[1]);
+        assert_eq!(seen["turn"]["_meta"]["completion"]["complete"], true);
+        assert!(!is_alive(script.to_str().unwrap()));
+    }
 }

@@ -102,9 +102,13 @@ impl<'a> Agent<'a> {
     fn load(&mut self, request: &LoadSessionRequest) -> Result<Value, Error> {
         let LoadSessionRequest { session_id, cwd, mcp_servers, .. } = request;
         let id = session_id.to_string();
+        let options = self.options_with(mcp_servers)?;
         let hosted = match self.sessions.get(&id) {
-            Some(hosted) => hosted.clone(),
-            None => Hosted::open(&self.engine, &id, Some(cwd), self.options_with(mcp_servers)?).map_err(refusal)?,
+            Some(hosted) if hosted.active().is_some() => hosted.clone(),
+            held => {
+                let latest = held.map_or(id.as_str(), |hosted| hosted.id());
+                Hosted::open(&self.engine, latest, Some(cwd), options).map_err(refusal)?
+            }
         };
         let session = hosted.session().map_err(refusal)?;
         let dialogue = session.history(Kind::is_dialogue).map_err(|error| refusal(error.into()))?;

@@ -21,6 +21,11 @@ fn named_transport(server: &McpServer) -> Result<(String, McpTransport), EngineE
             let headers = server.headers.into_iter().map(|header| (header.name, header.value)).collect();
             Ok((server.name, McpTransport::Http { url: server.url, headers }))
         }
-        _ => Err(EngineError::Usage("an MCP server must use stdio or streamable HTTP; turn off the others".into())),
+        McpServer::Sse(server) => Err(unsupported(&format!("the MCP server `{}`", server.name))),
+        _ => Err(unsupported("an MCP server")),
     }
+}
+
+fn unsupported(server: &str) -> EngineError {
+    EngineError::Usage(format!("{server} uses neither stdio nor streamable HTTP; turn it off in the editor"))
 }

@@ -138,19 +138,22 @@ fn the_reference_server_works_on_streamable_http() {
     let mut server = world.command("mcp-server-everything");
     server.arg("streamableHttp").env("PORT", address.port().to_string());
     server.env("NODE_OPTIONS", format!("--require={}/loopback.cjs", world.root.display()));
-    let _server = world.start(server);
+    let server = world.start(server);
     wait_until("the server listens", || TcpStream::connect(address).is_ok());
     configure(&world, json!({"all": {"type": "http", "url": format!("http://{address}/mcp")}}));
     use_everything(&world);
+    wait_until("the session is ended", || server.stdout().contains("session termination request"));
 }
 
 #[test]
 fn a_wrong_address_or_program_is_explained_in_plain_words() {
     let world = World::new();
     let (web, missing) = (json!({"url": world.endpoint.url() + "/nowhere"}), json!({"command": "no-such-server"}));
-    configure(&world, json!({"web": web, "missing": missing}));
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    configure(&world, json!({"web": web, "missing": missing, "down": {"url": format!("http://{closed}/mcp")}}));
     let warnings = world.jeden(&["tools"]).assert_ok().stderr;
     assert_contains(&warnings, "warning: the MCP server `web` did not start");
+    assert_contains(&warnings, "Connection refused");
     assert_lacks(&warnings, "rmcp::");
     assert_eq!(warnings.matches("No such file").count(), 1, "{warnings}");
 }

@@ -11,9 +11,10 @@ use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, Tool};
 use rmcp::service::{ClientInitializeError, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::async_rw::AsyncRwTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::{RoleClient, ServiceExt};
 use tokio::net::unix::pipe;
+use tokio_util::sync::CancellationToken;
 
 use super::settings::{Settings, Transport};
 use crate::context::Context;
@@ -22,6 +23,7 @@ use crate::extensions::Owner;
 use crate::network::{Waiter, causes, http_client};
 
 const LOG_TAIL: usize = 2000;
+const FAREWELL: Duration = Duration::from_secs(1);
 const MESSAGE_LIMIT: usize = 16 * 1024 * 1024;
 
 pub(super) type Client = RunningService<RoleClient, ClientConfig>;
@@ -141,11 +143,25 @@ impl Server {
     }
 }
 
+/// A remote server keeps a session until it is told that the client has left.
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let State::Connected(connection) = &mut *self.state()
+            && connection.process.is_none()
+        {
+            let _ = connection.waiter.wait(connection.client.close(), FAREWELL, &CancellationToken::new());
+        }
+    }
+}
+
 /// The client library's own wording names its Rust types, which tell a user nothing.
 fn explain(error: &(dyn std::error::Error + 'static)) -> String {
     match (error.downcast_ref(), error.downcast_ref()) {
         (Some(ClientInitializeError::TransportError { error, .. }), _)
-        | (_, Some(ServiceError::TransportSend(error))) => causes(&*error.error),
+        | (_, Some(ServiceError::TransportSend(error))) => match error.error.downcast_ref() {
+            Some(StreamableHttpError::<reqwest::Error>::Client(cause)) => causes(cause),
+            _ => causes(&*error.error),
+        },
         _ => causes(error),
     }
 }

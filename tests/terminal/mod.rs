@@ -162,6 +162,12 @@ fn the_mono_theme_turns_colours_off() {
         let terminal = Terminal::start(&world, &["--allow-write"], 80);
         terminal.enter("Greet").expect("complete").ready();
         assert_eq!(terminal.raw().contains("\x1b[32m"), is_coloured, "{theme}");
+
+        for arguments in [&["pursue", "Greet", "--allow-write"][..], &["pursue", "--bogus"]] {
+            let terminal = Terminal::start(&world, arguments, 80);
+            terminal.expect(if arguments.len() == 2 { "--help" } else { "model calls" });
+            assert_eq!(terminal.raw().contains("\x1b[3"), is_coloured, "{theme} {arguments:?}");
+        }
     }
 }
 

@@ -53,11 +53,11 @@ fn main() -> ExitCode {
     if words.next().is_some_and(|word| word == jeden_tools::PARSER_ARGUMENT) {
         return jeden_tools::serve_parser(&words.next().unwrap_or_default().to_string_lossy());
     }
+    output::adopt(surroundings::theme);
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return error::report_arguments(&error),
     };
-    output::adopt(surroundings::theme);
     let format = if cli.json { Format::Json } else { Format::Text };
     diagnostics::start().and_then(|()| cli.run(format)).unwrap_or_else(|error| error.report(format))
 }

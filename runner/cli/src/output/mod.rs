@@ -27,6 +27,7 @@ pub fn adopt(theme: impl FnOnce() -> Theme) {
     let choices = [AutoStream::choice(&io::stdout()), AutoStream::choice(&io::stderr())];
     if choices != [ColorChoice::Never; 2] && theme() == Theme::Mono {
         ColorChoice::Never.write_global();
+        console::set_colors_enabled_stderr(false);
     }
 }
 

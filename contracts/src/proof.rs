@@ -28,6 +28,27 @@ pub struct CheckRun {
     /// `None` when no known test runner reported.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub census: Option<Census>,
+    /// Each report that the run wrote and the census could not read, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<String>,
+    /// Which tool replayed a cached result instead of running, if the output shows that one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replayed: Option<String>,
+}
+
+impl Default for CheckRun {
+    fn default() -> Self {
+        Self {
+            check: CheckId(0),
+            succeeded: false,
+            exit_code: None,
+            duration_ms: 0,
+            output: String::new(),
+            census: None,
+            unread: Vec::new(),
+            replayed: None,
+        }
+    }
 }
 
 impl CheckRun {
@@ -66,6 +87,9 @@ pub struct Census {
     /// The names that were printed, which may be fewer than the counts.
     pub passed: Vec<String>,
     pub failed: Vec<String>,
+    /// Those of `failed` that ended in an uncaught error, a signal or a timeout rather than a failed assertion.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub crashed: Vec<String>,
     /// Files and suites whose tests could not be loaded or run to the end.
     pub unloaded: Vec<String>,
 }

@@ -64,6 +64,9 @@ pub struct FrozenCheck {
     pub id: CheckId,
     pub origin: CheckOrigin,
     pub check: Check,
+    /// A model wrote the command, so a failure anywhere in a pipe fails it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pipefail: bool,
 }
 
 /// What the operator lays down with a request.

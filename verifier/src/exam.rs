@@ -79,7 +79,7 @@ mod tests {
             all.map(String::from).into_iter().partition(|t| failed.contains(&&t[5..]));
         let census = Census { ran: 3, failures: failed.len(), passed, failed, ..Census::default() };
         let (exit_code, output) = (Some(1), String::new());
-        CheckRun { check: CheckId(1), succeeded: false, exit_code, duration_ms: 0, output, census: Some(census) }
+        CheckRun { check: CheckId(1), exit_code, output, census: Some(census), ..CheckRun::default() }
     }
 
     fn settled(before: &[&str], now: &[&str], strikes: &[&str]) -> (ExamVerdict, usize, bool) {

@@ -12,6 +12,10 @@ pub trait Tree {
     fn is_ignored(&self, _path: &str) -> bool {
         false
     }
+    /// The target of a symbolic link, as it is written.
+    fn link(&self, _path: &str) -> Option<String> {
+        None
+    }
 }
 
 impl Tree for BTreeMap<&str, &str> {

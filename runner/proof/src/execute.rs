@@ -1,24 +1,19 @@
 //! One run of one check on one snapshot.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use jeden_contracts::Digest;
 use jeden_contracts::proof::CheckRun;
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
-use jeden_process::{Command, Ending, Output};
-use jeden_verifier::census;
+use jeden_process::Command;
 use jeden_workspace::{Level, Mode, Snapshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::files::Files;
-use crate::{Error, Pass, Progress, Prover, reports};
+use crate::reading::shell;
+use crate::{Error, Pass, Progress, Prover};
 
-/// The census needs every line, the record only the two ends.
-const OUTPUT_READ: usize = 64 << 20;
-const HEAD_KEPT: usize = 2000;
-const TAIL_KEPT: usize = 8000;
 const BASELINE_TIMEOUT: Duration = Duration::from_secs(3600);
 /// Later runs get ten times as long as the baseline took, and no less than this.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(600);
@@ -68,7 +63,7 @@ impl<'a> Bench<'a> {
             }
         };
         let (succeeded, output) = (found.is_ok(), found.unwrap_or_else(|cause| cause));
-        Ok(CheckRun { check: check.id, succeeded, exit_code: None, duration_ms: 0, output, census: None })
+        Ok(CheckRun { check: check.id, succeeded, output, ..CheckRun::default() })
     }
 
     fn with_hidden_files(&self, origin: CheckOrigin, snapshot: &Snapshot) -> Result<Snapshot, Error> {
@@ -96,7 +91,7 @@ impl<'a> Bench<'a> {
         let Prover { tracker, sandbox, visible, hidden, .. } = self.prover;
         let view = if check.origin.is_hidden() { hidden } else { visible };
         let (started, cancelled) = (SystemTime::now(), || self.cancel.is_cancelled());
-        let output = view.run(tracker, sandbox, snapshot, shell(line, timeout), &cancelled)?;
+        let output = view.run(tracker, sandbox, snapshot, shell(check, line, timeout), &cancelled)?;
         let run = self.prover.read(check, snapshot, &output, (&view.files(), started));
         if check.origin.is_hidden() && sandbox.level() == Level::None {
             // Nothing masks the view, so its files go before the executor runs again.
@@ -116,49 +111,7 @@ impl Prover {
         cancel: &CancellationToken,
     ) -> Result<CheckRun, Error> {
         let started = SystemTime::now();
-        let output = self.sandbox.run(shell(line, BASELINE_TIMEOUT), &|| cancel.is_cancelled())?;
+        let output = self.sandbox.run(shell(check, line, BASELINE_TIMEOUT), &|| cancel.is_cancelled())?;
         self.read(check, snapshot, &output, (self.tracker.root(), started))
     }
-
-    /// Reports count if they were written under `root` since the run `started`.
-    fn read(
-        &self,
-        check: &FrozenCheck,
-        snapshot: &Snapshot,
-        output: &Output,
-        (root, started): (&Path, SystemTime),
-    ) -> Result<CheckRun, Error> {
-        if output.ending == Ending::Cancelled {
-            return Err(Error::Cancelled);
-        }
-        let text = anstream::adapter::strip_str(&output.stdout.text()).to_string();
-        let reach = crate::reach(check, &Files::new(&self.tracker, snapshot));
-        let take = || census::take(&text, &reports::written(root, snapshot, &reach, started));
-        let mut shown = ends(&census::without_passes(&text));
-        if output.ending == Ending::TimedOut {
-            shown += &format!("\n[stopped after {} s]", output.duration.as_secs());
-        }
-        Ok(CheckRun {
-            check: check.id,
-            succeeded: output.success(),
-            exit_code: output.code(),
-            duration_ms: u64::try_from(output.duration.as_millis()).unwrap_or(u64::MAX),
-            output: shown,
-            census: (reach.may_run_tests() && !reach.is_inverted).then(take).flatten(),
-        })
-    }
-}
-
-fn shell(line: &str, timeout: Duration) -> Command {
-    let export = |(variable, option): &(&str, &str)| format!("export {variable}=\"{option} ${{{variable}-}}\"; ");
-    let options: String = census::NAMING_OPTIONS.iter().map(export).collect();
-    Command::shell(options + line).merge_stderr().keep(OUTPUT_READ).timeout(timeout)
-}
-
-fn ends(text: &str) -> String {
-    if text.len() <= HEAD_KEPT + TAIL_KEPT {
-        return text.to_owned();
-    }
-    let (head, tail) = (text.floor_char_boundary(HEAD_KEPT), text.ceil_char_boundary(text.len() - TAIL_KEPT));
-    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
 }

@@ -33,8 +33,9 @@ impl<'a> Files<'a> {
             return Err(format!("{path} does not exist"));
         }
         let Some(wanted) = contains else { return Ok(format!("{path} exists")) };
-        let read = |real: &Path| Some(String::from_utf8_lossy(&fs::read(real).ok()?).into_owned());
-        let text = self.text(&inside).or_else(|| read(on_disk.as_deref().filter(|real| real.is_file())?));
+        let read = |real: &Path| Some(decoded(&fs::read(real).ok()?));
+        let stored = self.bytes(&inside).map(|bytes| decoded(&bytes));
+        let text = stored.or_else(|| read(on_disk.as_deref().filter(|real| real.is_file())?));
         match text.is_some_and(|text| text.replace("\r\n", "\n").contains(&wanted.replace("\r\n", "\n"))) {
             true => Ok(format!("{path} contains {wanted:?}")),
             false => Err(format!("{path} does not contain {wanted:?}")),
@@ -47,6 +48,12 @@ impl<'a> Files<'a> {
             true => Err(format!("{path} exists")),
             false => Ok(format!("{path} is absent")),
         }
+    }
+
+    fn bytes(&self, path: &str) -> Option<Vec<u8>> {
+        let entry = self.snapshot.get(path)?;
+        let is_readable = entry.mode != Mode::Symlink && entry.size <= LONGEST_TEXT;
+        is_readable.then(|| self.tracker.read(entry).ok())?
     }
 }
 
@@ -64,8 +71,16 @@ impl Tree for Files<'_> {
     }
 
     fn text(&self, path: &str) -> Option<String> {
-        let entry =
-            self.snapshot.get(path).filter(|entry| entry.mode != Mode::Symlink && entry.size <= LONGEST_TEXT)?;
-        Some(String::from_utf8_lossy(&self.tracker.read(entry).ok()?).into_owned())
+        Some(String::from_utf8_lossy(&self.bytes(path)?).into_owned())
     }
+
+    fn link(&self, path: &str) -> Option<String> {
+        let entry = self.snapshot.get(path).filter(|entry| entry.mode == Mode::Symlink)?;
+        String::from_utf8(self.tracker.read(entry).ok()?).ok()
+    }
+}
+
+/// UTF-8, unless a byte order mark says otherwise.
+fn decoded(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

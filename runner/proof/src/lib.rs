@@ -7,6 +7,7 @@ mod execute;
 mod files;
 mod judge;
 mod progress;
+mod reading;
 mod reports;
 mod trial;
 mod vet;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use jeden_contracts::Digest;
+use jeden_verifier::census::Report;
 use jeden_verifier::pinning::Reach;
 use jeden_workspace::Snapshot;
 
@@ -32,7 +33,7 @@ const LONGEST: u64 = 64 << 20;
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// `root` held the files of `given` when the run began.
-pub fn written(root: &Path, given: &Snapshot, reach: &Reach, since: SystemTime) -> Vec<String> {
+pub fn written(root: &Path, given: &Snapshot, reach: &Reach, since: SystemTime) -> Vec<Report> {
     let is_source = |path: &Path, text: &str| given.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
     let named = reach.named.iter().map(String::as_str).filter(|path| path.ends_with(".xml"));
     let of_modules = given.entries().iter().filter_map(|entry| {
@@ -46,9 +47,19 @@ pub fn written(root: &Path, given: &Snapshot, reach: &Reach, since: SystemTime) 
     paths.sort();
     paths.dedup();
     let read = |path: PathBuf| {
-        fs::read_to_string(&path).ok().filter(|text| !is_source(path.strip_prefix(root).unwrap_or(&path), text))
+        let inside = path.strip_prefix(root).unwrap_or(&path);
+        let text = text_of(&path);
+        let is_new = !text.as_ref().is_ok_and(|text| is_source(inside, text));
+        is_new.then(|| Report { path: inside.display().to_string(), text })
     };
     paths.into_iter().filter_map(read).collect()
+}
+
+fn text_of(path: &Path) -> Result<String, String> {
+    if path.metadata().is_ok_and(|metadata| metadata.len() > LONGEST) {
+        return Err(format!("it is longer than {} MiB", LONGEST >> 20));
+    }
+    fs::read_to_string(path).map_err(|error| error.to_string())
 }
 
 fn collect(path: PathBuf, since: SystemTime, depth: usize, found: &mut Vec<PathBuf>) {
@@ -58,7 +69,6 @@ fn collect(path: PathBuf, since: SystemTime, depth: usize, found: &mut Vec<PathB
             collect(entry.path(), since, depth + 1, found);
         }
     } else if metadata.is_file()
-        && metadata.len() <= LONGEST
         && path.extension().is_some_and(|extension| extension == "xml")
         && metadata.modified().is_ok_and(|time| time >= since)
     {

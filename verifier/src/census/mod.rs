@@ -10,6 +10,7 @@ pub mod name;
 mod owners;
 mod python;
 mod rust;
+mod status;
 mod streams;
 #[cfg(test)]
 mod tests;
@@ -17,9 +18,26 @@ mod tests;
 pub use compare::{Shortfall, shortfall};
 use jeden_contracts::proof::{Census, Runner};
 pub use owners::owners;
+pub use status::{explains_status, replayed};
+
+/// A file that a run wrote where runners put their reports.
+pub struct Report {
+    pub path: String,
+    /// Its content, or why there is none.
+    pub text: Result<String, String>,
+}
+
+/// Words for each of the reports that the census cannot read.
+pub fn unread(reports: &[Report]) -> Vec<String> {
+    let fault = |report: &Report| match &report.text {
+        Ok(text) => roxmltree::Document::parse(text).err().map(|error| error.to_string()),
+        Err(cause) => Some(cause.clone()),
+    };
+    reports.iter().filter_map(|report| Some(format!("{} could not be read: {}", report.path, fault(report)?))).collect()
+}
 
 /// Set before a check, these make runners print the names that they would otherwise only count.
-pub const NAMING_OPTIONS: [(&str, &str); 2] = [("PYTEST_ADDOPTS", "-rpfE"), ("GOFLAGS", "-v")];
+pub const NAMING_OPTIONS: [(&str, &str); 2] = [("PYTEST_ADDOPTS", "-rpfE"), ("GOFLAGS", "-v -count=1")];
 
 /// `output` is free of colour codes. `reports` are JUnit documents that the run wrote; they count only when the
 /// output does not name every test, since both describe the same run.
@@ -76,6 +94,7 @@ fn merge(mut all: Census, part: Census) -> Census {
     all.skips += part.skips;
     all.passed.extend(part.passed);
     all.failed.extend(part.failed);
+    all.crashed.extend(part.crashed);
     all.unloaded.extend(part.unloaded);
     all
 }

@@ -107,6 +107,7 @@ pub fn unittest(lines: &[&str]) -> Option<Census> {
         } else if heading.starts_with("setUp") || heading.starts_with("tearDown") {
             census.unloaded.push(test);
         } else {
+            census.crashed.extend(pair[1].starts_with("ERROR").then(|| test.clone()));
             census.failed.push(test);
         }
     }

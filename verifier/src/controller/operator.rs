@@ -5,7 +5,7 @@ use jeden_contracts::completion::{Completion, Finding, Request, RequestStatus, T
 use jeden_contracts::terms::{Check, CheckOrigin, Terms};
 use jeden_contracts::{CheckId, RequestId, TaskId};
 
-use super::plan::add_check;
+use super::plan::{Author, add_check};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum OperatorError {
@@ -154,6 +154,7 @@ fn amend_one(tasks: &mut [Task], terms: &mut Terms, amendment: &Amendment) -> Re
                 return Ok(format!("dropped check {id}"));
             };
             terms.checks[position].check = check.clone();
+            terms.checks[position].pipefail = false;
             Ok(format!("replaced check {id}"))
         }
         Amendment::Criterion { task, index, text, check } => {
@@ -169,7 +170,7 @@ fn amend_one(tasks: &mut [Task], terms: &mut Terms, amendment: &Amendment) -> Re
             criterion.text = text.clone().unwrap_or_else(|| criterion.text.clone());
             criterion.check = check.clone().unwrap_or_else(|| criterion.check.clone());
             if let Some(check) = criterion.check.clone() {
-                add_check(terms, CheckOrigin::Criterion { task: *task, index: *index }, check);
+                add_check(terms, CheckOrigin::Criterion { task: *task, index: *index }, check, Author::Operator);
             }
             let in_use =
                 |check| tasks.iter().flat_map(|task| &task.criteria).any(|own| own.check == Some(Check::clone(check)));

@@ -29,7 +29,7 @@ impl Draft {
             [(CheckOrigin::Operator, &orders.checks), (CheckOrigin::Hidden, &orders.hidden_checks)]
         {
             for command in commands {
-                add_check(&mut terms, origin, Check::Command { command: command.clone() });
+                add_check(&mut terms, origin, Check::Command { command: command.clone() }, Author::Operator);
             }
         }
         Self { request: request.id, tasks: Vec::new(), terms }
@@ -40,13 +40,15 @@ impl Draft {
         if plan.tasks.is_empty() {
             return Err("the plan has no task".into());
         }
+        let is_contract = state.request(self.request).is_some_and(|request| request.orders.tasks.is_some());
+        let author = if is_contract { Author::Operator } else { Author::Model };
         for (number, planned) in (1..).zip(&plan.tasks) {
             self.vet(planned, may_run).map_err(|fault| format!("task {number} {fault}"))?;
             let id = TaskId(state.tasks.len() + number);
             let criteria = (1..).zip(&planned.criteria).map(|(index, planned)| {
                 let check = planned.check().cloned();
                 if let Some(check) = &check {
-                    add_check(&mut self.terms, CheckOrigin::Criterion { task: id, index }, check.clone());
+                    add_check(&mut self.terms, CheckOrigin::Criterion { task: id, index }, check.clone(), author);
                 }
                 Criterion { index, text: planned.text().to_owned(), check, finding: Finding::default() }
             });
@@ -65,7 +67,7 @@ impl Draft {
     }
 
     pub fn with_exam(mut self, exam: Exam) -> Self {
-        add_check(&mut self.terms, CheckOrigin::Exam, Check::Command { command: exam.command.clone() });
+        add_check(&mut self.terms, CheckOrigin::Exam, Check::Command { command: exam.command.clone() }, Author::Model);
         self.terms.exam = Some(exam);
         self
     }
@@ -108,12 +110,20 @@ impl Draft {
     }
 }
 
+/// Who wrote a check.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Author {
+    Operator,
+    Model,
+}
+
 /// A check that stands twice runs once, unless one of the two is hidden.
-pub(super) fn add_check(terms: &mut Terms, origin: CheckOrigin, check: Check) {
+pub(super) fn add_check(terms: &mut Terms, origin: CheckOrigin, check: Check, author: Author) {
     let same = |own: &FrozenCheck| own.check == check && !own.origin.is_hidden() && !origin.is_hidden();
     if !terms.checks.iter().any(same) {
         let id = CheckId(terms.checks.iter().map(|own| own.id.0).max().unwrap_or(0) + 1);
-        terms.checks.push(FrozenCheck { id, origin, check });
+        let pipefail = author == Author::Model && matches!(check, Check::Command { .. });
+        terms.checks.push(FrozenCheck { id, origin, check, pipefail });
     }
 }
 

@@ -32,14 +32,7 @@ fn frozen() -> Completion {
 fn claim(state: &mut Completion, check_passes: Option<bool>) {
     apply(state, Change::Claimed { text: "Done".into(), report: None });
     let Some(passes) = check_passes else { return };
-    let run = CheckRun {
-        check: CheckId(1),
-        succeeded: passes,
-        exit_code: None,
-        duration_ms: 0,
-        output: String::new(),
-        census: None,
-    };
+    let run = CheckRun { check: CheckId(1), succeeded: passes, ..CheckRun::default() };
     let refusal = (!passes).then(|| Refusal { cause: "it failed".into(), lifted_by: vec![] });
     let results = vec![CheckResult { run, refusal, turned_green: passes }];
     let proof =

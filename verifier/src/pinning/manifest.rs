@@ -94,7 +94,7 @@ fn package(old_text: &str, new_text: &str, reach: &Reach) -> Option<String> {
     (restored != new).then(|| format!("{:#}\n", Value::Object(restored)))
 }
 
-fn toml_keys(old_text: &str, new_text: &str, keys: impl IntoIterator<Item = String>) -> Option<String> {
+pub(super) fn toml_keys(old_text: &str, new_text: &str, keys: impl IntoIterator<Item = String>) -> Option<String> {
     let Ok(new) = new_text.parse::<Table>() else { return Some(old_text.to_owned()) };
     let old = old_text.parse::<Table>().ok()?;
     let mut restored = new.clone();
@@ -119,7 +119,7 @@ fn copy_key(from: Option<&Table>, to: &mut Table, key: &str) {
     }
 }
 
-fn ini_sections(old: &str, new: &str, tools: &[&str]) -> Option<String> {
+pub(super) fn ini_sections(old: &str, new: &str, tools: &[&str]) -> Option<String> {
     let split = |text: &str| {
         let (mut steering, mut rest, mut steers) = (String::new(), String::new(), false);
         for line in text.lines() {

@@ -5,6 +5,7 @@ mod manifest;
 mod reach;
 mod release;
 pub(crate) mod role;
+mod settings;
 mod shell;
 mod suggest;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use jeden_contracts::proof::Census;
 pub use reach::{Reach, is_named_like_a_check};
 pub use release::{BadGlob, Release, globs};
 pub use role::{Role, is_test_path};
+pub use settings::tool_settings;
 pub use suggest::test_command;
 
 use crate::tree::{Tree, Work, extension, file_name};

@@ -53,6 +53,12 @@ pub struct Reach {
     pub runs_tests: bool,
     /// All that it runs stands after a `!`, so failing tests are what it wants.
     pub is_inverted: bool,
+    /// Something runs after a test runner that failed, so a failing status need not be the runner's.
+    pub outlives_runner: bool,
+    /// Words for each script that it executes but that was not found, and each manifest that did not parse.
+    pub unread: Vec<String>,
+    /// The paths above the workspace that it or its scripts name, such as `../tests`.
+    pub outside: Vec<String>,
     followed: BTreeSet<String>,
 }
 
@@ -88,6 +94,7 @@ impl Reach {
         let mut walk = Walk { reach, tree, is_operators };
         walk.script(command, Place::default());
         let mut reach = walk.reach;
+        reach.outlives_runner = command.trim_end_matches([';', '\n', ' ']).contains([';', '\n']);
         reach.judges_itself &= !reach.starts_a_runner();
         reach
     }
@@ -119,6 +126,10 @@ impl Walk<'_> {
             for word in &command.words {
                 let operand = word.rsplit('=').next().unwrap_or(word).trim_start_matches(['<', '>']);
                 self.reach.named.extend(join(&place.folder, operand.split("::").next().unwrap_or(operand)));
+                if operand.starts_with("../") && join(&place.folder, operand).is_none() {
+                    let ups = place.folder.split('/').filter(|part| !part.is_empty()).count();
+                    self.reach.outside.push(operand.replacen("../", "", ups));
+                }
                 if let Some((_, inner)) = word.split_once("$(") {
                     self.script(&format!("$({inner}"), place.within(&place.folder));
                 }
@@ -213,7 +224,10 @@ impl Walk<'_> {
     }
 
     fn execute(&mut self, word: &str, command: &Simple, place: &Place) {
-        let Some(path) = self.locate(word, place) else { return };
+        let Some(path) = self.locate(word, place) else {
+            self.reach.unread.extend(word.ends_with(".sh").then(|| format!("the script {word} was not found")));
+            return;
+        };
         let text = self.tree.text(&path).unwrap_or_default();
         let is_shell = ["sh", "bash"].contains(&extension(&path))
             || text.lines().next().is_some_and(|line| line.starts_with("#!") && line.ends_with("sh"));

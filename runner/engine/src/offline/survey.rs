@@ -70,6 +70,7 @@ pub fn survey(
         id: CheckId(id),
         origin: CheckOrigin::Operator,
         check: Check::Command { command: command.clone() },
+        pipefail: false,
     };
     let terms = Terms { checks: commands.iter().zip(1..).map(freeze).collect(), ..options.terms };
     let objection = |objection: jeden_proof::Objection| EngineError::Usage(objection.cause);

@@ -19,7 +19,7 @@ use jeden_contracts::Digest;
 pub use remove::remove_all;
 pub use restore::{Applied, Obstacle};
 pub use sandbox::{Level, Policy, Sandbox};
-pub use snapshot::{Entry, FolderKind, Mode, Skipped, Snapshot, Tracker};
+pub use snapshot::{Entry, Folder, FolderKind, Mode, Skipped, Snapshot, Tracker};
 pub use view::View;
 pub use worktree::{Checkout, commit_worktree, path_in_repository};
 

@@ -1,5 +1,6 @@
 //! The files of a workspace at one moment, stored by content.
 
+mod dependencies;
 mod folders;
 mod manifest;
 mod pack;
@@ -8,7 +9,7 @@ mod stamp;
 mod tracker;
 mod walk;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -45,6 +46,8 @@ pub struct Entry {
     /// Relative to the workspace.
     pub path: PathBuf,
     pub mode: Mode,
+    /// The bits that `chmod` sets. `None` for a link, for made-up content, and in a snapshot of jeden 0.1.0.
+    pub permissions: Option<u32>,
     /// Of the content. For a file that was not read, being unreadable or both huge and ignored, of its metadata.
     pub digest: Digest,
     pub size: u64,
@@ -73,6 +76,17 @@ pub struct Skipped {
     pub kind: FolderKind,
 }
 
+/// A folder that the paths of a snapshot's files do not describe: it is empty, or has unusual permissions.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folder {
+    pub path: PathBuf,
+    pub permissions: u32,
+}
+
+impl Folder {
+    pub const USUAL_PERMISSIONS: u32 = 0o755;
+}
+
 /// Cheap to clone.
 #[derive(Debug, Clone, Default)]
 pub struct Snapshot(Arc<Listing>);
@@ -81,16 +95,19 @@ pub struct Snapshot(Arc<Listing>);
 struct Listing {
     entries: Vec<Entry>,
     skipped: Vec<Skipped>,
+    folders: Vec<Folder>,
+    /// The files that [`Snapshot::with`] changed. No build that the snapshot holds has seen them. This is not stored.
+    laid_over: BTreeSet<PathBuf>,
     id: OnceLock<Digest>,
     tree_digest: OnceLock<Digest>,
 }
 
 impl Snapshot {
-    fn new(entries: Vec<Entry>, skipped: Vec<Skipped>) -> Self {
-        Self(Arc::new(Listing { entries, skipped, ..Listing::default() }))
+    fn new(entries: Vec<Entry>, skipped: Vec<Skipped>, folders: Vec<Folder>) -> Self {
+        Self(Arc::new(Listing { entries, skipped, folders, ..Listing::default() }))
     }
 
-    /// The snapshot's name in the store. It covers ignored files too.
+    /// The snapshot's name in the store. It covers ignored files, permissions and empty folders too.
     pub fn id(&self) -> Digest {
         *self.0.id.get_or_init(|| Digest::of(manifest::encode(self).index))
     }
@@ -116,6 +133,15 @@ impl Snapshot {
         &self.0.skipped
     }
 
+    pub fn folders(&self) -> &[Folder] {
+        &self.0.folders
+    }
+
+    /// Whether the two have the same id, found without hashing.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.entries() == other.entries() && self.skipped() == other.skipped() && self.folders() == other.folders()
+    }
+
     pub fn get(&self, path: impl AsRef<Path>) -> Option<&Entry> {
         let path = bytes_of(path.as_ref());
         self.entries().binary_search_by(|entry| entry.key().cmp(path)).ok().map(|index| &self.entries()[index])
@@ -134,7 +160,18 @@ impl Snapshot {
     #[must_use]
     pub fn with(&self, entries: impl IntoIterator<Item = Entry>) -> Self {
         let mut merged: BTreeMap<_, _> = self.entries().iter().map(|old| (old.key().to_vec(), old.clone())).collect();
-        for entry in entries {
+        let (mut folders, mut laid_over) = (self.0.folders.clone(), self.0.laid_over.clone());
+        for mut entry in entries {
+            let replaced = self.get(&entry.path);
+            if let Some(replaced) = replaced.filter(|replaced| replaced.mode == entry.mode) {
+                entry.permissions = entry.permissions.or(replaced.permissions);
+            }
+            if !Entry::alike(replaced, Some(&entry)) {
+                laid_over.insert(entry.path.clone());
+            }
+            if replaced.is_none() {
+                folders.retain(|folder| !folder.path.starts_with(&entry.path));
+            }
             let inside = bytes_of(&entry.path.join("")).to_vec();
             let below = merged.range(inside.clone()..).map(|(key, _)| key).take_while(|key| key.starts_with(&inside));
             let above = entry.path.ancestors().map(|folder| bytes_of(folder).to_vec());
@@ -143,17 +180,21 @@ impl Snapshot {
             }
             merged.insert(entry.key().to_vec(), entry);
         }
-        Self::new(merged.into_values().collect(), self.skipped().to_vec())
+        let (entries, skipped) = (merged.into_values().collect(), self.skipped().to_vec());
+        Self(Arc::new(Listing { entries, skipped, folders, laid_over, ..Listing::default() }))
     }
 
-    /// This snapshot less some files or skipped folders.
+    /// This snapshot less some files, empty folders or skipped folders.
     #[must_use]
     pub fn without(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let gone: HashSet<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
-        Self::new(
-            self.entries().iter().filter(|entry| !gone.contains(&entry.path)).cloned().collect(),
-            self.skipped().iter().filter(|folder| !gone.contains(&folder.path)).cloned().collect(),
-        )
+        Self(Arc::new(Listing {
+            entries: self.entries().iter().filter(|entry| !gone.contains(&entry.path)).cloned().collect(),
+            skipped: self.skipped().iter().filter(|folder| !gone.contains(&folder.path)).cloned().collect(),
+            folders: self.folders().iter().filter(|folder| !gone.contains(&folder.path)).cloned().collect(),
+            laid_over: self.0.laid_over.clone(),
+            ..Listing::default()
+        }))
     }
 }
 

@@ -9,6 +9,7 @@ use rustix::fs::Stat;
 pub struct Stamp {
     inode: u64,
     pub size: u64,
+    pub permissions: u32,
     modified: Duration,
     pub changed: Duration,
 }
@@ -19,6 +20,7 @@ impl Stamp {
         Self {
             inode: stat.st_ino as u64,
             size: stat.st_size as u64,
+            permissions: stat.st_mode as u32 & 0o7777,
             modified: Duration::new(stat.st_mtime as u64, stat.st_mtime_nsec as u32),
             changed: Duration::new(stat.st_ctime as u64, stat.st_ctime_nsec as u32),
         }

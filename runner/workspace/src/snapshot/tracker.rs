@@ -53,7 +53,7 @@ impl Tracker {
         let survey = lock(&self.pack).write(|batch| {
             let mut survey = Walk::new(&self.root, &self.excluded, &previous, batch).run()?;
             let (old, new) = (&previous.snapshot, &survey.snapshot);
-            if old.0.id.get().is_some() && old.entries() == new.entries() && old.skipped() == new.skipped() {
+            if old.0.id.get().is_some() && old.is_same_as(new) {
                 survey.snapshot = old.clone();
             } else {
                 store(new, batch)?;
@@ -107,7 +107,8 @@ impl Tracker {
     pub fn entry(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>, mode: Mode) -> Result<Entry, Error> {
         let path = manifest::inside(path.as_ref()).ok_or_else(|| Error::Outside(path.as_ref().into()))?;
         let digest = lock(&self.pack).write(|batch| batch.add(content.as_ref()))?;
-        Ok(Entry { path, mode, digest, size: content.as_ref().len() as u64, ignored: false, stored: true })
+        let size = content.as_ref().len() as u64;
+        Ok(Entry { path, mode, permissions: None, digest, size, ignored: false, stored: true })
     }
 }
 

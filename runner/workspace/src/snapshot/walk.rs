@@ -8,12 +8,12 @@ use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use jeden_contracts::Digest;
-use rustix::fs::{openat, readlinkat};
+use rustix::fs::{fstat, openat, readlinkat};
 use sha2::{Digest as _, Sha256};
 
 use super::pack::Batch;
 use super::scan::{Item, Kind, OPEN, Scan, open_folder};
-use super::{Entry, Mode, Skipped, Snapshot, Stamp, bytes_of};
+use super::{Entry, Folder, Mode, Skipped, Snapshot, Stamp, bytes_of};
 use crate::{Error, cannot};
 
 const MIB: u64 = 1 << 20;
@@ -45,6 +45,7 @@ pub struct Walk<'a, 'pack> {
     entries: Vec<Entry>,
     valid_for: Vec<Option<(Stamp, u64)>>,
     skipped: Vec<Skipped>,
+    folders: Vec<Folder>,
 }
 
 /// What a folder passes down to its files.
@@ -69,6 +70,7 @@ impl<'a, 'pack> Walk<'a, 'pack> {
             entries: Vec::with_capacity(previous.valid_for.len()),
             valid_for: Vec::with_capacity(previous.valid_for.len()),
             skipped: Vec::new(),
+            folders: Vec::new(),
         }
     }
 
@@ -77,7 +79,7 @@ impl<'a, 'pack> Walk<'a, 'pack> {
         let scan = Scan { root: self.root, excluded: self.excluded, previous: &self.previous.snapshot };
         let (items, scope) = (scan.run(root.as_fd())?, self.inherited_rules());
         self.folder(root.as_fd(), self.root, items, scope)?;
-        Ok(Survey { snapshot: Snapshot::new(self.entries, self.skipped), valid_for: self.valid_for })
+        Ok(Survey { snapshot: Snapshot::new(self.entries, self.skipped, self.folders), valid_for: self.valid_for })
     }
 
     /// Takes up the rules above a workspace that is part of a larger repository, unless they ignore it whole.
@@ -110,7 +112,13 @@ impl<'a, 'pack> Walk<'a, 'pack> {
                         continue;
                     };
                     let scope = Scope { ignored: scope.ignored || self.is_ignored(&absolute, true), ..scope };
-                    self.folder(inner.fd().map_err(cannot("read", &absolute))?, &absolute, items, scope)?;
+                    let inner = inner.fd().map_err(cannot("read", &absolute))?;
+                    let permissions = Stamp::of(&fstat(inner).map_err(cannot("read", &absolute))?).permissions;
+                    let is_empty = items.iter().all(|item| matches!(item.kind, Kind::Skipped(_)));
+                    if is_empty || permissions != Folder::USUAL_PERMISSIONS {
+                        self.folders.push(Folder { path, permissions });
+                    }
+                    self.folder(inner, &absolute, items, scope)?;
                 }
             }
         }
@@ -125,7 +133,8 @@ impl<'a, 'pack> Walk<'a, 'pack> {
                 let litter = path.ends_with(".DS_Store") || bytes_of(&path).ends_with(b".pyc");
                 let ignored = litter || scope.ignored || self.is_ignored(&self.root.join(&path), false);
                 let digest = Digest::of(format!("unread {} {}", stamp.size, stamp.changed.as_nanos()));
-                let mut entry = Entry { path, mode, digest, size: stamp.size, ignored, stored: false };
+                let permissions = (mode != Mode::Symlink).then_some(stamp.permissions);
+                let mut entry = Entry { path, mode, permissions, digest, size: stamp.size, ignored, stored: false };
                 self.take_content(parent, &mut entry)?;
                 entry
             }

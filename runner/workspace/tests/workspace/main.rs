@@ -34,6 +34,14 @@ impl Site {
         fs::write(path, text).unwrap();
     }
 
+    /// Runs a line in the workspace as its user would, and returns what it printed.
+    fn sh(&self, line: &str) -> String {
+        let output =
+            std::process::Command::new("sh").args(["-ec", line]).current_dir(&self.workspace).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     /// A sandbox at each level that this machine offers.
     fn sandboxes(&self) -> impl Iterator<Item = Sandbox> {
         let mut policy = Policy { masked: vec![self.record.clone()], ..Policy::new(&self.workspace) };

@@ -109,3 +109,48 @@ fn a_file_laid_over_a_snapshot_displaces_what_is_in_its_way() {
     assert_eq!(changes(&base, &laid), ["deleted a", "added a/x", "added b", "deleted b/c"]);
     assert!(matches!(tracker.entry("../a", "", Mode::File), Err(Error::Outside(_))));
 }
+
+#[test]
+fn permissions_and_empty_folders_are_stored_but_stay_out_of_the_tree_digest() {
+    let site = Site::with(&[("keys/id", "secret"), ("run", "")]);
+    site.sh("chmod 755 keys run; chmod 644 keys/id");
+    let plain = site.tracker().snapshot().unwrap();
+    site.sh("chmod 700 keys; chmod 600 keys/id; chmod 750 run; mkdir -m 755 out out/logs");
+    let private = site.tracker().load(site.tracker().snapshot().unwrap().id()).unwrap();
+
+    assert_eq!(["keys/id", "run"].map(|path| private.get(path).unwrap().permissions), [Some(0o600), Some(0o750)]);
+    let folders = private.folders().iter().map(|folder| (folder.path.to_str().unwrap(), folder.permissions));
+    assert_eq!(Vec::from_iter(folders), [("keys", 0o700), ("out/logs", 0o755)]);
+    assert_ne!(plain.id(), private.id());
+    assert_eq!(plain.tree_digest(), private.tree_digest());
+}
+
+#[test]
+fn a_snapshot_of_the_first_release_keeps_its_id_and_its_tree_digest() {
+    let site = Site::with(&[]);
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/sessions/samples/1/sessions/sample/store");
+    site.sh(&format!("cp -r '{sample}' '{}'", site.record.display()));
+    let id = "8232122a308340d7ca77556fb8238255f5fc82065cf49bd6124eb9a82e8b7782".parse().unwrap();
+    let released = site.tracker().load(id).unwrap();
+
+    assert!(released.entries().iter().all(|entry| entry.permissions.is_none()));
+    assert_eq!(released.with([]).id(), id);
+    site.write("seed.txt", "seed\n");
+    site.write("a.txt", "a");
+    assert_eq!(site.tracker().snapshot().unwrap().tree_digest(), released.tree_digest());
+}
+
+#[test]
+fn a_dependency_stamp_notices_an_edit_and_overlooks_caches() {
+    let site = Site::with(&[("node_modules/sums/index.js", "a - b"), ("web/node_modules/other/index.js", "")]);
+    let tracker = site.tracker();
+    let snapshot = tracker.snapshot().unwrap();
+    let before = tracker.dependency_stamp(&snapshot);
+    site.sh("cd node_modules; mkdir .vite sums/__pycache__; touch .vite/x sums/__pycache__/x .package-lock.json");
+    assert_eq!(tracker.dependency_stamp(&snapshot), before);
+
+    site.sh("cd node_modules/sums; cp -p index.js ../.vite/x; echo a+ b > index.js; touch -r ../.vite/x index.js");
+    let after = tracker.dependency_stamp(&snapshot);
+    assert_ne!(after["node_modules"], before["node_modules"]);
+    assert_eq!(after["web/node_modules"], before["web/node_modules"]);
+}

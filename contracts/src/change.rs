@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::answer::DeliveryReport;
 use crate::completion::{Assurance, Blocker, Finding, Frozen, Mode, Status, Task, TaskStatus};
 use crate::proof::Proof;
+use crate::rules::{Approved, Grade, RuleReport};
 use crate::terms::{Orders, Strike};
 use crate::{RequestId, TaskId};
 
@@ -41,7 +42,7 @@ pub enum Change {
     },
     Checked {
         request: RequestId,
-        proof: Proof,
+        proof: Box<Proof>,
     },
     Judged(Judgement),
     /// An invocation ends with work open.
@@ -94,6 +95,20 @@ pub struct RequestJudgement {
     /// Present exactly when the request is accepted.
     pub assurance: Option<Assurance>,
     pub struck: Vec<Strike>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approved: Vec<Approved>,
+    /// The rules whose outcome the strikes and approvals have changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<RuleReport>,
+}
+
+impl RequestJudgement {
+    /// The request is not accepted.
+    pub fn open(request: RequestId) -> Self {
+        Self { request, assurance: None, struck: Vec::new(), grade: None, approved: Vec::new(), rules: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::answer::{DeliveryReport, TaskKind};
 use crate::chat::{Spend, Tokens};
 use crate::proof::{Baseline, Proof};
+use crate::rules::{Approval, Approved, Grade, Place, RuleReport};
 use crate::terms::{Check, Orders, Strike, Terms};
 use crate::transcript::Isolation;
 use crate::{ObservationId, RequestId, TaskId};
@@ -27,6 +28,18 @@ pub struct Completion {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub report: Option<DeliveryReport>,
     pub assurance: Option<Assurance>,
+    /// Null until the work is complete.
+    #[serde(default)]
+    pub grade: Option<Grade>,
+    /// What each rule made of the latest request that has been through the proof.
+    #[serde(default)]
+    pub rules: Vec<RuleReport>,
+    /// What still waits for an approval.
+    #[serde(default)]
+    pub approvals: Vec<Approval>,
+    /// Changed lines that no check notices.
+    #[serde(default)]
+    pub unnoticed: Vec<Place>,
     pub receipt: Option<PathBuf>,
     pub requests: Vec<Request>,
     pub tasks: Vec<Task>,
@@ -62,10 +75,21 @@ pub enum Status {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Assurance {
-    /// The review accepted the work on evidence.
+    /// The grade is `tested` or `untested`.
     Reviewed,
-    /// Also, a check that failed before the work passes now.
+    /// A check that failed before the work passes now.
     Checked,
+}
+
+impl Assurance {
+    pub fn of(grade: Grade) -> Self {
+        if grade == Grade::Checked { Self::Checked } else { Self::Reviewed }
+    }
+
+    /// The grade of work that was accepted before there were grades.
+    pub fn least_grade(self) -> Grade {
+        if self == Self::Checked { Grade::Checked } else { Grade::Untested }
+    }
 }
 
 /// Why work stays open.
@@ -89,9 +113,22 @@ impl Blocker {
     pub const PLAN: &str = "plan";
     /// The operation of a request that was withdrawn before any work, because its own checks were wrong.
     pub const USAGE: &str = "usage";
+    /// The operation of work that lacks nothing but approvals.
+    pub const APPROVAL: &str = "approval";
+    /// The operation of work that passes a test which, by the exam, contradicts the request.
+    pub const DISPUTE: &str = "dispute";
 
     pub fn new(operation: impl ToString, message: impl ToString) -> Self {
         Self { operation: operation.to_string(), message: message.to_string(), ..Self::default() }
+    }
+
+    /// How an invocation ends on this, if no further round could lift it.
+    pub fn awaited_decision(&self) -> Option<Status> {
+        match self.operation.as_str() {
+            Self::APPROVAL => Some(Status::Paused),
+            Self::DISPUTE => Some(Status::Blocked),
+            _ => None,
+        }
     }
 }
 
@@ -114,6 +151,11 @@ pub struct Request {
     pub proof: Option<Proof>,
     pub struck: Vec<Strike>,
     pub assurance: Option<Assurance>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
+    /// The changes to earlier tests that the review approved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approved: Vec<Approved>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -243,6 +285,17 @@ impl Usage {
 impl Completion {
     pub fn is_only_planned(&self) -> bool {
         self.blocker.as_ref().is_some_and(|blocker| blocker.operation == Blocker::PLAN)
+    }
+
+    /// The grade and what it means, for people.
+    pub fn grade_in_words(&self) -> Option<String> {
+        let was_reviewed = self.requests.iter().all(|request| request.archived || !request.orders.no_review);
+        Some(match self.grade? {
+            Grade::Untested if was_reviewed => {
+                "reviewed, untested: accepted on evidence, but no check went from red to green".to_owned()
+            }
+            grade => format!("{grade}: {}", grade.meaning()),
+        })
     }
 
     pub fn request(&self, id: RequestId) -> Option<&Request> {

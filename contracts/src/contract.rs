@@ -41,6 +41,9 @@ pub struct Contract {
     /// Globs of tests or test settings that the work may change.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub may_edit: Vec<String>,
+    /// Earlier tests that the work may change or remove, like `--may-change`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub may_change: Vec<String>,
     /// Globs of more files that the checks must pass with unchanged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub protect: Vec<String>,
@@ -89,6 +92,7 @@ impl Contract {
             hidden_checks: orders.hidden_checks.clone(),
             hidden_dir: orders.hidden_dir.clone(),
             may_edit: [&terms.allowed.may_edit[..], &terms.proposed.may_edit].concat(),
+            may_change: terms.allowed.may_change.clone(),
             protect: terms.protect.clone(),
             known_failing: [&terms.allowed.known_failing[..], &terms.proposed.known_failing].concat(),
             exam: terms.exam.is_some(),
@@ -104,6 +108,7 @@ impl Orders {
         self.hidden_checks.extend(contract.hidden_checks);
         self.hidden_dir = self.hidden_dir.take().or(contract.hidden_dir);
         self.may_edit.extend(contract.may_edit);
+        self.may_change.extend(contract.may_change);
         self.protect.extend(contract.protect);
         self.known_failing.extend(contract.known_failing);
         self.exam = self.exam.or(contract.exam.then_some(true));

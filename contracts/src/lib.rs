@@ -13,6 +13,7 @@ pub mod event;
 mod ids;
 pub mod proof;
 pub mod receipt;
+pub mod rules;
 pub mod schema;
 pub mod terms;
 pub mod text;

@@ -1,8 +1,11 @@
 //! What the controller found when it ran a request's checks.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::rules::{Approval, Place, RuleReport};
 use crate::{CheckId, Digest};
 
 /// The workspace and its checks before any work.
@@ -12,6 +15,18 @@ pub struct Baseline {
     /// The snapshot in the session's store.
     pub snapshot: Digest,
     pub runs: Vec<CheckRun>,
+    /// A stamp of each dependency folder, which no snapshot holds.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dependencies: BTreeMap<String, Digest>,
+    /// The tests and fixtures that lie outside the workspace, by their path from it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub outside: BTreeMap<String, Digest>,
+}
+
+impl Baseline {
+    pub fn new(snapshot: Digest, runs: Vec<CheckRun>) -> Self {
+        Self { snapshot, runs, dependencies: BTreeMap::new(), outside: BTreeMap::new() }
+    }
 }
 
 /// One run of one check.
@@ -138,6 +153,25 @@ pub struct Refusal {
     /// The arguments of `jeden todo amend` that would lift it, if any would.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lifted_by: Vec<String>,
+    /// The line at fault, if one is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+}
+
+impl Refusal {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), lifted_by: Vec::new(), place: None }
+    }
+
+    #[must_use]
+    pub fn lifted_by(self, lifted_by: Vec<String>) -> Self {
+        Self { lifted_by, ..self }
+    }
+
+    #[must_use]
+    pub fn at(self, path: &str, line: usize) -> Self {
+        Self { place: Some(Place { path: path.to_owned(), line }), ..self }
+    }
 }
 
 /// Every check of one request, on one tree.
@@ -156,4 +190,34 @@ pub struct Proof {
     /// The pinned files that changed, appeared or vanished.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed_pins: Vec<String>,
+    /// Every rule, in the order in which they ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<RuleReport>,
+    /// What still waits for an approval.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvals: Vec<Approval>,
+    /// Tests that the work made pass, though the exam says that they contradict the request.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disputed: Vec<String>,
+    /// Where each hunk begins that can be undone with every check still passing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unnoticed: Vec<Place>,
+}
+
+impl Proof {
+    /// A proof in which no rule has spoken yet.
+    pub fn of(tree: Digest) -> Self {
+        Self {
+            tree,
+            results: Vec::new(),
+            refusals: Vec::new(),
+            findings: Vec::new(),
+            exceptions: Vec::new(),
+            changed_pins: Vec::new(),
+            rules: Vec::new(),
+            approvals: Vec::new(),
+            disputed: Vec::new(),
+            unnoticed: Vec::new(),
+        }
+    }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::completion::{Assurance, Task, Usage};
 use crate::proof::CheckRun;
+use crate::rules::{Approved, Grade, Place, RuleReport};
 use crate::terms::{Strike, Terms};
 use crate::{CheckId, Digest, RequestId};
 
@@ -42,6 +43,8 @@ pub struct Receipt {
     pub jeden: String,
     pub session: String,
     pub assurance: Option<Assurance>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
     pub requests: Vec<Accepted>,
     /// Paths in the workspace that are no part of the tree, such as a hidden folder.
     pub excluded: Vec<PathBuf>,
@@ -74,6 +77,15 @@ pub struct Accepted {
     pub struck: Vec<Strike>,
     pub changed_pins: Vec<String>,
     pub exceptions: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
+    #[serde(default)]
+    pub rules: Vec<RuleReport>,
+    /// The changes to earlier tests that the review approved. The operator's are in the terms.
+    #[serde(default)]
+    pub approved: Vec<Approved>,
+    #[serde(default)]
+    pub unnoticed: Vec<Place>,
 }
 
 /// A check before and after the work. Its output stays in the session.

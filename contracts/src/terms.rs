@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::PlannedTask;
-use crate::completion::Assurance;
+use crate::rules::Requirement;
 use crate::{CheckId, Digest, TaskId};
 
 /// A test that plain code settles.
@@ -80,6 +80,9 @@ pub struct Orders {
     /// The snapshot of `--hidden-dir`, in the session's store.
     pub hidden_files: Option<Digest>,
     pub may_edit: Vec<String>,
+    /// Earlier tests that the work may change or remove.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub may_change: Vec<String>,
     pub protect: Vec<String>,
     pub known_failing: Vec<String>,
     /// `--exam` or `--no-exam`; without either, intake decides.
@@ -87,9 +90,9 @@ pub struct Orders {
     /// The tasks of a written contract. With them there is no intake.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tasks: Option<Vec<PlannedTask>>,
-    /// The least assurance that the work may be accepted with.
+    /// The least grade that the work may be accepted with.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub require: Option<Assurance>,
+    pub require: Option<Requirement>,
     /// The checks alone decide.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_review: bool,
@@ -115,6 +118,9 @@ pub struct Terms {
 pub struct Allowances {
     pub may_edit: Vec<String>,
     pub known_failing: Vec<String>,
+    /// Only the operator gives these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub may_change: Vec<String>,
 }
 
 /// Hidden tests, written from the request before any work. This is also the exam stage's answer.

@@ -74,7 +74,7 @@ fn the_editors_latest_servers_are_used_unless_the_user_disables_them() {
     for moment in ["mcpServers", "laterServers"] {
         let world = World::new();
         let script = world.home.join("mcp_server.py");
-        world.given(&script, std::fs::read(project_root().join("tests/tools/fixtures/mcp_server.py")).unwrap());
+        world.given(&script, fs::read(project_root().join("tests/tools/fixtures/mcp_server.py")).unwrap());
         world.given(world.home.join(".jeden/mcp.json"), json!({"mcpServers": {"old": {"disabled": true}}}).to_string());
         let env = json!([{"name": "GREETING", "value": "hello ${HOME}"}]);
         let server = |name| json!({"name": name, "command": "python3", "args": [script, "noisy"], "env": env});

@@ -5,9 +5,9 @@ mod headless;
 mod rpc;
 mod sdks;
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::Once;
 
 use crate::support::*;
 
@@ -35,12 +35,13 @@ fn build(command: &mut Command) {
 
 /// So that a fresh clone needs no step before the suite.
 fn install_node_modules() {
-    static INSTALLED: Once = Once::new();
-    INSTALLED.call_once(|| {
-        if !project_root().join("node_modules/@agentclientprotocol/sdk").exists() {
-            build(Command::new("npm").args(["ci", "--ignore-scripts"]).current_dir(project_root()));
-        }
-    });
+    let installed = project_root().join("node_modules/.installed-for-tests");
+    let _turn = lock_across_tests("node-modules");
+    // npm's own files appear long before it has finished, and stay if it is killed.
+    if !installed.exists() {
+        build(Command::new("npm").args(["ci", "--ignore-scripts"]).current_dir(project_root()));
+        fs::write(installed, "").unwrap();
+    }
 }
 
 /// The first whole line that a running client has printed and that fits.

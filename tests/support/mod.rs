@@ -17,6 +17,7 @@ mod running;
 mod step;
 mod world;
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -47,6 +48,17 @@ pub fn binary(name: &str) -> PathBuf {
 /// The checkout that this suite was built from.
 pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Keeps other tests out of something that they share until it is dropped. Each test is a process of its own, so a
+/// `Once` or a `Mutex` would not.
+#[must_use]
+pub fn lock_across_tests(name: &str) -> File {
+    let folder = project_root().join("target");
+    fs::create_dir_all(&folder).unwrap();
+    let lock = File::create(folder.join(format!("{name}.lock"))).unwrap();
+    lock.lock().unwrap();
+    lock
 }
 
 #[track_caller]

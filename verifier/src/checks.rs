@@ -25,7 +25,7 @@ pub struct Standard<'a> {
 pub type Verdict = Result<Vec<String>, Refusal>;
 
 fn refuse(cause: String, lifted_by: Vec<String>) -> Verdict {
-    Err(Refusal { cause, lifted_by })
+    Err(Refusal::new(cause).lifted_by(lifted_by))
 }
 
 impl Standard<'_> {

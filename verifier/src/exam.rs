@@ -83,7 +83,7 @@ mod tests {
     }
 
     fn settled(before: &[&str], now: &[&str], strikes: &[&str]) -> (ExamVerdict, usize, bool) {
-        let refusal = Some(Refusal { cause: String::new(), lifted_by: Vec::new() });
+        let refusal = Some(Refusal::new(""));
         let result = CheckResult { run: run(now), refusal, turned_green: false };
         let strikes: Vec<_> =
             strikes.iter().map(|t| Strike { test: t.to_string(), explanation: String::new() }).collect();

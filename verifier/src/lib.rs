@@ -11,6 +11,7 @@ pub mod pinning;
 pub mod place;
 pub mod receipt;
 pub mod tree;
+pub mod verdict;
 
 /// The words after `jeden todo` that give each of `values` to `flag`.
 pub fn amendment<T: AsRef<str>>(flag: &str, values: impl IntoIterator<Item = T>) -> Vec<String> {

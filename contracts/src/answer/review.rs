@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::normalise::{alias, entries, keyword, listify, tidy};
 use super::{Answer, Object, validator_of};
+use crate::rules::Approved;
 use crate::terms::Strike;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -14,6 +15,7 @@ pub struct Review {
     pub tasks: Vec<TaskVerdict>,
     pub requests: Vec<RequestVerdict>,
     pub struck: Vec<Strike>,
+    pub approved: Vec<Approved>,
 }
 
 /// Ids stay text here: one that a model made up is for the controller to set aside, not a broken answer.
@@ -77,6 +79,7 @@ impl Answer for Review {
             spell_id(request, "requestId", 'r');
         }
         entries(review, "struck");
+        entries(review, "approved");
     }
 
     validator_of!(Review);

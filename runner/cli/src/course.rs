@@ -5,8 +5,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anstream::eprintln;
-use jeden_contracts::completion::{Assurance, Summary};
+use jeden_contracts::completion::Summary;
 use jeden_contracts::contract::Contract;
+use jeden_contracts::rules::Requirement;
 use jeden_contracts::terms::Orders;
 use jeden_engine::{NewRequest, Operation, RunOptions, Runner};
 
@@ -92,7 +93,7 @@ impl Outlet {
 
 /// A contract leaves a model nothing to plan but an exam.
 fn is_planned_already(orders: &Orders, options: &RunOptions) -> bool {
-    let may_need_exam = orders.require == Some(Assurance::Checked) && options.grants.command;
+    let may_need_exam = orders.require == Some(Requirement::Checked) && options.grants.command;
     orders.tasks.is_some() && !orders.exam.unwrap_or(may_need_exam)
 }
 

@@ -3,8 +3,9 @@
 use std::path::{self, PathBuf};
 use std::time::Duration;
 
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
+use jeden_contracts::rules::Requirement;
 use jeden_contracts::terms::Orders;
 use jeden_contracts::tool::Grants;
 use jeden_engine::{Confinement, Engine, Limits, OutsideExecutor, RunOptions, Session};
@@ -192,6 +193,9 @@ pub struct ProofFlags {
     /// Tests or test settings that the work may change
     #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
     pub may_edit: Vec<String>,
+    /// An earlier test that the work may change or remove
+    #[arg(long, value_name = "TEST", value_parser = NonEmptyStringValueParser::new())]
+    pub may_change: Vec<String>,
     /// More files that the checks must pass with unchanged
     #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
     pub protect: Vec<String>,
@@ -213,6 +217,7 @@ impl From<ProofFlags> for Orders {
             hidden_checks: flags.hidden_check,
             hidden_dir: flags.hidden_dir,
             may_edit: flags.may_edit,
+            may_change: flags.may_change,
             protect: flags.protect,
             known_failing: flags.known_failing,
             exam: (flags.exam || flags.no_exam).then_some(flags.exam),
@@ -244,6 +249,14 @@ impl SessionFlags {
 pub fn folder(text: &str) -> Result<PathBuf, String> {
     let path = path::Path::new(text).canonicalize().map_err(|error| format!("{error}; name an existing folder"))?;
     if path.is_dir() { Ok(path) } else { Err("it is not a folder".into()) }
+}
+
+pub fn requirement() -> impl TypedValueParser<Value = Requirement> {
+    PossibleValuesParser::new(["checked", "tested", "untested", "reviewed"]).map(|word| match word.as_str() {
+        "checked" => Requirement::Checked,
+        "tested" => Requirement::Tested,
+        _ => Requirement::Reviewed,
+    })
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

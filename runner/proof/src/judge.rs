@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jeden_contracts::CheckId;
 use jeden_contracts::proof::{Baseline, Proof};
+use jeden_contracts::rules::{Rule, RuleOutcome, RuleReport};
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
 use jeden_verifier::census::name;
 use jeden_verifier::findings;
@@ -20,7 +21,7 @@ use crate::{Error, Progress, Prover};
 const EXPECTATIONS_SHOWN: usize = 12_000;
 
 impl Prover {
-    pub fn judge(
+    pub fn prove(
         &self,
         terms: &Terms,
         baseline: &Baseline,
@@ -77,13 +78,27 @@ impl Prover {
             format!("may-edit let these pinned files change: {}", Vec::from_iter(released.iter().copied()).join(", "))
         }));
         exceptions.extend(trials.iter().flat_map(|trial| &trial.exceptions).cloned().collect::<BTreeSet<_>>());
+        let turned_green = trials.iter().any(|trial| trial.result.turned_green);
+        let outcomes = [
+            (
+                Rule::Checks,
+                if all_hold(&trials[..trials.len() - usize::from(trials.last().is_some_and(Trial::is_exam))]) {
+                    RuleOutcome::Held
+                } else {
+                    RuleOutcome::Refused
+                },
+            ),
+            (Rule::UndoControl, if turned_green { RuleOutcome::Held } else { RuleOutcome::NotApplied }),
+        ];
+        let rules = outcomes.map(|(rule, outcome)| RuleReport { rule, outcome, detail: String::new() }).into();
         Ok(Proof {
-            tree: now.id(),
+            rules,
             results: trials.into_iter().map(|trial| trial.result).collect(),
             refusals: found.refusals,
             findings,
             exceptions,
             changed_pins: changed_pins.into_iter().collect(),
+            ..Proof::of(now.id())
         })
     }
 

@@ -71,7 +71,7 @@ impl Prover {
             Some(run) => Ok(run.clone()),
             None => bench.run(check, snapshot, Pass::Baseline, None),
         };
-        Ok(Baseline { snapshot: snapshot.id(), runs: terms.checks.iter().map(run).collect::<Result<_, _>>()? })
+        Ok(Baseline::new(snapshot.id(), terms.checks.iter().map(run).collect::<Result<_, _>>()?))
     }
 
     /// The project's own test command.

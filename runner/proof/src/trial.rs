@@ -71,7 +71,7 @@ impl<'a> Trial<'a> {
         let run = trial.result.run.clone();
         if !is_command {
             let cause = format!("A check failed: {}.", run.output);
-            trial.result.refusal = (!run.succeeded).then_some(Refusal { cause, lifted_by: Vec::new() });
+            trial.result.refusal = (!run.succeeded).then_some(Refusal::new(cause));
             return Ok(trial);
         }
         let verdict = trial.assess(bench, &run)?;
@@ -82,6 +82,10 @@ impl<'a> Trial<'a> {
             trial.exceptions.push(format!("{} {note}", trial.subject()));
         }
         Ok(trial)
+    }
+
+    pub fn is_exam(&self) -> bool {
+        self.check.origin == CheckOrigin::Exam
     }
 
     pub fn holds(&self) -> bool {
@@ -142,7 +146,7 @@ impl<'a> Trial<'a> {
         if standard.assess(&run).is_ok() {
             let cause =
                 format!("still passes when the tests in {host} are made to fail, so something hides their failures");
-            self.record(Err(Refusal { cause, lifted_by: amendment("--may-edit", [host]) }), "");
+            self.record(Err(Refusal::new(cause).lifted_by(amendment("--may-edit", [host]))), "");
         }
         Ok(())
     }
@@ -222,7 +226,7 @@ impl<'a> Trial<'a> {
             Ok(exceptions) => self.exceptions.extend(exceptions),
             Err(_) if self.check.origin.is_hidden() => {
                 let cause = format!("The work fails {subject}. Make it right for every input that the request covers.");
-                self.result.refusal = Some(Refusal { cause, lifted_by: Vec::new() });
+                self.result.refusal = Some(Refusal::new(cause));
             }
             Err(refusal) => {
                 self.result.refusal =

@@ -1,8 +1,10 @@
 //! Carries out a change that the controller decided on.
 
 use jeden_contracts::RequestId;
-use jeden_contracts::change::{Change, Control, Judgement, Target};
-use jeden_contracts::completion::{Blocker, Completion, Finding, Request, RequestStatus, Status, Task, TaskStatus};
+use jeden_contracts::change::{Change, Control, Judgement, RequestJudgement, Target};
+use jeden_contracts::completion::{
+    Assurance, Blocker, Completion, Finding, Request, RequestStatus, Status, Task, TaskStatus,
+};
 
 pub fn apply(state: &mut Completion, change: Change) {
     state.revision += 1;
@@ -24,6 +26,8 @@ pub fn apply(state: &mut Completion, change: Change) {
                 proof: None,
                 struck: Vec::new(),
                 assurance: None,
+                grade: None,
+                approved: Vec::new(),
             });
             (state.text, state.report, state.receipt) = (String::new(), None, None);
             (state.status, state.blocker) = (Status::Paused, Some(Blocker::new("intake", "the work has not begun")));
@@ -43,10 +47,10 @@ pub fn apply(state: &mut Completion, change: Change) {
             (state.text, state.report) = (text, report.map(|report| *report));
             move_tasks(state, &[TaskStatus::Pending, TaskStatus::InProgress], TaskStatus::VerificationRequested);
             for request in state.requests.iter_mut().filter(|request| request.status == RequestStatus::Open) {
-                request.proof = None;
+                (request.proof, request.approved) = (None, Vec::new());
             }
         }
-        Change::Checked { request, proof } => edit_request(state, request, |request| request.proof = Some(proof)),
+        Change::Checked { request, proof } => edit_request(state, request, |request| request.proof = Some(*proof)),
         Change::Judged(judgement) => judged(state, judgement),
         Change::Stopped { status, blocker } => {
             // A test that the executor had no means to fix is no known failure.
@@ -86,14 +90,26 @@ fn judged(state: &mut Completion, judgement: Judgement) {
         });
     }
     for verdict in judgement.requests {
-        edit_request(state, verdict.request, |request| {
-            (request.assurance, request.struck) = (verdict.assurance, verdict.struck);
-            if verdict.assurance.is_some() {
-                request.status = RequestStatus::Done;
-            }
-        });
+        edit_request(state, verdict.request, |request| conclude(request, verdict));
     }
     state.blocker = judgement.cause;
+}
+
+fn conclude(request: &mut Request, judgement: RequestJudgement) {
+    let RequestJudgement { assurance, struck, grade, approved, rules, .. } = judgement;
+    if let Some(proof) = &mut request.proof {
+        proof.approvals.retain(|asked| approved.iter().all(|given| given.test != asked.test));
+        for report in &mut proof.rules {
+            if let Some(revised) = rules.iter().find(|revised| revised.rule == report.rule) {
+                report.clone_from(revised);
+            }
+        }
+    }
+    (request.assurance, request.struck, request.approved) = (assurance, struck, approved);
+    request.grade = grade.or(assurance.map(Assurance::least_grade));
+    if assurance.is_some() {
+        request.status = RequestStatus::Done;
+    }
 }
 
 fn withdraw_hint(state: &mut Completion, is_wrong: impl Fn(&[String]) -> bool) {
@@ -161,6 +177,11 @@ fn settle(state: &mut Completion) {
     };
     state.complete = state.status == Status::Complete;
     state.assurance = current().map(|request| request.assurance).min().flatten().filter(|_| state.complete);
+    state.grade = current().map(|request| request.grade).min().flatten().filter(|_| state.complete);
+    let proofs = || current().filter_map(|request| request.proof.as_ref());
+    state.rules = proofs().next_back().map(|proof| proof.rules.clone()).unwrap_or_default();
+    state.unnoticed = proofs().next_back().map(|proof| proof.unnoticed.clone()).unwrap_or_default();
+    state.approvals = proofs().flat_map(|proof| proof.approvals.clone()).collect();
     if state.complete {
         state.blocker = None;
     } else if matches!(state.status, Status::Paused | Status::Cancelled) && state.blocker.is_none() {

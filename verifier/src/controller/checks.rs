@@ -47,7 +47,7 @@ pub fn send_back(state: &Completion, cause: Blocker) -> Change {
 }
 
 fn refusals(state: &Completion, request: &Request) -> Vec<Refusal> {
-    let missing = |cause: String| vec![Refusal { cause, lifted_by: Vec::new() }];
+    let missing = |cause: String| vec![Refusal::new(cause)];
     let Some(proof) = &request.proof else {
         return missing(format!("the checks of request {} have not run on this answer", request.id));
     };

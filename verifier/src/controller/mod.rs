@@ -4,18 +4,19 @@
 //! [`Change`](jeden_contracts::change::Change), or refuse. [`apply`] then carries the change out, and decides nothing.
 
 mod apply;
-mod assurance;
 mod checks;
+mod conclusion;
 mod operator;
 mod plan;
+mod requirement;
 mod review;
 mod unreviewed;
 
 pub use apply::{apply, has_runnable_work};
-pub use assurance::{can_be_checked, unreachable_assurance};
 pub use checks::{WORKSPACE_MOVED, active_terms, failed_checks, send_back};
 pub use operator::{Amendment, OperatorError, amend, answer, control, expect_revision};
 pub use plan::{Draft, request_verification, vet_contract};
+pub use requirement::{can_be_checked, unreachable_assurance};
 pub use review::{Claim, Round, judge};
 pub use unreviewed::judge_by_checks;
 

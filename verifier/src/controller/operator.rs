@@ -96,6 +96,7 @@ pub enum Amendment {
         with: Option<Check>,
     },
     MayEdit(String),
+    MayChange(String),
     KnownFailing(String),
 }
 
@@ -135,6 +136,10 @@ fn amend_one(tasks: &mut [Task], terms: &mut Terms, amendment: &Amendment) -> Re
         Amendment::MayEdit(glob) => {
             terms.allowed.may_edit.push(glob.clone());
             Ok(format!("allowed edits to {glob}"))
+        }
+        Amendment::MayChange(test) => {
+            terms.allowed.may_change.push(test.clone());
+            Ok(format!("approved the change to {test}"))
         }
         Amendment::KnownFailing(test) => {
             terms.allowed.known_failing.push(test.clone());

@@ -22,7 +22,11 @@ impl Draft {
         let mut terms = Terms {
             hidden_files: orders.hidden_files,
             protect: orders.protect.clone(),
-            allowed: Allowances { may_edit: orders.may_edit.clone(), known_failing: orders.known_failing.clone() },
+            allowed: Allowances {
+                may_edit: orders.may_edit.clone(),
+                known_failing: orders.known_failing.clone(),
+                may_change: orders.may_change.clone(),
+            },
             ..Terms::default()
         };
         for (origin, commands) in
@@ -62,7 +66,11 @@ impl Draft {
                 criteria: criteria.collect(),
             });
         }
-        self.terms.proposed = Allowances { may_edit: plan.may_edit.clone(), known_failing: plan.known_failing.clone() };
+        self.terms.proposed = Allowances {
+            may_edit: plan.may_edit.clone(),
+            known_failing: plan.known_failing.clone(),
+            may_change: Vec::new(),
+        };
         Ok(self)
     }
 

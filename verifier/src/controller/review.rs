@@ -3,13 +3,11 @@
 use jeden_contracts::Digest;
 use jeden_contracts::answer::{CriterionVerdict, Review, TaskKind, TaskVerdict, Verdict};
 use jeden_contracts::change::{Change, Judgement, RequestJudgement, TaskJudgement};
-use jeden_contracts::completion::{Assurance, Blocker, Completion, Criterion, Finding, Request, Task, TaskStatus};
-use jeden_contracts::terms::{Check, CheckOrigin, Strike};
+use jeden_contracts::completion::{Blocker, Completion, Criterion, Finding, Request, Task, TaskStatus};
 
-use super::assurance;
-use super::checks::{active_terms, failed_checks, outdated_checks};
+use super::checks::{failed_checks, outdated_checks};
+use super::conclusion::{Obstacle, conclude};
 use crate::evidence::Observations;
-use crate::exam::{self, ExamVerdict};
 use crate::place::Places;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,16 +33,24 @@ pub fn judge(state: &Completion, round: Round<'_>, review: &Review) -> Result<Ch
         return Ok(change);
     }
 
-    let mut scales = Scales { state, round, review, judgement: Judgement::default(), vetoes: vec![], faults: vec![] };
+    let mut scales = Scales {
+        state,
+        round,
+        review,
+        judgement: Judgement::default(),
+        vetoes: vec![],
+        faults: vec![],
+        decision: None,
+    };
     for request in state.open_requests() {
         scales.weigh_request(request);
     }
-    let Scales { mut judgement, vetoes, faults, .. } = scales;
+    let Scales { mut judgement, vetoes, faults, decision, .. } = scales;
     // A fault is worth a correction only when nothing else keeps the work open.
     if vetoes.is_empty() && !faults.is_empty() {
         return Err(faults.join("; "));
     }
-    judgement.cause = (!vetoes.is_empty()).then(|| Blocker::new("review", vetoes.join("\n")));
+    judgement.cause = (!vetoes.is_empty()).then(|| Blocker::new("review", vetoes.join("\n"))).or(decision);
     Ok(Change::Judged(judgement))
 }
 
@@ -57,20 +63,26 @@ struct Scales<'a> {
     vetoes: Vec<String>,
     /// What is wrong with the review.
     faults: Vec<String>,
+    /// What only the operator can settle.
+    decision: Option<Blocker>,
 }
 
 impl Scales<'_> {
     fn weigh_request(&mut self, request: &Request) {
         let open = self.state.open_tasks().filter(|task| task.request_id == request.id);
         let mut tasks: Vec<TaskJudgement> = open.map(|task| self.weigh_task(request, task)).collect();
-        let mut verdict = RequestJudgement { request: request.id, assurance: None, struck: Vec::new() };
+        let mut verdict = RequestJudgement::open(request.id);
 
         if !tasks.is_empty() && tasks.iter().all(|task| task.status == TaskStatus::Done) {
             let is_whole = tasks.len() == self.state.tasks_of(request.id).count();
-            match self.weigh_checks(request, &mut verdict.struck) {
-                Some(_) if !is_whole => {}
-                Some(assurance) if self.is_covered(request) => verdict.assurance = Some(assurance),
-                _ => tasks.iter_mut().for_each(|task| task.status = TaskStatus::InProgress),
+            let (concluded, obstacle) = conclude(self.state, request, self.review);
+            let stands = self.clears(obstacle) && (!is_whole || self.is_covered(request));
+            verdict = concluded;
+            if !(stands && is_whole) {
+                (verdict.assurance, verdict.grade) = (None, None);
+            }
+            if !stands {
+                tasks.iter_mut().for_each(|task| task.status = TaskStatus::InProgress);
             }
         }
         self.judgement.tasks.extend(tasks);
@@ -140,32 +152,13 @@ impl Scales<'_> {
         Ok(Finding { satisfied: Some(*satisfied), explanation: explanation.clone(), evidence })
     }
 
-    /// What the request's checks prove; `None` if its exam still fails after the strikes, or that is too little.
-    fn weigh_checks(&mut self, request: &Request, struck: &mut Vec<Strike>) -> Option<Assurance> {
-        let (proof, frozen) = request.proof.as_ref().zip(request.frozen.as_ref())?;
-        let mut turned_green = false;
-        for check in active_terms(self.state, request).checks {
-            let result = proof.results.iter().find(|result| result.run.check == check.id)?;
-            if check.origin != CheckOrigin::Exam {
-                turned_green |= result.turned_green && matches!(check.check, Check::Command { .. });
-                continue;
-            }
-            let baseline = frozen.baseline.runs.iter().find(|run| run.check == check.id)?;
-            let outcome = exam::settle(result, baseline, &self.review.struck);
-            *struck = outcome.struck;
-            if outcome.verdict == ExamVerdict::Failed {
-                let cause = result.refusal.as_ref().map_or("the exam fails", |refusal| &refusal.cause);
-                self.vetoes.push(format!("{cause}; compare the work with every rule in request {} again", request.id));
-                return None;
-            }
-            turned_green |= outcome.turned_green;
+    fn clears(&mut self, obstacle: Option<Obstacle>) -> bool {
+        match obstacle {
+            None => return true,
+            Some(Obstacle::Work(cause)) => self.vetoes.push(cause),
+            Some(Obstacle::Decision(blocker)) => self.decision = Some(blocker),
         }
-        let reached = if turned_green { Assurance::Checked } else { Assurance::Reviewed };
-        match assurance::shortfall(request, reached) {
-            Some(cause) => self.vetoes.push(cause),
-            None => return Some(reached),
-        }
-        None
+        false
     }
 
     fn is_covered(&mut self, request: &Request) -> bool {

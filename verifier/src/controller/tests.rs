@@ -4,6 +4,7 @@ use jeden_contracts::answer::{self, CriterionVerdict, Plan, RequestVerdict, Revi
 use jeden_contracts::change::{Change, Control, Target};
 use jeden_contracts::completion::{Assurance, Completion, Mode, Status, TaskStatus};
 use jeden_contracts::proof::{Baseline, CheckResult, CheckRun, Proof, Refusal};
+use jeden_contracts::rules::{Approval, Approved, Grade, Requirement, Rule, RuleOutcome, RuleReport};
 use jeden_contracts::terms::Orders;
 use jeden_contracts::{CheckId, Digest, RequestId, TaskId};
 use proptest::prelude::*;
@@ -24,20 +25,33 @@ fn frozen() -> Completion {
     let plan = r#"{"tasks":[{"text":"A","criteria":["a.txt exists"]},{"text":"B","criteria":["it is tidy"]}]}"#;
     let draft =
         Draft::ordered(&state.requests[0]).with_plan(&state, &answer::read(plan, None).unwrap(), false).unwrap();
-    let change = draft.freeze(&state, Baseline { snapshot: Digest([0; 32]), runs: vec![] }, vec![]).unwrap();
+    let change = draft.freeze(&state, Baseline::new(Digest([0; 32]), vec![]), vec![]).unwrap();
     apply(&mut state, change);
     state
 }
 
 fn claim(state: &mut Completion, check_passes: Option<bool>) {
+    claim_with(state, check_passes, |_| {});
+}
+
+fn claim_with(state: &mut Completion, check_passes: Option<bool>, edit: impl FnOnce(&mut Proof)) {
     apply(state, Change::Claimed { text: "Done".into(), report: None });
     let Some(passes) = check_passes else { return };
     let run = CheckRun { check: CheckId(1), succeeded: passes, ..CheckRun::default() };
-    let refusal = (!passes).then(|| Refusal { cause: "it failed".into(), lifted_by: vec![] });
+    let refusal = (!passes).then(|| Refusal::new("it failed"));
     let results = vec![CheckResult { run, refusal, turned_green: passes }];
-    let proof =
-        Proof { tree: TREE, results, refusals: vec![], findings: vec![], exceptions: vec![], changed_pins: vec![] };
-    apply(state, Change::Checked { request: R1, proof });
+    let mut proof = Proof { results, rules: vec![report(Rule::UndoControl, RuleOutcome::Held)], ..Proof::of(TREE) };
+    edit(&mut proof);
+    apply(state, Change::Checked { request: R1, proof: Box::new(proof) });
+}
+
+fn report(rule: Rule, outcome: RuleOutcome) -> RuleReport {
+    RuleReport { rule, outcome, detail: String::new() }
+}
+
+fn ask_approval(proof: &mut Proof, tests: &[&str]) {
+    proof.rules.push(report(Rule::Originals, RuleOutcome::NeedsApproval));
+    proof.approvals.extend(tests.iter().map(|test| Approval { test: test.to_string(), diff: String::new() }));
 }
 
 fn observe(seen: &[(&str, bool)]) -> Observations {
@@ -58,7 +72,7 @@ fn approval() -> Review {
         criteria: criteria.clone(),
     };
     let request = RequestVerdict { request_id: "r1".into(), covered: true, ..Default::default() };
-    Review { tasks: vec![task("t1"), task("t2")], requests: vec![request], struck: vec![] }
+    Review { tasks: vec![task("t1"), task("t2")], requests: vec![request], ..Review::default() }
 }
 
 fn reviewed(mut state: Completion, edit: impl FnOnce(&mut Review)) -> Result<Completion, String> {
@@ -110,6 +124,25 @@ fn any_veto_keeps_the_work_runnable() {
         let state = reviewed(frozen(), veto).unwrap();
         assert!(!state.complete && has_runnable_work(&state) && state.blocker.is_some());
     }
+}
+
+#[test]
+fn the_review_approves_only_the_tests_that_it_names_unmistakably() {
+    let approving = |names: &[&str]| {
+        let mut state = frozen();
+        claim_with(&mut state, Some(true), |proof| ask_approval(proof, &["a.A.test_x", "a.B.test_x"]));
+        let approved = names.iter().map(|test| Approved { test: test.to_string(), explanation: String::new() });
+        let review = Review { approved: approved.collect(), ..approval() };
+        let observations = observe(&[("a.txt", true)]);
+        let round = Round { claim: Claim::Final, tree: TREE, observations: &observations };
+        let change = judge(&state, round, &review).unwrap();
+        apply(&mut state, change);
+        (state.complete, state.approvals.into_iter().map(|pending| pending.test).collect::<Vec<_>>().join(" "))
+    };
+    assert_eq!(approving(&[]), (false, "a.A.test_x a.B.test_x".into()));
+    assert_eq!(approving(&["test_x", "a", ""]), (false, "a.A.test_x a.B.test_x".into()));
+    assert_eq!(approving(&["A.test_x"]), (false, "a.B.test_x".into()));
+    assert_eq!(approving(&["A.test_x", "a.B.test_x"]), (true, String::new()));
 }
 
 #[test]
@@ -222,6 +255,93 @@ proptest! {
             prop_assert_eq!(state.complete, state.status == Status::Complete);
             if state.complete {
                 break;
+            }
+        }
+    }
+}
+
+/// A contract whose one criterion has a check, so that no review is needed.
+fn contracted(require: Option<Requirement>) -> Completion {
+    let mut state = Completion::default();
+    let orders = Orders { no_review: true, require, ..Orders::default() };
+    apply(&mut state, Change::Requested { prompt: "Go".into(), workspace: "/w".into(), mode: Mode::Pursuit, orders });
+    apply(&mut state, Change::Started);
+    let plan = r#"{"tasks":[{"text":"A","criteria":[{"text":"B","check":{"command":"make test"}}]}]}"#;
+    let draft = Draft::ordered(&state.requests[0]).with_plan(&state, &serde_json::from_str(plan).unwrap(), true);
+    let change = draft.unwrap().freeze(&state, Baseline::new(Digest([0; 32]), vec![]), vec![]).unwrap();
+    apply(&mut state, change);
+    state
+}
+
+#[derive(Debug, Clone)]
+struct UnreviewedRound {
+    gives_up: bool,
+    check_passes: Option<bool>,
+    tree: u8,
+    grade: Grade,
+    /// Of a rule that belongs to no check.
+    other_rule: RuleOutcome,
+    is_paused: bool,
+}
+
+fn unreviewed_rounds() -> impl Strategy<Value = UnreviewedRound> {
+    use RuleOutcome::{Held, NeedsApproval, NotApplied, Refused};
+    use prop::bool::weighted;
+    use prop::sample::select;
+    let grades = select(vec![Grade::Untested, Grade::Tested, Grade::Checked]);
+    let outcomes = select(vec![Held, Held, NotApplied, NeedsApproval, Refused]);
+    let passes = prop::option::weighted(0.9, weighted(0.7));
+    (weighted(0.1), passes, select(vec![1, 1, 1, 2]), grades, outcomes, weighted(0.1)).prop_map(
+        |(gives_up, check_passes, tree, grade, other_rule, is_paused)| UnreviewedRound {
+            gives_up,
+            check_passes,
+            tree,
+            grade,
+            other_rule,
+            is_paused,
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 600, ..ProptestConfig::default() })]
+
+    #[test]
+    fn unreviewed_work_completes_exactly_when_the_proof_bears_it_out(
+        require in prop::option::of(prop::sample::select(vec![Requirement::Tested, Requirement::Checked])),
+        rounds in prop::collection::vec(unreviewed_rounds(), 1..8),
+    ) {
+        let mut state = contracted(require);
+        for round in &rounds {
+            apply(&mut state, Change::Started);
+            claim_with(&mut state, round.check_passes, |proof| {
+                proof.rules = vec![report(Rule::Findings, round.other_rule)];
+                proof.rules.extend((round.grade == Grade::Checked).then(|| report(Rule::UndoControl, RuleOutcome::Held)));
+                proof.rules.extend((round.grade == Grade::Tested).then(|| report(Rule::NewTests, RuleOutcome::Held)));
+                if round.other_rule == RuleOutcome::NeedsApproval {
+                    ask_approval(proof, &["test_x"]);
+                }
+            });
+            if round.is_paused {
+                operate(&mut state, Target::Task(TaskId(1)), Control::Pause).unwrap();
+            }
+            let change = judge_by_checks(&state, Digest([round.tree; 32]), round.gives_up.then_some("no key"));
+            apply(&mut state, change);
+
+            let is_enough = match require {
+                Some(Requirement::Checked) => round.grade == Grade::Checked,
+                Some(Requirement::Tested) => round.grade != Grade::Untested,
+                _ => true,
+            };
+            let deserves = !round.gives_up && !round.is_paused && round.check_passes == Some(true) && round.tree == 1
+                && matches!(round.other_rule, RuleOutcome::Held | RuleOutcome::NotApplied) && is_enough;
+            prop_assert_eq!(state.grade, deserves.then_some(round.grade), "{:#?}", state);
+            prop_assert_eq!(state.complete, deserves);
+            if state.complete {
+                break;
+            }
+            if round.is_paused {
+                operate(&mut state, Target::Task(TaskId(1)), Control::Resume).unwrap();
             }
         }
     }

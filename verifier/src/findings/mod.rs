@@ -71,6 +71,7 @@ pub fn inspect(work: Work<'_>, release: &Release) -> Findings {
                         "New code at {place} {what}. The code must behave the same whether or not it is tested."
                     ),
                     lifted_by: crate::amendment("--may-edit", [source.path]),
+                    place: Some(jeden_contracts::rules::Place { path: source.path.to_owned(), line: number }),
                 });
             }
         }

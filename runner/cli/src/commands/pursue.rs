@@ -5,10 +5,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
-use jeden_contracts::completion::{Assurance, Mode};
+use jeden_contracts::completion::Mode;
 use jeden_contracts::contract::Contract;
+use jeden_contracts::rules::Requirement;
 use jeden_contracts::terms::Orders;
 use jeden_engine::NewRequest;
 
@@ -50,9 +50,9 @@ pub struct Pursue {
     flags: RunFlags,
     #[command(flatten)]
     proof: ProofFlags,
-    /// Accept nothing less; stop before any work if it is out of reach
-    #[arg(long, value_name = "ASSURANCE", value_parser = assurance(), help_heading = "Proof")]
-    require: Option<Assurance>,
+    /// Accept no lower grade; stop before any work if it is out of reach
+    #[arg(long, value_name = "GRADE", value_parser = flags::requirement(), help_heading = "Proof")]
+    require: Option<Requirement>,
     /// Let the checks alone decide; every criterion of the contract needs one
     #[arg(long, requires = "contract", help_heading = "Proof")]
     no_review: bool,
@@ -85,11 +85,6 @@ impl Pursue {
         }
         Ok(NewRequest { prompt: prompt.unwrap_or_default(), mode: Mode::Pursuit, orders })
     }
-}
-
-fn assurance() -> impl TypedValueParser<Value = Assurance> {
-    PossibleValuesParser::new(["checked", "reviewed"])
-        .map(|word| if word == "checked" { Assurance::Checked } else { Assurance::Reviewed })
 }
 
 fn read_objective(path: &Path) -> Result<String> {

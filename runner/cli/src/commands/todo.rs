@@ -96,6 +96,9 @@ struct Amend {
     /// Tests or test settings that the work may change
     #[arg(long, value_name = "GLOB")]
     may_edit: Vec<String>,
+    /// An earlier test that the work may change or remove
+    #[arg(long, value_name = "TEST", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    may_change: Vec<String>,
     /// A test that may keep failing
     #[arg(long, value_name = "TEST")]
     known_failing: Vec<String>,
@@ -170,6 +173,7 @@ impl Amend {
             _ => return Err(CliError::Usage(AMEND_FORMS.into())),
         };
         amendments.extend(self.may_edit.into_iter().map(Amendment::MayEdit));
+        amendments.extend(self.may_change.into_iter().map(Amendment::MayChange));
         amendments.extend(self.known_failing.into_iter().map(Amendment::KnownFailing));
         if amendments.is_empty() {
             return Err(CliError::Usage(AMEND_FORMS.into()));
@@ -185,4 +189,4 @@ impl Amend {
 const AMEND_FORMS: &str = "say what to amend, in one of these forms:
   jeden todo amend t1 --criterion 2 --text TEXT [--check CMD | --no-check]
   jeden todo amend c1 --check CMD | --no-check
-  jeden todo amend --may-edit GLOB | --known-failing TEST";
+  jeden todo amend --may-edit GLOB | --may-change TEST | --known-failing TEST";

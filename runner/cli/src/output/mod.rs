@@ -4,6 +4,7 @@ mod approval;
 pub mod hints;
 pub mod progress;
 pub mod reports;
+mod rules;
 pub mod style;
 pub mod summary;
 pub mod view;

@@ -11,11 +11,13 @@ use std::{fs, io};
 use clap::Args;
 use jeden_attest::junit::{self, Case, Outcome, Suite};
 use jeden_contracts::completion::{Completion, Criterion, Request, RequestStatus, Status, Summary, Task};
-use jeden_contracts::proof::CheckResult;
+use jeden_contracts::proof::{CheckResult, Proof};
+use jeden_contracts::rules::{Approval, RuleOutcome, RuleReport};
 use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
 use jeden_secrets::Redactor;
 
 use super::style::{one_line, printable};
+use super::{rules, shell_line};
 use crate::error::{CliError, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Args)]
@@ -68,26 +70,33 @@ impl Reports {
         };
         let requests = state.requests.iter().filter(|request| !request.archived);
         let rows = requests.flat_map(|request| rows(state, request));
-        self.save(rows, ending, &Markdown(summary).to_string(), &redactor)
+        let ending = Row { output: state.grade_in_words().unwrap_or_default(), ..Row::ending(ending) };
+        let suites =
+            [("jeden", rows.chain([ending]).collect()), ("rules", state.rules.iter().map(Row::rule).collect())];
+        self.save(suites, &Markdown(summary).to_string(), &redactor)
     }
 
     fn write_failure(&self, message: &str) -> Result<()> {
         let markdown = format!("## Not verified: failed\n\n{}", fenced(message));
-        self.save([], Outcome::Error(message.to_owned()), &markdown, &Redactor::new([""; 0]))
+        let ending = Row::ending(Outcome::Error(message.to_owned()));
+        self.save([("jeden", vec![ending])], &markdown, &Redactor::new([""; 0]))
     }
 
     fn save(
         &self,
-        rows: impl IntoIterator<Item = Row>,
-        ending: Outcome,
+        suites: impl IntoIterator<Item = (&'static str, Vec<Row>)>,
         markdown: &str,
         redactor: &Redactor,
     ) -> Result<()> {
         if let Some(path) = &self.junit {
-            let ending = Row::new("the work is verified".into(), ending, String::new());
-            let cases = rows.into_iter().chain([ending]).map(|row| row.into_case(redactor)).collect();
+            let suite = |(name, rows): (&str, Vec<Row>)| Suite {
+                name: name.into(),
+                started: SystemTime::now(),
+                cases: rows.into_iter().map(|row| row.into_case(redactor)).collect(),
+            };
+            let suites: Vec<Suite> = suites.into_iter().filter(|(_, rows)| !rows.is_empty()).map(suite).collect();
             let mut xml = Vec::new();
-            junit::write(&[Suite { name: "jeden".into(), started: SystemTime::now(), cases }], &mut xml)?;
+            junit::write(&suites, &mut xml)?;
             write_file(path, &xml)?;
         }
         self.summary.iter().try_for_each(|path| write_file(path, redactor.redact(markdown).as_bytes()))
@@ -142,6 +151,19 @@ impl Row {
         Self { name, outcome, detail, output: String::new(), duration: Duration::ZERO }
     }
 
+    fn ending(outcome: Outcome) -> Self {
+        Self::new("the work is verified".into(), outcome, String::new())
+    }
+
+    fn rule(RuleReport { rule, outcome, detail }: &RuleReport) -> Self {
+        let (outcome, output) = match outcome {
+            RuleOutcome::Held => (Outcome::Passed, detail.clone()),
+            RuleOutcome::NotApplied => (Outcome::Skipped(detail.clone()), String::new()),
+            RuleOutcome::Refused | RuleOutcome::NeedsApproval => (Outcome::Failed(detail.clone()), String::new()),
+        };
+        Self { output, ..Self::new(rule.title().to_owned(), outcome, detail.clone()) }
+    }
+
     fn criterion(request: &Request, task: &Task, Criterion { index, text, check, finding }: &Criterion) -> Self {
         let own_check = checks(request).find(|frozen| Some(&frozen.check) == check.as_ref());
         let refusal = own_check.and_then(|check| result_of(request, check)?.refusal.as_ref());
@@ -177,6 +199,9 @@ impl Row {
 
     fn into_case(mut self, redactor: &Redactor) -> Case {
         let clean = |text: &str| redactor.redact(text).into_owned();
+        if let Outcome::Skipped(reason) = &mut self.outcome {
+            *reason = one_line(&clean(reason), 300);
+        }
         if let Outcome::Failed(reason) | Outcome::Error(reason) = &mut self.outcome {
             self.output = format!("{reason}\n{}", self.output);
             *reason = one_line(&clean(reason), 300);
@@ -195,8 +220,8 @@ struct Markdown<'s>(&'s Summary);
 impl Display for Markdown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Summary { session, completion: state, usage, isolation } = self.0;
-        match state.assurance {
-            Some(assurance) => writeln!(f, "## Verified: {assurance}\n")?,
+        match state.grade {
+            Some(grade) => writeln!(f, "## Verified: {grade}\n\nThat is: {}.\n", grade.meaning())?,
             None => writeln!(f, "## Not verified: {}\n", state.status)?,
         }
         if let Some(blocker) = &state.blocker {
@@ -229,13 +254,34 @@ fn write_request(f: &mut Formatter<'_>, state: &Completion, request: &Request) -
         writeln!(f, "| {word} | {} | {} |", inline(name), inline(detail))?;
     }
     writeln!(f)?;
+    request.proof.iter().try_for_each(|proof| write_rules(f, proof))?;
     let earlier = request.frozen.iter().flat_map(|frozen| &frozen.exceptions);
     let exceptions = earlier.chain(request.proof.iter().flat_map(|proof| &proof.exceptions)).cloned();
     let strikes = request
         .struck
         .iter()
         .map(|strike| format!("the review struck {} from the exam: {}", strike.test, strike.explanation));
-    exceptions.chain(strikes).try_for_each(|note| writeln!(f, "**Note:** {}\n", inline(&note)))
+    let approved = (request.approved.iter())
+        .map(|approved| format!("the review approved the change to {}: {}", approved.test, approved.explanation));
+    exceptions.chain(approved).chain(strikes).try_for_each(|note| writeln!(f, "**Note:** {}\n", inline(&note)))
+}
+
+fn write_rules(f: &mut Formatter<'_>, proof: &Proof) -> fmt::Result {
+    if !proof.rules.is_empty() {
+        writeln!(f, "| Outcome | Rule | Detail |\n|---|---|---|")?;
+        for RuleReport { rule, outcome, detail } in &proof.rules {
+            writeln!(f, "| {} | {} | {} |", rules::outcome_in_words(*outcome), rule.title(), inline(detail))?;
+        }
+        writeln!(f)?;
+    }
+    for Approval { test, diff } in &proof.approvals {
+        let flag = shell_line(["--may-change", test]);
+        writeln!(f, "**Needs approval:** {}\n\n{}", inline(&flag), fenced(diff))?;
+    }
+    if proof.unnoticed.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "**No check notices the changes at:** {}\n", inline(&rules::places(&proof.unnoticed)))
 }
 
 /// Text that stays text on one line: no markup, link or mention can come of it.

@@ -6,13 +6,13 @@ use std::io;
 use anstyle::Style;
 use jeden_config::communication::Effective;
 use jeden_contracts::completion::{
-    Assurance, Blocker, Completion, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus,
+    Blocker, Completion, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus,
 };
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck};
 use jeden_engine::Runner;
 
 use super::style::{BAD, BOLD, DIM, GOOD, NAME, WARN, hanging, one_line, printable};
-use super::{Format, hints};
+use super::{Format, hints, rules};
 use crate::flags::RunFlags;
 
 /// How much of a failing check's output is shown.
@@ -71,6 +71,10 @@ impl<'a> SummaryView<'a> {
         for check in &frozen.terms.checks {
             write_check(f, request, check)?;
         }
+        request.proof.iter().try_for_each(|proof| rules::write(f, proof))?;
+        for approved in &request.approved {
+            note(f, &format!("the review approved the change to {}: {}", approved.test, approved.explanation))?;
+        }
         for strike in &request.struck {
             note(f, &format!("the review struck {} from the exam: {}", strike.test, strike.explanation))?;
         }
@@ -84,11 +88,8 @@ impl<'a> SummaryView<'a> {
     fn ending(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Summary { session, completion, usage, isolation } = self.summary;
         let (status, style) = (completion.status, status_style(completion.status));
-        let detail = match (&completion.blocker, completion.assurance) {
-            (_, Some(Assurance::Checked)) => " checked: what failed before the work passes now".to_owned(),
-            (_, Some(Assurance::Reviewed)) => {
-                " reviewed: accepted on evidence, but no check went from red to green".to_owned()
-            }
+        let detail = match (&completion.blocker, completion.grade_in_words()) {
+            (_, Some(grade)) => format!(" {grade}"),
             (Some(blocker), None) => cause(status, blocker),
             (None, None) => String::new(),
         };

@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 use jeden_config::communication::Communication;
-use jeden_contracts::completion::{Assurance, Criterion, RequestStatus, Status, Summary, Task, Usage};
+use jeden_contracts::completion::{Criterion, RequestStatus, Status, Summary, Task, Usage};
+use jeden_contracts::rules::Grade;
 
 use crate::flags::RunFlags;
 use crate::output::hints::offers_a_waiver;
@@ -52,9 +53,10 @@ pub fn list(summary: Option<&Summary>) -> String {
 
 fn ending(Summary { session, completion, usage, .. }: &Summary) -> String {
     let (status, style) = (completion.status, status_style(completion.status));
-    let detail = match (&completion.blocker, completion.assurance) {
-        (_, Some(Assurance::Checked)) => "· a check that failed before passes now".to_owned(),
-        (_, Some(Assurance::Reviewed)) => "· reviewed on evidence".to_owned(),
+    let detail = match (&completion.blocker, completion.grade) {
+        (_, Some(Grade::Checked)) => "· a check that failed before passes now".to_owned(),
+        (_, Some(Grade::Tested)) => "· tested by its own tests".to_owned(),
+        (_, Some(Grade::Untested)) => "· reviewed on evidence".to_owned(),
         (Some(blocker), None) => format!("· {}", hanging(&blocker.message, 2)),
         (None, None) => String::new(),
     };

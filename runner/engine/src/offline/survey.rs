@@ -77,7 +77,7 @@ pub fn survey(
     jeden_proof::vet_terms(&terms).map_err(objection)?;
 
     let first = scratch.run(&terms, &tree, watcher)?;
-    scratch.prover.vet(&terms, &Baseline { snapshot: tree.id(), runs: first.clone() }).map_err(objection)?;
+    scratch.prover.vet(&terms, &Baseline::new(tree.id(), first.clone())).map_err(objection)?;
     let mut rounds = vec![first];
     for _ in 1..options.runs {
         rounds.push(scratch.run(&terms, &tree, watcher)?);

@@ -53,6 +53,7 @@ impl Run<'_> {
             jeden: env!("CARGO_PKG_VERSION").to_owned(),
             session,
             assurance: state.assurance,
+            grade: state.grade,
             requests: done()
                 .filter_map(|request| self.accepted(&state, request).transpose())
                 .collect::<Result<_, _>>()?,
@@ -102,6 +103,10 @@ impl Run<'_> {
             struck: request.struck.clone(),
             changed_pins: proofs().flat_map(|proof| proof.changed_pins.clone()).collect(),
             exceptions: frozen.exceptions.iter().chain(proofs().flat_map(|proof| &proof.exceptions)).cloned().collect(),
+            grade: request.grade,
+            rules: proofs().flat_map(|proof| proof.rules.clone()).collect(),
+            approved: request.approved.clone(),
+            unnoticed: proofs().flat_map(|proof| proof.unnoticed.clone()).collect(),
         }))
     }
 

@@ -66,6 +66,7 @@ pub fn for_executor(run: &Run<'_>, state: &Completion, budget: usize) -> String 
         let lists = [
             ("They assume", interface),
             ("Tests and test settings that you may change", may_edit),
+            ("Earlier tests that you may update or remove", terms.allowed.may_change),
             ("Leave unchanged", terms.protect),
             ("Tests that may keep failing", known_failing),
         ];

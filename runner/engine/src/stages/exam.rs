@@ -14,12 +14,18 @@ use crate::run::{Flow, Run};
 use crate::window::Window;
 
 const INSTRUCTIONS: &str = r#"You write hidden tests for a request that another agent will carry out and that has not been started. You can read the workspace but not change it.
-Test each rule that the request and its documents state, on inputs that no visible test uses, so that hard-coded answers and half-done work fail. Assume nothing that they do not state. The tests must fail today and pass for any correct solution.
-Use the project's own test runner, one named test for each rule, and a command that prints each test's name.
+Go through the request, and the documents that it points to, clause by clause. For each clause write at least one named test:
+- with inputs that no visible test uses, so that copied answers fail;
+- at its boundaries: empty, zero, one, the limit and one past it, wherever the clause reaches them;
+- for each error that it names, that the error is raised and nothing else changes;
+- where it states a property ("always", "never", "any order", a round trip), over many inputs from a fixed seed.
+Half-done work must fail: cover every function, case and path that the request lists, not only the first.
+Assume nothing that the request and the workspace do not state. The tests must fail today and pass for any correct solution.
+Use the project's own test runner, and a command that runs only your tests and prints each test's name.
 Answer with one JSON object:
 {"files":[{"path":NEW_FILE,"content":TEXT}],"command":SHELL_COMMAND,"interface":[],"conflicts":[]}
 interface: the names and signatures that your tests assume, never their inputs. The other agent is told nothing else.
-conflicts: visible tests that contradict the request."#;
+conflicts: the name, as its runner prints it, of each visible test that expects something that the request rules out. The operator decides on those."#;
 
 pub struct ExamWriter<'r, 'a> {
     pub run: &'r Run<'a>,

@@ -2,8 +2,9 @@
 
 use jeden_contracts::answer::{Plan, PlannedTask};
 use jeden_contracts::change::{Change, Control, Target};
-use jeden_contracts::completion::{Assurance, Blocker, Request, Status};
+use jeden_contracts::completion::{Blocker, Request, Status};
 use jeden_contracts::proof::Baseline;
+use jeden_contracts::rules::Requirement;
 use jeden_verifier::controller::{self, Draft};
 use jeden_workspace::Snapshot;
 
@@ -49,7 +50,7 @@ fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
         Some(tasks) => (adopt_contract(run, request, &ordered, tasks)?, false),
         None => inspect(run, &mut Intake { run, request, ordered: &ordered })?,
     };
-    let needs_a_red_check = request.orders.require == Some(Assurance::Checked)
+    let needs_a_red_check = request.orders.require == Some(Requirement::Checked)
         && !controller::can_be_checked(&measured.draft.terms, &measured.baseline);
     let wants_exam = wants_exam || needs_a_red_check && run.runner.client.is_some();
 
@@ -77,7 +78,7 @@ fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
 fn measure_orders(run: &Run<'_>, request: &Request) -> Flow<Measured> {
     let snapshot = run.snapshot("baseline")?;
     let draft = Draft::ordered(request);
-    let baseline = Baseline { snapshot: snapshot.id(), runs: Vec::new() };
+    let baseline = Baseline::new(snapshot.id(), Vec::new());
     or_cancel(run, request, (Measured { draft: draft.clone(), snapshot, baseline }).extend(run, draft)?)
 }
 

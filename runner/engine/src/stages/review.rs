@@ -5,6 +5,8 @@ use std::fmt::Write;
 use jeden_contracts::answer::Review;
 use jeden_contracts::chat::{Stage, ToolCall};
 use jeden_contracts::completion::{Completion, Criterion, Request, Task};
+use jeden_contracts::proof::Proof;
+use jeden_contracts::rules::Approval;
 use jeden_contracts::terms::CheckOrigin;
 use jeden_contracts::tool::{ToolOutcome, ToolStatus};
 use jeden_verifier::controller::{self, Round};
@@ -31,6 +33,10 @@ Answer with one JSON object:
 
 const FAILED_EXAM: &str = r#"The exam is a set of hidden tests, and it fails. If the work is wrong, answer "continue" and say which rule of the request is broken; the agent will read that, so never give a test's name, inputs or expected values. If a failing test demands something that the request does not support, strike it: add "struck":[{"test":NAME,"explanation":TEXT}]."#;
 
+const CHANGED_TESTS: &str = r#"The work changes or removes earlier tests, which are listed with their diffs. Approve each change that the request calls for: add "approved":[{"test":NAME,"explanation":TEXT}]. If one hides a regression, answer "continue" and say so. What you leave unapproved goes to the operator."#;
+
+const DISPUTED_TESTS: &str = r#"The author of the hidden tests says that the tests listed as disputed contradict the request. If a test does agree with the request, strike the claim: add "struck":[{"test":NAME,"explanation":TEXT}]. Any other goes to the operator."#;
+
 pub struct Reviewer<'r, 'a> {
     run: &'r Run<'a>,
     claim: &'r Claim,
@@ -51,6 +57,27 @@ impl<'r, 'a> Reviewer<'r, 'a> {
             let mut results = request.proof.iter().flat_map(|proof| &proof.results);
             results.any(|result| Some(result.run.check) == exam && result.refusal.is_some())
         })
+    }
+
+    fn proofs(&self) -> impl Iterator<Item = &Proof> {
+        self.state.open_requests().flat_map(|request| &request.proof)
+    }
+
+    fn has_disputes(&self) -> bool {
+        self.proofs().any(|proof| !proof.disputed.is_empty())
+    }
+
+    /// What the review may approve or strike.
+    fn decisions(&self, budget: usize) -> String {
+        let mut text = String::new();
+        for Approval { test, diff } in &self.state.approvals {
+            let diff = self.run.quote(diff, budget / self.state.approvals.len());
+            let _ = writeln!(text, "Changed earlier test {test}:\n{diff}");
+        }
+        for test in self.proofs().flat_map(|proof| &proof.disputed) {
+            let _ = writeln!(text, "Disputed test: {test}");
+        }
+        text
     }
 
     fn claim_in_words(&self, budget: usize) -> String {
@@ -90,7 +117,13 @@ impl Inspector for Reviewer<'_, '_> {
 
     fn instructions(&self, window: Window) -> String {
         let instructions = if window.is_small { small_model::REVIEW } else { INSTRUCTIONS };
-        if self.exam_fails() { format!("{instructions}\n{FAILED_EXAM}") } else { instructions.to_owned() }
+        let parts = [
+            Some(instructions),
+            self.exam_fails().then_some(FAILED_EXAM),
+            (!self.state.approvals.is_empty()).then_some(CHANGED_TESTS),
+            self.has_disputes().then_some(DISPUTED_TESTS),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 
     fn opening(&mut self, material: usize) -> Flow<String> {
@@ -102,8 +135,8 @@ impl Inspector for Reviewer<'_, '_> {
         }
         text += &self.claim_in_words(material / 8);
         let _ = write!(text, "Observations:\n{}", self.observed.text);
-        let proofs = self.state.open_requests().flat_map(|request| &request.proof);
-        let findings: Vec<&str> = proofs.flat_map(|proof| &proof.findings).map(String::as_str).collect();
+        text += &self.decisions(material / 6);
+        let findings: Vec<&str> = self.proofs().flat_map(|proof| &proof.findings).map(String::as_str).collect();
         if !findings.is_empty() {
             let _ = writeln!(text, "Look closely at these:\n{}", self.run.quote(&findings.join("\n"), material / 6));
         }
@@ -140,9 +173,9 @@ impl Inspector for Reviewer<'_, '_> {
             ("tasks", tuple(self.state.open_tasks().map(task))),
             ("requests", tuple(self.state.open_requests().map(request))),
         ];
-        parts.extend(
-            self.exam_fails().then(|| ("struck", list(object([("test", text()), ("explanation", explanation())])))),
-        );
+        let tests = || list(object([("test", text()), ("explanation", explanation())]));
+        parts.extend((self.exam_fails() || self.has_disputes()).then(|| ("struck", tests())));
+        parts.extend((!self.state.approvals.is_empty()).then(|| ("approved", tests())));
         object(parts)
     }
 

@@ -56,6 +56,9 @@ impl Rounds {
 
         let state = run.read(Completion::clone);
         let Some(cause) = state.blocker.clone().filter(|_| has_runnable_work(&state)) else { return Ok(None) };
+        if let Some(status) = cause.awaited_decision() {
+            return Err(Halt::Stop { status, blocker: cause });
+        }
         if state.open_tasks().all(|task| matches!(task.status, TaskStatus::Blocked | TaskStatus::Done)) {
             return Err(Halt::awaiting_answer(cause));
         }
@@ -81,7 +84,7 @@ impl Rounds {
             let Some(frozen) = &request.frozen else { continue };
             let baseline = complete_baseline(run, request, frozen)?;
             let terms = active_terms(&state, request);
-            let proof = run.prover.judge(
+            let proof = run.prover.prove(
                 &terms,
                 &baseline,
                 tree,
@@ -89,7 +92,7 @@ impl Rounds {
                 &mut |progress| run.status(progress),
                 &run.cancel,
             );
-            let proof = proof.during(run, "checks")?;
+            let proof = Box::new(proof.during(run, "checks")?);
             // Results on terms that the operator has since replaced would prove nothing.
             let is_current =
                 |now: &Completion| now.request(request.id).is_some_and(|now| active_terms(&state, now) == terms);

@@ -27,8 +27,8 @@ pub fn plan(state: &Completion) -> SessionUpdate {
 
 /// The end of a turn says nothing of the work, so the controller's word closes the message.
 pub fn verdict(state: &Completion) -> String {
-    match (state.assurance.filter(|_| state.complete), &state.blocker) {
-        (Some(assurance), _) => format!("**Complete** ({assurance})."),
+    match (state.grade, &state.blocker) {
+        (Some(grade), _) => format!("**Complete** ({grade})."),
         (None, Some(blocker)) => {
             let is_asking = blocker.lifted_by.first().is_some_and(|verb| verb == "answer");
             let first = if is_asking { "`/todo answer TEXT` replies, and then " } else { "" };

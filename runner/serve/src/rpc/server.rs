@@ -137,11 +137,21 @@ impl Server {
         if prompt.trim().is_empty() {
             return Err(Fault::new(Code::InvalidParams, "the request is empty; say what you want done"));
         }
-        let ProofOptions { checks, hidden_checks, hidden_dir, may_edit, protect, known_failing, exam } = proof;
+        let ProofOptions { checks, hidden_checks, hidden_dir, may_edit, may_change, protect, known_failing, exam } =
+            proof;
         let hidden_dir = hidden_dir.map(|folder| self.folder.join(folder).canonicalize()).transpose();
         let hidden_dir = hidden_dir.map_err(|error| format!("hiddenDir: {error}")).or_fault(Code::InvalidParams)?;
-        let orders =
-            Orders { checks, hidden_checks, hidden_dir, may_edit, protect, known_failing, exam, ..Orders::default() };
+        let orders = Orders {
+            checks,
+            hidden_checks,
+            hidden_dir,
+            may_edit,
+            may_change,
+            protect,
+            known_failing,
+            exam,
+            ..Orders::default()
+        };
         Ok(NewRequest { prompt, mode, orders }.into())
     }
 

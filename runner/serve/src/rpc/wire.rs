@@ -204,6 +204,7 @@ pub struct ProofOptions {
     pub hidden_checks: Vec<String>,
     pub hidden_dir: Option<PathBuf>,
     pub may_edit: Vec<String>,
+    pub may_change: Vec<String>,
     pub protect: Vec<String>,
     pub known_failing: Vec<String>,
     pub exam: Option<bool>,

@@ -2,9 +2,10 @@
 
 import { act, ask, badge, call, count, dollars, element, when } from "./dom.js";
 
-const ASSURANCE = {
+const GRADES = {
   checked: "A check that failed before the work passes now.",
-  reviewed: "Accepted on evidence by the review.",
+  tested: "The work's own tests catch a wrong value planted in the code.",
+  untested: "Accepted, but no check shows that the change does anything.",
 };
 const unfolded = new Set();
 
@@ -149,7 +150,7 @@ export function sessionView({ summary, activity }, grants) {
   const latest = status === "running" && activity.at(-1)?.title;
   return [
     element("a.back", { href: "#tasks" }, "‹ Sessions"),
-    element("div.line.status", badge(status), element("span", ASSURANCE[summary.assurance] ?? latest)),
+    element("div.line.status", badge(status), element("span", GRADES[summary.grade] ?? latest)),
     element("p.muted.facts", facts.filter(Boolean).join(" · ")),
     status !== "running" && blockerCard(summary, grants),
     summary.requests.toReversed().map((request) => requestCard(summary, request)),

@@ -1,7 +1,8 @@
-//! Holds a request to the assurance that the operator requires.
+//! Holds a request to the grade that the operator requires.
 
-use jeden_contracts::completion::{Assurance, Blocker, Completion, Request};
+use jeden_contracts::completion::{Blocker, Completion, Request};
 use jeden_contracts::proof::{Baseline, Census, CheckRun};
+use jeden_contracts::rules::{Grade, Requirement};
 use jeden_contracts::terms::{Check, Terms};
 
 use super::checks::active_terms;
@@ -15,15 +16,16 @@ pub fn can_be_checked(terms: &Terms, baseline: &Baseline) -> bool {
     })
 }
 
-/// Why no work should begin: a request requires `checked`, and could end only as `reviewed`.
+/// Why no work should begin: a request requires `checked`, and cannot reach it.
 pub fn unreachable_assurance(state: &Completion) -> Option<Blocker> {
-    let request =
-        state.open_requests().filter(|request| request.orders.require == Some(Assurance::Checked)).find(|request| {
+    let request = state.open_requests().filter(|request| request.orders.require == Some(Requirement::Checked)).find(
+        |request| {
             request
                 .frozen
                 .as_ref()
                 .is_some_and(|frozen| !can_be_checked(&active_terms(state, request), &frozen.baseline))
-        })?;
+        },
+    )?;
     let message = "--require checked cannot be met, because no command check has a failure today that the work could \
                    put right. Give a --check that fails until the work is done, such as a test of the new behaviour, \
                    or have one written with --exam --allow-command";
@@ -35,8 +37,13 @@ pub fn unreachable_assurance(state: &Completion) -> Option<Blocker> {
 }
 
 /// Why work that is otherwise acceptable is not.
-pub(super) fn shortfall(request: &Request, reached: Assurance) -> Option<String> {
-    let message =
-        "--require checked is not met: no check went from red to green on tests that were there before the work";
-    (Some(reached) < request.orders.require).then(|| message.to_owned())
+pub(super) fn shortfall(request: &Request, reached: Grade) -> Option<String> {
+    let required = request.orders.require?.least_grade();
+    let lack = match required {
+        Grade::Checked => "no check went from red to green on tests that were there before the work",
+        Grade::Tested | Grade::Untested => {
+            "the work brings no test that fails without it and catches a wrong value planted in its code"
+        }
+    };
+    (reached < required).then(|| format!("--require {required} is not met: {lack}"))
 }

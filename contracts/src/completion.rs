@@ -44,6 +44,9 @@ pub struct Completion {
     pub requests: Vec<Request>,
     pub tasks: Vec<Task>,
     pub blocker: Option<Blocker>,
+    /// Up to 100 files that differ from those which were verified. It is found when asked for, and never stored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_since: Vec<String>,
 }
 
 /// What every command that runs or lists retained work prints.

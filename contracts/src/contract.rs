@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::answer::{PlannedCriterion, PlannedTask};
 use crate::completion::{Completion, Criterion, Request, Task};
 use crate::schema;
-use crate::terms::Orders;
+use crate::terms::{Check, Orders};
 
 const VERSION: u32 = 1;
 
@@ -73,11 +73,20 @@ impl Contract {
             place => format!("at {place}: {error}"),
         };
         let faults: Vec<_> = validator.iter_errors(&document).take(5).map(describe).collect();
-        if faults.is_empty() {
-            serde_json::from_value(document).map_err(|error| error.to_string())
-        } else {
-            Err(faults.join("; "))
+        if !faults.is_empty() {
+            return Err(faults.join("; "));
         }
+        let contract: Self = serde_json::from_value(document).map_err(|error| error.to_string())?;
+        contract.all_checks().try_for_each(|check| vet_check(&check))?;
+        Ok(contract)
+    }
+
+    fn all_checks(&self) -> impl Iterator<Item = Check> {
+        let commands = self.checks.iter().chain(&self.hidden_checks);
+        let criteria = self.tasks.iter().flat_map(|task| &task.criteria);
+        commands
+            .map(|command| Check::Command { command: command.clone() })
+            .chain(criteria.filter_map(PlannedCriterion::check).cloned())
     }
 
     /// What a request was frozen with. The exam's own tests stay hidden.
@@ -117,6 +126,30 @@ impl Orders {
 
 const CRITERION_FORMS: &str =
     "is no criterion; write a text, or `text` with a `check` of {command}, {file, contains} or {absent}, all strings";
+
+/// Finds a check that could never fail, and one that an escape sequence has changed.
+fn vet_check(check: &Check) -> Result<(), String> {
+    let is_idle = |line: &str| line.trim().is_empty() || line.trim().starts_with('#');
+    let texts = match check {
+        Check::Command { command } if command.lines().all(is_idle) => {
+            return Err(format!("the check {command:?} is empty or only a comment, so it could never fail"));
+        }
+        Check::File { file, contains: Some(text) } if text.is_empty() => {
+            return Err(format!(
+                "`contains` is empty for {file}, so any text would do; give one, or leave the key out"
+            ));
+        }
+        Check::Command { command: text } | Check::Absent { absent: text } => vec![text],
+        Check::File { file, contains } => [file].into_iter().chain(contains).collect(),
+    };
+    // What `\0`, `\a`, `\b`, `\v` and `\f` become between double quotes.
+    match texts.into_iter().find(|text| text.contains(['\0', '\x07', '\x08', '\x0b', '\x0c'])) {
+        Some(text) => {
+            Err(format!("an escape such as \\b has put a control character into {text:?}; double the backslash"))
+        }
+        None => Ok(()),
+    }
+}
 
 fn planned(task: &Task) -> PlannedTask {
     let criterion = |Criterion { text, check, .. }: &Criterion| match check {

@@ -30,10 +30,14 @@ pub struct Subject {
     pub digest: TreeDigest,
 }
 
-/// Of the paths, modes and contents of the files that `.gitignore` does not exclude.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct TreeDigest {
+    /// Of the paths, modes and contents of the files that `.gitignore` does not exclude.
     pub sha256: Digest,
+    /// What `git rev-parse COMMIT^{tree}` gives for a commit of this work. Absent where no commit could hold it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git_tree: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -73,6 +77,9 @@ pub struct Accepted {
     pub tasks: Vec<Task>,
     pub terms: Terms,
     pub baseline_tree: Digest,
+    /// Of the paths and contents of the files that hidden checks were given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hidden_tree: Option<Digest>,
     pub results: Vec<Outcome>,
     pub struck: Vec<Strike>,
     pub changed_pins: Vec<String>,

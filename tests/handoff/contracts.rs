@@ -60,6 +60,63 @@ fn a_wrong_contract_is_refused_by_place_before_a_session_exists() {
     assert!(world.sessions().is_empty());
 }
 
+fn with_check(check: &str) -> String {
+    format!("tasks:\n- text: a\n  criteria:\n  - text: b\n    check:{check}\n")
+}
+
+#[test]
+fn a_contract_that_its_syntax_would_change_is_refused_with_the_cause() {
+    let task = r#"{"text": "a", "criteria": ["b"]}"#;
+    let cases = [
+        (with_check("\n      command: ! test -e x"), "takes `!` for a tag"),
+        (with_check(" {command: !grep -q a b}"), "takes `!grep` for a tag"),
+        (format!("tasks: [{task}]\nchecks:\n- ! test -e x"), "for a tag"),
+        (with_check("\n      command: &>log test -e x"), "for an anchor"),
+        (with_check(""), "yaml:5:5: YAML reads no value for `check`"),
+        (with_check("\n      file: a.c\n      contains: #include"), "no value for `contains`"),
+        (with_check("\n      file: a.md\n      contains: # Title"), "no value for `contains`"),
+        (with_check("\n      file: a.c\n      contains: null"), "no value for `contains`"),
+        (with_check(" {file: a.txt, contains: one, two}"), "no value for `two`"),
+        (with_check("\n      file: a.css\n      contains: color #fff"), "takes `#fff` for a comment"),
+        (with_check("\n      command: grep -q \"a # b\" c"), "for a comment"),
+        (with_check("\n      command: a\n      command: b"), "command"),
+        (with_check(" {file: a.txt, contains: ''}"), "`contains` is empty"),
+        (with_check(" {command: '# later'}"), "only a comment"),
+        (with_check(r#" {command: "! grep '\bTODO' a"}"#), "double the backslash"),
+        (with_check(" {}"), "/tasks/0/criteria/0"),
+        (format!("tasks: [{task}]\n---\nchecks: [a]"), "document"),
+        (format!(r#"{{"checks": ["a"], "tasks": [{task}], "checks": []}}"#), "`checks` stands twice"),
+        (r#"{"tasks": [{"text": "a", "criteria": ["b"], "criteria": ["c"]}]}"#.to_owned(), "`criteria` stands twice"),
+    ];
+    let world = plain();
+    for (text, cause) in cases {
+        world.given("c.yaml", text);
+        world.jeden(&["pursue", "--contract", "c.yaml", "--plan"]).assert_code(exit::USAGE).assert_says(cause);
+    }
+    assert!(world.sessions().is_empty());
+}
+
+#[test]
+fn quotes_comments_anchors_and_emptied_lists_read_as_written() {
+    let world = plain();
+    let contract = "# Zażółć\n\
+        checks:   # none yet\n\
+        hiddenChecks: [&negated '! test -e x']\n\
+        tasks:\n\
+        - text: it's a task # of one line\n  \
+          criteria:\n  \
+          - {text: b, check: {command: *negated}}\n  \
+          - text: c\n    \
+            check:\n      \
+              file: a#b.css   ## the sheet\n      \
+              contains: 'color #fff' #quoted\n";
+    world.given("c.yaml", contract);
+    let task = &world.jeden(&["pursue", "--contract", "c.yaml", "--plan", "--json"]).assert_ok().json()["tasks"][0];
+    assert_eq!(task["text"], "it's a task");
+    assert_eq!(task["criteria"][0]["check"], json!({"command": "! test -e x"}));
+    assert_eq!(task["criteria"][1]["check"], json!({"file": "a#b.css", "contains": "color #fff"}));
+}
+
 #[test]
 fn the_objective_comes_from_a_file_or_from_standard_input_when_asked() {
     let world = plain();

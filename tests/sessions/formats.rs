@@ -60,6 +60,15 @@ fn a_version_1_receipt_verifies() {
 }
 
 #[test]
+fn a_version_1_receipt_takes_its_own_hidden_files_only() {
+    let world = World::new();
+    world.set("SAMPLE", project_root().join("tests/sessions/samples/1/hidden")).given("state.txt", "fixed\n");
+    let rerun = r#"jeden verify "$SAMPLE/receipt-r1.json" --rerun --hidden-dir ../files"#;
+    world.sh(&format!(r#"cp -r "$SAMPLE/files" .. && {rerun}"#)).assert_ok();
+    world.given("../files/check.sh", "").sh(rerun).assert_code(exit::FAILED).assert_says("other files");
+}
+
+#[test]
 fn a_newer_format_is_refused_and_left_alone() {
     for name in ["state.json", "completion.json"] {
         let world = version_1();

@@ -35,13 +35,6 @@ pub fn parse_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<Option
     Document { path: path.to_owned(), text: text.to_owned() }.parse_json()
 }
 
-/// Reads a file that must exist: JSON if its name or its text says so, else YAML.
-pub fn read_yaml_or_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let missing = || Error::reading(path)(io::Error::new(ErrorKind::NotFound, "no such file"));
-    let document = Document::open(path)?.ok_or_else(missing)?;
-    document.parse()?.ok_or_else(|| document.malformed((1, 1), "the file is empty"))
-}
-
 #[derive(Debug, Clone)]
 pub(crate) struct Document {
     pub path: PathBuf,
@@ -67,6 +60,11 @@ impl Document {
         }
     }
 
+    /// For a file that must exist.
+    pub fn require(path: &Path) -> Result<Self> {
+        Self::open(path)?.ok_or_else(|| Error::reading(path)(io::Error::new(ErrorKind::NotFound, "no such file")))
+    }
+
     /// JSON is welcome under a YAML name too, with the comments that YAML would misread.
     pub fn is_json(&self) -> bool {
         self.path.extension().is_some_and(|extension| extension == "json" || extension == "jsonc")
@@ -74,7 +72,7 @@ impl Document {
             || ["//", "/*"].iter().any(|comment| self.text.trim_start().starts_with(comment))
     }
 
-    fn parse<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<Option<T>> {
         if self.is_json() { self.parse_json() } else { self.parse_yaml() }
     }
 

@@ -6,6 +6,7 @@
 mod code_hider;
 pub mod communication;
 pub mod context;
+mod contract_file;
 pub mod contracts;
 mod document;
 mod edit;
@@ -16,7 +17,8 @@ mod layers;
 mod settings;
 pub mod workspace;
 
-pub use document::{parse_json, read_json, read_yaml_or_json};
+pub use contract_file::read_contract_file;
+pub use document::{parse_json, read_json};
 pub use edit::Layer;
 pub use env_file::{merge_env_file, store_in_env_file};
 pub use error::{Error, Result};

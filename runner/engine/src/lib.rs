@@ -20,6 +20,7 @@ mod engine;
 mod error;
 mod frontend;
 mod grammar;
+mod hidden_files;
 mod isolation;
 pub mod offline;
 mod operation;
@@ -37,6 +38,7 @@ mod stages;
 mod stall;
 mod toolkit;
 pub mod trial;
+mod vouching;
 mod window;
 
 pub use attachments::{attach, attachment_of};

@@ -87,7 +87,9 @@ impl Runner {
         let shown = self.settings.communication.effective();
         let frontend = &Presenter::new(frontend, shown);
         let mut summary = Run::new(self, session, &operation, frontend, cancel)?.perform(operation)?;
-        if let Some(isolation) = summary.isolation.as_ref().filter(|_| !summary.completion.is_only_planned()) {
+        // Edits made after a verdict are not the session's work, and must not bury its verified commit.
+        let has_own_work = !summary.completion.is_only_planned() && summary.completion.changed_since.is_empty();
+        if let Some(isolation) = summary.isolation.as_ref().filter(|_| has_own_work) {
             self.commit(isolation, &summary)?;
         }
         summary.completion.text = shown.present(&summary.completion.text);

@@ -104,6 +104,11 @@ impl Registry {
         Toolbox::new(self.clone(), Role::Inspector, Grants::default())
     }
 
+    /// Whether the tool of this name starts programs.
+    pub fn runs_programs(&self, name: &str) -> bool {
+        self.0.everyday.iter().chain(&self.0.others).any(|tool| tool.name() == name && tool.effect() == Effect::Run)
+    }
+
     pub fn jail(&self) -> &Jail {
         &self.0.setup.jail
     }

@@ -5,6 +5,7 @@
 mod diff;
 pub mod jail;
 mod remove;
+mod repository;
 mod restore;
 mod sandbox;
 mod snapshot;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 pub use diff::{Change, ChangeKind, diff};
 use jeden_contracts::Digest;
 pub use remove::remove_all;
+pub use repository::{BaseError, Commit, Difference, Repository};
 pub use restore::{Applied, Obstacle};
 pub use sandbox::{Level, Policy, Sandbox};
 pub use snapshot::{Entry, Folder, FolderKind, Mode, Skipped, Snapshot, Tracker};
@@ -41,6 +43,8 @@ pub enum Error {
     NetworkStaysOn,
     #[error("{} is in no git checkout ({message}); run `git init` there, or work in place", path.display())]
     NoRepository { path: PathBuf, message: String },
+    #[error("the submodule {} lacks commit {commit}, which the base has it at; run `git fetch --unshallow` in it", path.display())]
+    ShallowSubmodule { path: PathBuf, commit: String },
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
     #[error(transparent)]

@@ -105,7 +105,7 @@ fn read_objective(path: &Path) -> Result<String> {
 
 fn read_contract(path: &Path) -> Result<Contract> {
     let wrong = |fault| CliError::Usage(format!("{} is not a valid contract: {fault}", path.display()));
-    let mut contract = Contract::read(jeden_config::read_yaml_or_json(path)?).map_err(wrong)?;
+    let mut contract = Contract::read(jeden_config::read_contract_file(path)?).map_err(wrong)?;
     if let Some(folder) = &mut contract.hidden_dir {
         let beside = path.with_file_name("").join(&folder);
         *folder = flags::folder(&beside.to_string_lossy()).map_err(|fault| wrong(format!("at /hiddenDir: {fault}")))?;

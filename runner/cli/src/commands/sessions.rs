@@ -102,7 +102,7 @@ impl Among {
 
 fn show(engine: &Engine, name: &str, full: bool, format: Format) -> Result<()> {
     let mut session = engine.open_session(name)?;
-    let (summary, history) = (session.current_summary()?, session.history(|kind| full || kind != Kind::Internal)?);
+    let (summary, history) = (engine.standing(&mut session)?, session.history(|kind| full || kind != Kind::Internal)?);
     if session.is_torn() {
         view::warn(&[format!("the last record is torn; `jeden resume {}` continues in a child session", session.id())]);
     }

@@ -134,7 +134,7 @@ impl Todo {
             }
             Action::List(which) => {
                 let mut session = which.open(&engine)?;
-                let summary = session.current_summary()?;
+                let summary = engine.standing(&mut session)?;
                 (session, summary)
             }
             Action::Pause(what) => steer(what, Control::Pause)?,

@@ -70,7 +70,7 @@ struct Report<'a>(&'a Verification);
 
 impl Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Verification { fault, signer, principal, assurance, requests, exceptions, reruns, .. } = self.0;
+        let Verification { fault, signer, principal, git_tree, assurance, requests, exceptions, reruns, .. } = self.0;
         match fault {
             None => writeln!(f, "{GOOD}The receipt holds for this tree.{GOOD:#}"),
             Some(fault) => writeln!(f, "{BAD}The receipt does not hold:{BAD:#} {}", printable(fault)),
@@ -82,6 +82,7 @@ impl Display for Report<'_> {
             }
             (None, _) => {}
         }
+        git_tree.iter().try_for_each(|tree| writeln!(f, "  git tree   {}", printable(tree)))?;
         requests.iter().try_for_each(|prompt| writeln!(f, "  request    {}", one_line(prompt, 80)))?;
         assurance.iter().try_for_each(|assurance| writeln!(f, "  assurance  {assurance}"))?;
         exceptions.iter().try_for_each(|exception| writeln!(f, "  exception  {}", printable(exception)))?;

@@ -94,6 +94,7 @@ impl<'a> SummaryView<'a> {
             (None, None) => String::new(),
         };
         writeln!(f, "\n{style}{status}{style:#}{detail}")?;
+        write!(f, "{}", outdated_note(completion))?;
         let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
         let (revision, calls, tokens) = (completion.revision, usage.calls, usage.total_tokens);
         writeln!(f, "{DIM}session {session}, revision {revision}; {calls} model calls, {tokens} tokens{cost}{DIM:#}")?;
@@ -189,6 +190,15 @@ fn write_output_end(f: &mut Formatter<'_>, output: &str) -> fmt::Result {
 
 fn note(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
     writeln!(f, "  {WARN}note:{WARN:#} {}", hanging(text, 8))
+}
+
+/// A line for complete work whose files have changed since; otherwise nothing.
+pub fn outdated_note(completion: &Completion) -> String {
+    if !completion.complete || completion.changed_since.is_empty() {
+        return String::new();
+    }
+    let paths = one_line(&completion.changed_since.join(", "), 200);
+    format!("{WARN}That verdict is about earlier files.{WARN:#} Changed since, and not verified: {paths}\n")
 }
 
 /// Whether the operator has paused any of the work.

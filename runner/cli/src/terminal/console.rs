@@ -68,7 +68,7 @@ impl Console {
             }
             ["/open", name] => {
                 let mut session = self.engine.open_session(name)?;
-                let summary = session.current_summary()?;
+                let summary = self.engine.standing(&mut session)?;
                 self.workspace = surroundings::workspace_of(Some(&session), None)?;
                 self.session = Some(session);
                 View::Tasks(Box::new(summary))

@@ -10,7 +10,7 @@ use crate::flags::RunFlags;
 use crate::output::hints::offers_a_waiver;
 use crate::output::shell_line;
 use crate::output::style::{BOLD, DIM, NAME, hanging, printable};
-use crate::output::summary::{SummaryView, is_on_hold, mark, status_style};
+use crate::output::summary::{SummaryView, is_on_hold, mark, outdated_note, status_style};
 
 pub const NONE: &str = "No retained tasks. A request stays here until it is verified.";
 
@@ -61,6 +61,7 @@ fn ending(Summary { session, completion, usage, .. }: &Summary) -> String {
         (None, None) => String::new(),
     };
     let mut text = format!("{style}{status}{style:#} {detail} {DIM}· {}{DIM:#}\n", spent(usage));
+    text += &outdated_note(completion);
     if matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
         return text;
     }

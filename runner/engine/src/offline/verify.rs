@@ -13,7 +13,10 @@ use jeden_workspace::Snapshot;
 use serde::Serialize;
 
 use super::{Scratch, Watcher};
-use crate::{Engine, EngineError};
+use crate::{Engine, EngineError, hidden_files};
+
+const OTHER_HIDDEN_FILES: &str =
+    "--hidden-dir holds other files than those that the receipt names; give the folder as it was for the run";
 
 #[derive(Debug, Clone, Default)]
 pub struct VerifyOptions {
@@ -34,6 +37,8 @@ pub struct Verification {
     /// The signer's name in the allowed signers, or that it is the user's own key.
     pub principal: Option<String>,
     pub tree: Option<Digest>,
+    /// The git tree that the receipt names, to be matched with a commit's.
+    pub git_tree: Option<String>,
     pub assurance: Option<Assurance>,
     pub requests: Vec<String>,
     pub exceptions: Vec<String>,
@@ -77,6 +82,7 @@ pub fn verify(
         );
     }
     let requests = &statement.predicate.requests;
+    found.git_tree.clone_from(&statement.subject[0].digest.git_tree);
     found.assurance = statement.predicate.assurance;
     found.requests = requests.iter().map(|request| request.prompt.clone()).collect();
     found.exceptions = requests.iter().flat_map(|request| request.exceptions.clone()).collect();
@@ -91,9 +97,13 @@ pub fn verify(
         return refuse(found, fault.to_string());
     }
     let hidden = options.hidden_dir.as_ref().map(|folder| scratch.tracker.import(folder)).transpose();
-    let hidden = hidden.map_err(EngineError::machine)?.map(|files| files.id());
+    let hidden = hidden.map_err(EngineError::machine)?;
     for request in requests.iter().filter(|_| options.rerun) {
-        rerun(&scratch, request, (&tree, hidden), watcher, &mut found)?;
+        let own_files = hidden.as_ref().filter(|files| hidden_files::are_named_by(request, files));
+        if request.terms.hidden_files.is_some() && hidden.is_some() && own_files.is_none() {
+            found.fault.get_or_insert_with(|| OTHER_HIDDEN_FILES.to_owned());
+        }
+        rerun(&scratch, request, (&tree, own_files.map(Snapshot::id)), watcher, &mut found)?;
     }
     if let Some(Rerun { check, .. }) = found.reruns.iter().find(|rerun| rerun.passed.is_none()) {
         found

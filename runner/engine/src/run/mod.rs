@@ -34,11 +34,10 @@ pub use self::budget::Spending;
 use self::delegation::Parent;
 pub use self::halt::{During, Flow, Halt};
 
-use crate::confinement;
 use crate::stages::execution::Executor;
 use crate::stages::outside::Outsider;
 use crate::stages::{planning, verification};
-use crate::{EngineError, Frontend, NewRequest, Operation, Runner};
+use crate::{EngineError, Frontend, NewRequest, Operation, Runner, confinement, vouching};
 
 pub struct Run<'a> {
     pub runner: &'a Runner,
@@ -143,6 +142,7 @@ impl<'a> Run<'a> {
             }
             Operation::Continue => {}
         }
+        let had_verdict = self.read(|state| state.complete);
         match self.budget.watching_the_clock(&self.cancel, || self.conclude(self.work(only_plan))) {
             Ok(()) | Err(Halt::Settled) => {}
             Err(Halt::Stop { status, blocker }) => self.stop(status, blocker)?,
@@ -152,7 +152,15 @@ impl<'a> Run<'a> {
                 return Err(error);
             }
         }
-        Ok(self.summary())
+        let mut summary = self.summary();
+        // An earlier verdict may be out of date, and isolated work is about to be committed under this one.
+        if had_verdict || summary.isolation.is_some() {
+            let changed = vouching::changed_since_verdict(&summary.completion, &self.tracker)?;
+            if !changed.is_empty() {
+                vouching::withhold_verdict(&mut summary.completion, changed);
+            }
+        }
+        Ok(summary)
     }
 
     fn add(&self, NewRequest { prompt, mode, mut orders }: NewRequest) -> Result<(), EngineError> {

@@ -7,14 +7,16 @@ use std::path::{Path, PathBuf};
 
 use jeden_attest::{SigningKey, signature_path};
 use jeden_contracts::change::Change;
-use jeden_contracts::completion::{Completion, Request, RequestStatus, Summary};
+use jeden_contracts::completion::{Completion, Request, Summary};
 use jeden_contracts::proof::CheckResult;
 use jeden_contracts::receipt::{self, Accepted, LedgerHead, Outcome, Receipt, Statement, Subject, TreeDigest};
 use jeden_verifier::controller::active_terms;
 use jeden_verifier::receipt::abridged;
+use jeden_workspace::{Repository, Snapshot};
 
 use super::{Flow, Halt, Run};
-use crate::EngineError;
+use crate::vouching::{Proved, accepted_requests};
+use crate::{EngineError, hidden_files};
 
 impl Run<'_> {
     /// A receipt that a crash or a full disk prevented is written by the next invocation.
@@ -41,23 +43,19 @@ impl Run<'_> {
     fn write_receipt(&self) -> Result<PathBuf, Box<dyn Error>> {
         let Summary { session, completion: state, usage, .. } = self.session().summary();
         let head = self.session().head();
-        let done =
-            || state.requests.iter().filter(|request| request.status == RequestStatus::Done && !request.archived);
-        let tree = match done().rev().find_map(|request| request.proof.as_ref()) {
-            Some(proof) => self.tracker.load(proof.tree)?,
-            None => self.tracker.snapshot()?,
-        };
+        let done = || accepted_requests(&state);
+        let Proved { tree, changed } = Proved::find(&state, &self.tracker)?.ok_or("the session holds no proof")?;
         let workspace = self.runner.workspace();
-        let policy = self.sandbox.policy();
+        let git_tree = if changed.is_empty() { self.git_tree() } else { None };
         let predicate = Receipt {
             jeden: env!("CARGO_PKG_VERSION").to_owned(),
             session,
             assurance: state.assurance,
             grade: state.grade,
             requests: done()
-                .filter_map(|request| self.accepted(&state, request).transpose())
+                .filter_map(|request| self.accepted(&state, request, &tree).transpose())
                 .collect::<Result<_, _>>()?,
-            excluded: (policy.masked.iter().chain(&self.runner.options.reports).chain(&self.logs))
+            excluded: (self.withheld_paths().iter())
                 .filter_map(|path| Some(path.strip_prefix(workspace).ok()?.into()))
                 .collect(),
             sandbox: self.sandbox.level().name().to_owned(),
@@ -67,7 +65,7 @@ impl Run<'_> {
         let name = workspace.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let statement = Statement {
             statement_type: receipt::STATEMENT_TYPE.to_owned(),
-            subject: [Subject { name, digest: TreeDigest { sha256: tree.tree_digest() } }],
+            subject: [Subject { name, digest: TreeDigest { sha256: tree.tree_digest(), git_tree } }],
             predicate_type: receipt::PREDICATE_TYPE.to_owned(),
             predicate,
         };
@@ -83,7 +81,33 @@ impl Run<'_> {
         Ok(path)
     }
 
-    fn accepted(&self, state: &Completion, request: &Request) -> Result<Option<Accepted>, jeden_workspace::Error> {
+    /// What may lie in the checkout without being a part of the work.
+    fn withheld_paths(&self) -> Vec<PathBuf> {
+        [&self.sandbox.policy().masked[..], &self.runner.options.reports, &self.logs].concat()
+    }
+
+    /// Git's name for the workspace as it is now. A receipt holds without it, so a failure is only told.
+    fn git_tree(&self) -> Option<String> {
+        self.runner.workspace().ancestors().find(|folder| folder.join(".git").exists())?;
+        let found = Repository::confined(self.sandbox.policy()).and_then(|repository| {
+            let tree = repository.present_tree(&self.withheld_paths())?;
+            Ok((!repository.has_edited_submodule()?).then_some(tree))
+        });
+        match found {
+            Ok(Some(tree)) => return Some(tree),
+            Ok(None) => self.warn("the receipt names no git tree, because a submodule has uncommitted edits"),
+            Err(jeden_workspace::Error::NoRepository { .. }) => {}
+            Err(error) => self.warn(format!("the receipt names no git tree: {error}")),
+        }
+        None
+    }
+
+    fn accepted(
+        &self,
+        state: &Completion,
+        request: &Request,
+        subject: &Snapshot,
+    ) -> Result<Option<Accepted>, jeden_workspace::Error> {
         let Some(frozen) = &request.frozen else { return Ok(None) };
         let outcome = |result: &CheckResult| {
             let baseline = frozen.baseline.runs.iter().find(|run| run.check == result.run.check)?;
@@ -91,6 +115,16 @@ impl Run<'_> {
             Some(Outcome { check: last.check, baseline, last, turned_green: result.turned_green })
         };
         let proofs = || request.proof.iter();
+        let mut exceptions = frozen.exceptions.clone();
+        for proof in proofs() {
+            exceptions.extend_from_slice(&proof.exceptions);
+            let own_tree = self.tracker.load(proof.tree)?.tree_digest();
+            if own_tree != subject.tree_digest() {
+                let (id, tree) = (request.id, own_tree.short());
+                exceptions.push(format!("request {id} was verified on tree {tree}, and not again after later work"));
+            }
+        }
+        let hidden_files = frozen.terms.hidden_files.map(|id| self.tracker.load(id)).transpose()?;
         Ok(Some(Accepted {
             id: request.id,
             prompt: request.prompt.clone(),
@@ -99,10 +133,11 @@ impl Run<'_> {
             tasks: state.tasks_of(request.id).cloned().collect(),
             terms: active_terms(state, request),
             baseline_tree: self.tracker.load(frozen.baseline.snapshot)?.tree_digest(),
+            hidden_tree: hidden_files.as_ref().map(hidden_files::digest),
             results: proofs().flat_map(|proof| &proof.results).filter_map(outcome).collect(),
             struck: request.struck.clone(),
             changed_pins: proofs().flat_map(|proof| proof.changed_pins.clone()).collect(),
-            exceptions: frozen.exceptions.iter().chain(proofs().flat_map(|proof| &proof.exceptions)).cloned().collect(),
+            exceptions,
             grade: request.grade,
             rules: proofs().flat_map(|proof| proof.rules.clone()).collect(),
             approved: request.approved.clone(),

@@ -9,9 +9,10 @@ use crate::EngineError;
 use crate::operator::{self, Act, Intervention};
 
 pub(super) fn todo(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
+    let engine = scope.engine;
     let session = scope.session()?;
     let (action, rest) = match first_word(arguments) {
-        ("" | "list", "") => return Ok(View::Tasks(Box::new(session.current_summary()?))),
+        ("" | "list", "") => return Ok(View::Tasks(Box::new(engine.standing(session)?))),
         ("continue", "") => return Ok(View::Continue),
         ("answer", text) => {
             let act = Act::Answer { text: unquoted(text).to_owned() };

@@ -181,7 +181,11 @@ fn tasks(Summary { session, completion, .. }: &Summary) -> Table {
         rows.extend(completion.tasks_of(request.id).map(|task| row![format!("  {}", task.id), task.status, task.text]));
     }
     let cause = completion.blocker.as_ref().map(|blocker| format!(": {}", blocker.message)).unwrap_or_default();
-    let remark = format!("Session {session} is {}{cause}", completion.status);
+    let mut remark = format!("Session {session} is {}{cause}", completion.status);
+    if completion.complete && !completion.changed_since.is_empty() {
+        let paths = one_line(&completion.changed_since.join(", "), 200);
+        remark += &format!(", for earlier files. Changed since, and not verified: {paths}");
+    }
     Table { remark, ..Table::new(&["ID", "STATUS", "WORK"], rows, "") }
 }
 

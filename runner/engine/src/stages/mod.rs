@@ -1,6 +1,7 @@
 //! The stages. Each is a conversation of its own, and none decides anything: it asks the controller.
 
 mod brief;
+mod commands_run;
 mod compaction;
 mod exam;
 pub mod execution;

@@ -1,4 +1,5 @@
 //! The controller's own observations, made before the review: each check, each named place and the diff.
+//! The commands that the executor ran follow them.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -13,6 +14,7 @@ use jeden_verifier::place::Places;
 use jeden_workspace::Snapshot;
 use jeden_workspace::jail::{Jail, Kind};
 
+use super::commands_run;
 use crate::data;
 use crate::run::{During, Flow, Run};
 
@@ -36,6 +38,7 @@ impl Observed {
         state.open_requests().for_each(|request| observed.checks(run, request, material / 4));
         observed.places(run, state, material / 4);
         observed.diff(run, state, tree, material * 2 / 5)?;
+        observed.text += &commands_run::account(run, state, material / 6)?;
         Ok(observed)
     }
 

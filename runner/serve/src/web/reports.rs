@@ -56,7 +56,7 @@ impl Detail {
         let mut activity = session.history(|kind| !matches!(kind, Kind::Internal | Kind::ToolResult))?;
         activity.drain(..activity.len().saturating_sub(ACTIVITY_ITEMS));
         activity.iter_mut().for_each(|item| item.text.truncate(item.text.floor_char_boundary(ACTIVITY_CHARS)));
-        Ok(Some(Self { summary: session.current_summary()?, activity, length }))
+        Ok(Some(Self { summary: api.engine.standing(&mut session)?, activity, length }))
     }
 }
 

@@ -112,6 +112,12 @@ impl Snapshot {
         *self.0.id.get_or_init(|| Digest::of(manifest::encode(self).index))
     }
 
+    /// The id that jeden 0.1.0 gave these files. It knew neither permissions nor empty folders.
+    pub fn first_format_id(&self) -> Digest {
+        let entries = self.entries().iter().map(|entry| Entry { permissions: None, ..entry.clone() });
+        Self::new(entries.collect(), self.skipped().to_vec(), Vec::new()).id()
+    }
+
     /// A digest of the files that are not ignored, which is the same for every checkout of them.
     pub fn tree_digest(&self) -> Digest {
         *self.0.tree_digest.get_or_init(|| {

@@ -27,8 +27,11 @@ pub struct Git {
 
 impl Git {
     pub fn around(policy: &Policy) -> Result<Self, Error> {
-        let inside = Self::new(policy);
-        Ok(Self { root: inside.text(&["rev-parse", "--show-toplevel"])?.into(), ..inside })
+        Self::new(policy).at_top()
+    }
+
+    pub fn at_top(self) -> Result<Self, Error> {
+        Ok(Self { root: self.text(&["rev-parse", "--show-toplevel"])?.into(), ..self })
     }
 
     pub fn confined(mut policy: Policy) -> Self {
@@ -48,7 +51,16 @@ impl Git {
     }
 
     pub fn with_index(&self, index: &Path) -> Self {
-        Self { base: self.base.clone().env("GIT_INDEX_FILE", index), ..self.clone() }
+        self.with_variable("GIT_INDEX_FILE", index)
+    }
+
+    pub fn with_variable(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self { base: self.base.clone().env(name, value), ..self.clone() }
+    }
+
+    /// Gives git this input, and returns its output as it is.
+    pub fn feed(&self, arguments: &[&str], input: Vec<u8>) -> Result<Vec<u8>, Error> {
+        self.run(self.base.clone().stdin(input), arguments)
     }
 
     /// `None` before the first commit.

@@ -6,7 +6,7 @@ mod ignored;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use git::Git;
+pub(crate) use git::Git;
 
 use crate::{Error, Policy, cannot, remove_all};
 
@@ -76,7 +76,7 @@ pub fn path_in_repository(policy: &Policy) -> Option<PathBuf> {
 }
 
 /// Git trusts what an index says of a file only if the index is the newer of the two, so the copy keeps its date.
-fn copy_index(real: &Path, copy: &Path) -> std::io::Result<()> {
+pub(crate) fn copy_index(real: &Path, copy: &Path) -> std::io::Result<()> {
     fs::copy(real, copy)?;
     fs::File::options().write(true).open(copy)?.set_modified(real.metadata()?.modified()?)
 }

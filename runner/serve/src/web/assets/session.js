@@ -152,6 +152,8 @@ export function sessionView({ summary, activity }, grants) {
     element("a.back", { href: "#tasks" }, "‹ Sessions"),
     element("div.line.status", badge(status), element("span", GRADES[summary.grade] ?? latest)),
     element("p.muted.facts", facts.filter(Boolean).join(" · ")),
+    summary.changedSince &&
+      element("p", `The verdict is about earlier files. Changed since: ${summary.changedSince.join(", ")}`),
     status !== "running" && blockerCard(summary, grants),
     summary.requests.toReversed().map((request) => requestCard(summary, request)),
     text &&

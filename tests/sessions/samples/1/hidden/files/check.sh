@@ -1,0 +1,1 @@
+cmp state.txt cases/want.txt

@@ -7,6 +7,7 @@ pub mod controller;
 pub mod evidence;
 pub mod exam;
 pub mod findings;
+pub mod language;
 pub mod pinning;
 pub mod place;
 pub mod receipt;

@@ -1,26 +1,33 @@
 //! Tests inside source files, which are pinned item by item while the code around them changes.
 
-mod blocks;
-mod rust;
+mod examples;
+mod moves;
 
 use std::ops::Range;
 
-pub use rust::Moves;
+pub use moves::Moves;
 
+use crate::language::edit::{Edit, apply};
+use crate::language::{self, Item, Source};
 use crate::tree::extension;
 
-type Edit = (Range<usize>, String);
-
 pub fn may_hold_tests(path: &str) -> bool {
-    ["rs", "py", "js", "mjs", "jsx", "ts", "mts", "tsx"].contains(&extension(path))
+    !language::signs_of_inline_tests(path).is_empty()
+}
+
+/// `None` for a text that plainly holds no tests, as most do.
+fn read_if_promising(path: &str, text: &str) -> Option<Source> {
+    let is_promising = language::signs_of_inline_tests(path).iter().any(|sign| text.contains(sign));
+    is_promising.then(|| Source::read(path, text).ok())?
+}
+
+fn items(path: &str, text: &str) -> Vec<Item> {
+    read_if_promising(path, text).map(|source| source.items()).unwrap_or_default()
 }
 
 /// Where the test code of a source file is, examples in its documentation aside.
 fn test_spans(path: &str, text: &str) -> Vec<Range<usize>> {
-    match extension(path) {
-        "rs" => rust::test_spans(text),
-        _ => blocks::tests(path, text).into_iter().map(|block| block.span).collect(),
-    }
+    Item::test_code(&items(path, text)).iter().map(|item| item.span.clone()).collect()
 }
 
 pub fn has_tests(path: &str, text: &str) -> bool {
@@ -28,36 +35,60 @@ pub fn has_tests(path: &str, text: &str) -> bool {
 }
 
 pub fn has_examples(path: &str, text: &str) -> bool {
-    !blocks::examples(path, text).is_empty()
+    read_if_promising(path, text).is_some_and(|source| !source.examples().is_empty())
 }
 
 /// The source without its tests, line numbers kept, and the tests.
 pub fn split(path: &str, text: &str) -> (String, String) {
     let spans = test_spans(path, text);
     let tests = spans.iter().map(|span| &text[span.clone()]).collect::<Vec<_>>().join("\n");
-    let blank = |span: Range<usize>| (span.clone(), "\n".repeat(text[span].matches('\n').count()));
+    let blank = |span: Range<usize>| Edit::replace(span.clone(), "\n".repeat(text[span].matches('\n').count()));
     (apply(text, spans.into_iter().map(blank).collect()), tests)
 }
 
 /// `new` with the tests of `old` in place of its own, if that changes it.
 pub fn restore(path: &str, old: &str, new: &str, moves: &Moves) -> Option<String> {
-    let edits = match extension(path) {
-        "rs" => rust::restore(path, old, new, moves),
-        _ => blocks::restore_tests(path, old, new),
+    let old_items = items(path, old);
+    // A test that lost its marks is still replaced by its original.
+    let new_items = match Item::test_code(&old_items).is_empty() {
+        true => items(path, new),
+        false => Source::read(path, new).map(|source| source.items()).unwrap_or_default(),
     };
-    let restored = apply(new, edits);
-    let restored = apply(&restored, blocks::restore_examples(path, old, &restored));
+    // Elsewhere a test that vanished may have moved to any file. If it did not, the census misses it.
+    let end = (extension(path) == "rs").then_some(new.len());
+    let edits = match moves.involve(path) {
+        true => moves.restore(&old_items, old, &new_items, new),
+        false => swap(&old_items, old, &new_items, end),
+    };
+    let restored = examples::restore(path, old, &apply(new, edits));
     (restored != new).then_some(restored)
 }
 
-/// The spans do not overlap.
-fn apply(text: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|(span, _)| (span.start, span.end));
-    let (mut result, mut copied) = (String::new(), 0);
-    for (span, replacement) in edits {
-        result += &text[copied..span.start.max(copied)];
-        result += &replacement;
-        copied = span.end.max(copied);
+/// Each original takes the place of its namesake, or else goes at the `end` of its module.
+fn swap(old: &[Item], old_text: &str, new: &[Item], end: Option<usize>) -> Vec<Edit> {
+    let mut originals: Vec<&Item> = old.iter().filter(|item| item.is_test_code()).collect();
+    let mut edits = Vec::new();
+    for item in new {
+        let namesake = originals.iter().position(|original| original.key == item.key);
+        let was_product = old.iter().any(|original| original.key == item.key && !original.is_test_code());
+        if item.is_test_code() || (namesake.is_some() && !was_product && !is_import(item)) {
+            let original = namesake.map(|at| &old_text[originals.remove(at).span.clone()]);
+            edits.push(Edit::replace(item.span.clone(), original.unwrap_or_default()));
+        } else if let Some(module) = &item.module {
+            let before = old.iter().find(|original| original.key == item.key).map_or(&[][..], Item::children);
+            edits.extend(swap(before, old_text, &module.items, Some(module.end)));
+        }
     }
-    result + &text[copied..]
+    let is_now_product = |original: &Item| is_import(original) && new.iter().any(|item| item.key == original.key);
+    originals.retain(|original| !is_now_product(original));
+    if let Some(end) = end {
+        edits.extend(
+            originals.iter().map(|original| Edit::insert(end, format!("\n{}\n", &old_text[original.span.clone()]))),
+        );
+    }
+    edits
+}
+
+fn is_import(item: &Item) -> bool {
+    item.key.starts_with("use ")
 }

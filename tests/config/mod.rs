@@ -4,6 +4,7 @@ mod communication;
 mod context;
 mod contracts;
 mod files;
+mod instructions;
 mod workspace;
 
 use serde_json::Value;

@@ -66,7 +66,7 @@ fn a_second_unusable_execution_answer_fails_and_keeps_the_request() {
 #[test]
 fn each_execution_answer_has_its_own_correction() {
     let world = World::new();
-    world.script(&greeting(), [say("I will write it."), greet(), say("It is done.")]);
+    world.script(&greeting(), [say(r#"{"plan": "Write it."}"#), greet(), say(r#"{"text": "It is done."}"#)]);
     world.pursue(&["--allow-write"]).assert_complete();
     assert_contains(world.endpoint.last("execution").last(), "It is done.");
 }

@@ -5,6 +5,7 @@ mod checks;
 mod corrections;
 mod evidence;
 mod output;
+mod prompts;
 mod stages;
 mod turns;
 

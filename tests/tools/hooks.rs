@@ -25,7 +25,8 @@ fn each_event_gets_its_facts() {
     let [start, prompt, before, after, stop] = [0, 2, 4, 6, 8].map(|index| &log[index]);
     assert_eq!([&start["source"], &start["session_id"]], ["startup", &outcome.session_id()]);
     assert_eq!([&prompt["prompt"], &prompt["cwd"]], ["Do the work", world.workspace.to_str().unwrap()]);
-    assert_eq!(before["tool_input"], json!({"path": "a"}));
+    assert_eq!([&before["tool_name"], &before["input"]], [&json!("read_file"), &json!({"path": "a"})]);
+    assert_eq!(before["tool_input"], json!({"path": "a", "file_path": world.path("a")}));
     assert_eq!(before["transcript_path"], json!(outcome.session().join("transcript.jsonl")));
     assert_contains(after["result"]["text"].as_str().unwrap(), "text");
     assert_eq!([&stop["last_assistant_message"], &stop["stop_hook_active"]], [&outcome.json()["text"], &json!(false)]);

@@ -45,6 +45,59 @@ fn a_server_that_logs_to_stdout_works_and_is_gone_at_exit() {
 }
 
 #[test]
+fn the_newest_revision_and_the_older_ones_are_spoken() {
+    for mode in ["newest", "older", "brittle", "deaf"] {
+        let world = World::new();
+        let mut entry = server(&world, mode);
+        if mode == "deaf" {
+            entry["startupTimeoutMs"] = 5000.into();
+        }
+        configure(&world, json!({"s": entry}));
+        expect(&world, &[], [("mcp__s__env", json!({"name": "PORT"}), "it is 80")]);
+        assert_gone(&world);
+    }
+}
+
+#[test]
+fn structured_content_is_passed_on_unless_the_text_repeats_it() {
+    let world = World::new();
+    configure(&world, json!({"s": server(&world, "newest")}));
+    let result = |text: &str| {
+        call(
+            "mcp__s__echo",
+            json!({"content": [{"type": "text", "text": text}], "structuredContent": {"rows": [1, 2]}}),
+        )
+    };
+    let shown = play(&world, &[], [result("\u{1b}[1m2 rows"), result("{ \"rows\": [1, 2] }")]);
+    assert_eq!(shown, ["2 rows\n{\"rows\":[1,2]}", "{ \"rows\": [1, 2] }"]);
+}
+
+#[test]
+fn a_destructive_tool_needs_a_grant_and_one_without_hints_only_if_the_setting_says_so() {
+    let world = World::new();
+    configure(&world, json!({"s": server(&world, "older")}));
+    let refusals = |flags: &[&str]| {
+        let steps = ["echo", "env", "purge"].map(|tool| call(&format!("mcp__s__{tool}"), json!({"content": []})));
+        play(&world, flags, steps).map(|result| result.contains("needs --allow-write"))
+    };
+    let diagnosis = || {
+        let checks = world.jeden(&["doctor", "--json"]).json()["checks"].take();
+        checks.as_array().unwrap().iter().find(|check| check["name"] == "mcp").unwrap().clone()
+    };
+    assert_eq!(refusals(&[]), [false, false, true]);
+    let open = diagnosis();
+    assert_eq!(open["status"], "warning");
+    assert_contains(open["detail"].as_str().unwrap(), "no hints for env, hang, crash");
+    assert_contains(open["fix"].as_str().unwrap(), "tools.gateUnhintedMcp");
+
+    world.jeden(&["config", "set", "tools.gateUnhintedMcp", "true"]).assert_ok();
+    world.given(".jeden/config.json", r#"{"tools": {"gateUnhintedMcp": false}}"#);
+    assert_eq!([refusals(&[]), refusals(WRITE)], [[false, true, true], [false; 3]]);
+    assert_eq!(diagnosis()["status"], "ok");
+    assert_gone(&world);
+}
+
+#[test]
 fn variables_and_defaults_fill_an_entry() {
     let world = World::new();
     let mut entry = server(&world, "noisy");

@@ -1,11 +1,15 @@
 //! Every tool, and the hooks, MCP servers and custom tools that users add.
 
 mod archives;
+mod background;
+mod copied_hooks;
 mod custom;
 mod documents;
 mod editing;
+mod envelope;
 mod gate;
 mod git;
+mod habits;
 mod hooks;
 mod mcp;
 mod network;
@@ -22,6 +26,7 @@ use crate::support::*;
 
 const WRITE: &[&str] = &["--allow-write"];
 const COMMAND: &[&str] = &["--allow-command"];
+const BOTH: &[&str] = &["--allow-write", "--allow-command"];
 
 /// Has the executor take these steps, one call each, and returns what it was told.
 #[track_caller]

@@ -6,6 +6,7 @@
 mod execution;
 mod intake;
 mod normalise;
+mod plain;
 mod review;
 mod scan;
 mod text_stream;
@@ -18,6 +19,7 @@ use serde_json::{Map, Value};
 
 pub use execution::{Action, DeliveryReport, PartStatus, ReportPart};
 pub use intake::{Plan, PlannedCriterion, PlannedTask, TaskKind};
+pub use plain::plain_words;
 pub use review::{CriterionVerdict, RequestVerdict, Review, TaskVerdict, Verdict};
 pub use text_stream::TextStream;
 pub use unusable::Unusable;

@@ -45,7 +45,7 @@ pub fn one_object(answer: &str, keys: &[&str], spent_budget: Option<u32>) -> Res
     }
 }
 
-fn without_reasoning(answer: &str) -> &str {
+pub fn without_reasoning(answer: &str) -> &str {
     let text = answer.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
     if ["<think>", "<thinking>", "<reasoning>"].iter().any(|tag| text.starts_with(tag)) {
         let closed = ["</think>", "</thinking>", "</reasoning>"].iter().find_map(|tag| text.split_once(tag));

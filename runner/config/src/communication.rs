@@ -83,6 +83,3 @@ impl Effective {
         hider.push(answer) + &hider.finish()
     }
 }
-
-/// What the model is told while code is hidden.
-pub const PROSE_ONLY: &str = "Answer in prose, without code blocks. Tools may still write and run code.";

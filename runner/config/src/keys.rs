@@ -36,6 +36,7 @@ pub(crate) const KEYS: &[Key] = &[
     key("communication.reasoning", Text, Sets, "The model's reasoning: auto, show or hide"),
     key("communication.code", Text, Sets, "Code blocks in answers: auto, show or hide"),
     key("tools.approvalMode", Text, Only("always-ask"), "always-ask, or a standing grant: write or yolo"),
+    key("tools.gateUnhintedMcp", Flag, Only("true"), "Whether MCP tools that give no hints need --allow-write"),
     key("sandbox.writable", Paths, Never, "Folders outside the workspace that commands may write"),
     key("sandbox.network", Flag, Only("false"), "Whether commands may use the network"),
     key("sandbox.require", Flag, Only("true"), "Refuse commands where the sandbox cannot be enforced"),

@@ -84,6 +84,7 @@ impl Default for ContextSettings {
 #[serde(rename_all = "camelCase", default)]
 pub struct ToolSettings {
     pub approval_mode: ApprovalMode,
+    pub gate_unhinted_mcp: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

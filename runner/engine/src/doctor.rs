@@ -84,6 +84,7 @@ impl Engine {
             }
         }
         found.extend([sandbox(workspace, &settings), storage(self.sessions().path(), workspace)]);
+        found.extend(self.diagnose_mcp(workspace, &settings));
         found
     }
 }

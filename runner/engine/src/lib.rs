@@ -22,6 +22,7 @@ mod frontend;
 mod grammar;
 mod hidden_files;
 mod isolation;
+mod mcp_diagnosis;
 pub mod offline;
 mod operation;
 pub mod operator;

@@ -28,13 +28,18 @@ pub const INTAKE: &str = r#"Restate the user's request as a task, with a criteri
 The kind is "work" if files must change, and "answer" if the user only asks a question.
 Answer in JSON: {"tasks":[{"text":TASK,"kind":KIND,"criteria":[CRITERION]}]}"#;
 
-pub const EXECUTOR: &str = r#"You are an expert programmer. Answer with one JSON action. Never change the tests.
-To change a file: {"action":"tool","tool":"write_file","input":{"path":PATH,"content":THE_WHOLE_NEW_FILE}}
+const ACTIONS: &str = r#"To change a file: {"action":"tool","tool":"write_file","input":{"path":PATH,"content":THE_WHOLE_NEW_FILE}}
 When the work is done: {"action":"final","text":YOUR_ANSWER}"#;
 
 pub const REVIEW: &str = r#"You review finished work. Compare each criterion with the observations, and cite their ids as evidence.
 The status is "done" if every criterion is satisfied, else "continue", or "blocked" if only the operator can help. A request is covered if the work does what it asks.
 Answer in JSON."#;
+
+pub fn executor(may_change_tests: bool) -> String {
+    let tests =
+        if may_change_tests { "Change only the tests that you are told you may." } else { "Never change the tests." };
+    format!("You are an expert programmer. Answer with one JSON action. {tests}\n{ACTIONS}")
+}
 
 /// One line of prose. Given free text, the model fills it with JSON.
 pub fn sentence() -> Value {

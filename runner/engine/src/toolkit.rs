@@ -34,6 +34,7 @@ impl Engine {
             environment: self.environment().clone(),
             tama_registry: settings.hooks.tama_registry.as_ref().map(|path| path.to_string_lossy().into_owned()),
             trust_workspace,
+            gate_unhinted_mcp: settings.tools.gate_unhinted_mcp,
             ..ExtensionSources::default()
         }
     }

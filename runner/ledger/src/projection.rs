@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use jeden_contracts::Digest;
 use jeden_contracts::change::Change;
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::{Completion, Usage};
 use jeden_contracts::transcript::{Attachment, Record, Turn};
+use jeden_contracts::{Digest, RequestId};
 use jeden_verifier::controller;
 
 #[derive(Debug, Default)]
@@ -19,6 +19,8 @@ pub struct Projection {
     pub context: Vec<Turn>,
     /// The digest of each file as the executor last read or wrote it. It outlasts compaction.
     pub seen: BTreeMap<PathBuf, Digest>,
+    /// The last final answer to each request of this conversation. It outlasts compaction, but not a rewind.
+    pub answers: BTreeMap<RequestId, String>,
     /// What the next request will carry, by id.
     pub tray: BTreeMap<usize, Attachment>,
     /// What requests have carried since the executor was last told anything.
@@ -50,6 +52,7 @@ impl Projection {
                 if matches!(change, Change::Requested { .. }) {
                     self.submitted.extend(std::mem::take(&mut self.tray).into_values());
                 }
+                self.note_answer(&change);
                 controller::apply(&mut self.completion, change);
             }
             Record::Attached(attachment) => {
@@ -76,7 +79,10 @@ impl Projection {
             }
             Record::Delegated { usage, .. } => self.usage.add_since(&usage, &Usage::default()),
             Record::ContextReplaced { turns, .. } => self.context = turns,
-            Record::Rewound { turns, seen, .. } => (self.context, self.seen) = (turns, seen),
+            Record::Rewound { turns, seen, .. } => {
+                (self.context, self.seen) = (turns, seen);
+                self.forget_requests_left_behind();
+            }
             Record::WorkspaceFound { snapshot } => self.stints.push(Stint { found: snapshot, left: None }),
             Record::WorkspaceLeft { snapshot } => {
                 self.stints.last_mut().into_iter().for_each(|stint| stint.left = Some(snapshot))
@@ -87,6 +93,22 @@ impl Projection {
             | Record::CompletionRejected { .. }
             | Record::ContractViolation { .. } => {}
         }
+    }
+
+    /// A request joins the conversation once it is planned, so one that a hook kept from the models never does.
+    fn note_answer(&mut self, change: &Change) {
+        match (change, self.completion.open_requests().last()) {
+            (Change::Frozen { request, .. }, _) => _ = self.answers.entry(*request).or_default(),
+            (Change::Claimed { text, .. }, Some(latest)) => _ = self.answers.insert(latest.id, text.clone()),
+            _ => {}
+        }
+    }
+
+    fn forget_requests_left_behind(&mut self) {
+        let is_told = |prompt: &str| {
+            self.context.iter().any(|turn| matches!(turn, Turn::Prompt(told) if told.content.contains(prompt)))
+        };
+        self.answers.retain(|id, _| self.completion.request(*id).is_some_and(|request| is_told(&request.prompt)));
     }
 
     fn add_turn(&mut self, turn: Turn) {

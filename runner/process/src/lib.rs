@@ -10,6 +10,7 @@
 //! # Ok::<(), jeden_process::Error>(())
 //! ```
 
+mod background;
 mod child;
 mod command;
 #[allow(unsafe_code)]
@@ -20,6 +21,7 @@ mod run;
 use std::io;
 use std::path::PathBuf;
 
+pub use background::Background;
 pub use child::Child;
 pub use command::Command;
 pub use forked::Confinement;

@@ -63,6 +63,7 @@ impl Captured {
 }
 
 /// Collects a stream in bounded memory.
+#[derive(Clone)]
 pub(crate) struct Capture {
     kept: Captured,
     head_size: usize,

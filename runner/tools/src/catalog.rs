@@ -49,6 +49,8 @@ pub(crate) fn others() -> Vec<Arc<dyn Callable>> {
         builtin::<git::GitLog>(),
         builtin::<git::GitShow>(),
         builtin::<processes::RunProcess>(),
+        builtin::<processes::ReadProcess>(),
+        builtin::<processes::StopProcess>(),
         builtin::<processes::PythonEval>(),
         builtin::<processes::NodeEval>(),
         builtin::<processes::ListPackageScripts>(),
@@ -62,6 +64,7 @@ pub(crate) fn others() -> Vec<Arc<dyn Callable>> {
         builtin::<artifacts::ReadArtifact>(),
         builtin::<session::AskUser>(),
         builtin::<session::DelegateTask>(),
+        builtin::<session::ReadSkill>(),
         builtin::<session::Memory>(),
         builtin::<session::RecallConversation>(),
     ]

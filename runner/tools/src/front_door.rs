@@ -1,7 +1,7 @@
 //! `read` and `write`, which pick the tool that fits a path.
 
 use jeden_contracts::tool::ToolOutcome;
-use jeden_workspace::jail::{Jail, Kind};
+use jeden_workspace::jail::{Jail, Kind, Place};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -111,6 +111,14 @@ impl Tool for Write {
             Writer::File(tool) => tool.preview(cx),
             Writer::Archive(_) | Writer::Database(_) => None,
         }
+    }
+}
+
+/// The file that a path means, without the selector, tag, entry or table that may follow its name.
+pub(crate) fn file_named_by(path: &str, jail: &Jail) -> Option<Place> {
+    match container(path, jail) {
+        Some((_, file, _)) => jail.resolve(file).ok(),
+        None => locate(path, None, jail).ok().map(|(place, _)| place),
     }
 }
 

@@ -24,6 +24,9 @@ pub(crate) enum Need<'a> {
 pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Result<ToolOutcome> {
     let (name, hooks) = (tool.name(), &cx.extensions.hooks);
     let cx = &Context { tool: name, ..*cx };
+    if let Some(reason) = hooks.halt() {
+        return Err(refused(reason));
+    }
     let mut input = mended(input, name, tool.manual())?;
     if tool.effect() == Effect::Read {
         line_range::fold_into_selector(&mut input, &tool.manual().schema)
@@ -32,30 +35,33 @@ pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Resul
     let acts = matches!(tool.effect(), Effect::Write | Effect::Run);
     // Looked for before the hooks, since the model cannot leave out what they add.
     let unheeded = input::unheeded(&input, &tool.manual().schema).filter(|_| acts).map(str::to_owned);
-    let mut verdict = hooks.before_tool(name, &mut input, cx.setup, cx.cancel);
+    let mut verdict = hooks.before_tool(&mut input, cx);
     cx.ensure_running()?;
     if let Some(reason) = verdict.blocked {
         return Err(refused(reason));
     }
     let input = mended(input, name, tool.manual())?;
     let detail = || tool.preview(&input, cx).unwrap_or_else(|| input.to_string());
-    match tool.effect() {
-        Effect::Write => require(&Need::Write, detail, cx)?,
-        Effect::Run if cx.knowledge.may_stand_for_secret(&input.to_string().replace("\\n", "\n")) => {
-            return Err(refused(format!(
-                "{REDACTED} stands for a secret that you cannot see, and this would use the marker in its place. \
-                 Refer to the secret by its name, and leave the lines that hold it as they are"
-            )));
-        }
-        Effect::Run => require(&Need::Command, detail, cx)?,
+    if tool.effect() == Effect::Run && cx.knowledge.may_stand_for_secret(&input.to_string().replace("\\n", "\n")) {
+        return Err(refused(format!(
+            "{REDACTED} stands for a secret that you cannot see, and this would use the marker in its place. \
+             Refer to the secret by its name, and leave the lines that hold it as they are"
+        )));
+    }
+    match (&verdict.question, tool.effect()) {
+        // Whoever allows this very call need not be asked about its grant as well.
+        (Some(question), _) => ask_for_hook(question, &detail(), cx)?,
+        (None, Effect::Write) => require(&Need::Write, detail, cx)?,
+        (None, Effect::Run) => require(&Need::Command, detail, cx)?,
         // What these need, if anything, shows only as they run.
-        Effect::Read | Effect::Session | Effect::Network | Effect::Extension => {}
+        (None, Effect::Read | Effect::Session | Effect::Network | Effect::Extension) => {}
     }
     if let Some(field) = unheeded {
         return Err(unfit(format!("{name} has no input `{field}`, so nothing was done"), name, tool.manual()));
     }
+    let likenesses = hooks.likenesses_for_later(&input, cx);
     let mut outcome = tool.call(&input, cx).unwrap_or_else(ToolOutcome::from);
-    verdict.context.extend(hooks.after_tool(name, input, &outcome, cx));
+    verdict.context.extend(hooks.after_tool(&input, &likenesses, &outcome, cx));
     for context in verdict.context {
         outcome.text.extend(["\n[From a hook] ", &context]);
     }
@@ -70,14 +76,26 @@ pub(crate) fn require(need: &Need<'_>, detail: impl FnOnce() -> String, cx: &Con
         Need::Host(address) if !is_granted(address, &cx.grants.hosts) => format!("--allow-host {address}"),
         _ => return Ok(()),
     };
-    match cx.host.approve(&ApprovalRequest { tool: cx.tool, detail: &detail(), flag: &flag }) {
+    let request = ApprovalRequest { tool: cx.tool, detail: &detail(), flag: Some(&flag) };
+    ask(&request, ToolError::MissingGrant { tool: cx.tool.into(), flag: flag.clone() }, cx)
+}
+
+/// No flag stands in for a person here.
+fn ask_for_hook(question: &str, detail: &str, cx: &Context<'_>) -> Result<()> {
+    let request = ApprovalRequest { tool: cx.tool, detail: &format!("{question}\n{detail}"), flag: None };
+    let advice = "Nobody is there to approve it. Do not repeat it: find another way, or answer that you are blocked";
+    ask(&request, refused(format!("{question}\n{advice}")), cx)
+}
+
+fn ask(request: &ApprovalRequest<'_>, if_nobody_answers: ToolError, cx: &Context<'_>) -> Result<()> {
+    match cx.host.approve(request) {
         Approval::Granted => cx.ensure_running(),
         Approval::Denied => {
             // An interruption ends the question too, and is no verdict on the call.
             cx.ensure_running()?;
             Err(refused("the operator declined this call. Do not repeat it; find another way"))
         }
-        Approval::NobodyToAsk => Err(ToolError::MissingGrant { tool: cx.tool.into(), flag }),
+        Approval::NobodyToAsk => Err(if_nobody_answers),
     }
 }
 

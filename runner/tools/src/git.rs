@@ -27,6 +27,9 @@ const SETTINGS: [(&str, &str); 8] = [
 ];
 /// A submodule has settings of its own, so git must not look inside one.
 const NO_SUBMODULES: &str = "--ignore-submodules=dirty";
+const STATUS: [&str; 4] = ["status", "--short", "--branch", NO_SUBMODULES];
+const TIMEOUT: Duration = Duration::from_secs(60);
+const QUICK_TIMEOUT: Duration = Duration::from_secs(3);
 const PLAIN_DIFF: [&str; 6] =
     ["--no-ext-diff", "--no-textconv", "--no-color", "--relative", "--submodule=short", NO_SUBMODULES];
 
@@ -39,8 +42,13 @@ impl Tool for GitStatus {
     const EFFECT: Effect = Effect::Read;
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
-        Git::new(cx)?.read(&["status", "--short", "--branch", NO_SUBMODULES], &cx.jail().resolve(".")?).map(said)
+        Git::new(cx)?.read(&STATUS, &cx.jail().resolve(".")?).map(said)
     }
+}
+
+/// For a prompt, which is better sent without it than kept waiting.
+pub(crate) fn quick_status(cx: &Context<'_>) -> Result<String> {
+    Git::within(QUICK_TIMEOUT, cx)?.read_in_repository(&STATUS, &cx.jail().resolve(".")?)
 }
 
 /// Shows the uncommitted changes to tracked files, staged or not
@@ -115,11 +123,16 @@ impl Tool for GitShow {
 struct Git<'a> {
     cx: &'a Context<'a>,
     settings: Vec<(String, &'static str)>,
+    timeout: Duration,
 }
 
 impl<'a> Git<'a> {
     fn new(cx: &'a Context<'a>) -> Result<Self> {
-        let mut git = Self { cx, settings: SETTINGS.map(|(key, value)| (key.to_owned(), value)).into() };
+        Self::within(TIMEOUT, cx)
+    }
+
+    fn within(timeout: Duration, cx: &'a Context<'a>) -> Result<Self> {
+        let mut git = Self { cx, timeout, settings: SETTINGS.map(|(key, value)| (key.to_owned(), value)).into() };
         let filters = git.run(["config", "--null", "--name-only", "--get-regexp", r"^filter\."])?;
         let names = str::from_utf8(&filters.stdout.head).ok().filter(|_| filters.stdout.omitted == 0);
         let names = names.filter(|_| matches!(filters.code(), Some(0 | 1)));
@@ -132,6 +145,10 @@ impl<'a> Git<'a> {
     /// Runs a command on one place, less the masked paths.
     fn read(&self, arguments: &[&str], place: &Place) -> Result<String> {
         self.checked(["rev-parse", "--git-dir"])?;
+        self.read_in_repository(arguments, place)
+    }
+
+    fn read_in_repository(&self, arguments: &[&str], place: &Place) -> Result<String> {
         let pathspec = |magic: &str, path: &std::path::Path| OsString::from_iter([magic.as_ref(), path.as_os_str()]);
         let masks = self.cx.jail().masked().iter().map(|mask| pathspec(":(exclude,literal,icase)", mask));
         let paths = [pathspec(":(literal)", place.as_path())].into_iter().chain(masks);
@@ -152,7 +169,7 @@ impl<'a> Git<'a> {
             .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")])
             .env("GIT_CONFIG_COUNT", self.settings.len().to_string())
             .envs(settings);
-        let output = self.cx.run(git.keep(OUTPUT_LIMIT).timeout(Duration::from_secs(60)))?;
+        let output = self.cx.run(git.keep(OUTPUT_LIMIT).timeout(self.timeout))?;
         self.cx.ensure_running().map(|()| output)
     }
 }

@@ -5,14 +5,14 @@ use std::error::Error;
 /// The error's text goes to the model.
 pub type HostResult<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
-/// A call that lacks its grant.
+/// A call that lacks its grant, or that a hook wants a person to see.
 #[derive(Debug, Clone, Copy)]
 pub struct ApprovalRequest<'a> {
     pub tool: &'a str,
     /// What would happen: the diff of a write, the line of a command, else the input.
     pub detail: &'a str,
-    /// The flag that grants such calls in advance.
-    pub flag: &'a str,
+    /// The flag that grants such calls in advance. None does where a hook asks.
+    pub flag: Option<&'a str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,6 +77,11 @@ pub trait Host: Sync {
 
     /// Pursues a task in a child session. Work that stays unverified is an error.
     fn delegate(&self, _task: &str) -> HostResult<String> {
+        unavailable()
+    }
+
+    /// A file of a skill's folder; by default, its instructions.
+    fn read_skill(&self, _name: &str, _file: Option<&str>) -> HostResult<String> {
         unavailable()
     }
 

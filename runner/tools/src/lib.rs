@@ -17,6 +17,7 @@ mod files;
 mod front_door;
 mod gate;
 mod git;
+mod habits;
 mod host;
 mod image;
 mod input;
@@ -35,7 +36,7 @@ mod tool;
 mod toolbox;
 
 pub use extensions::hooks::{Moment, Verdict};
-pub use extensions::{ExtensionError, ExtensionSources, McpTransport, SessionFacts};
+pub use extensions::{ExtensionError, ExtensionSources, McpTransport, SessionFacts, UnhintedTools};
 pub use host::{Approval, ApprovalRequest, Artifact, Host, HostResult, MemoryRequest, NoHost};
 pub use image::whole_image;
 pub use network::HostRule;

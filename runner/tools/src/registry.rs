@@ -15,11 +15,12 @@ use tokio_util::sync::CancellationToken;
 use crate::context::Context;
 use crate::error::ToolError;
 use crate::extensions::hooks::{Moment, Verdict};
-use crate::extensions::{ExtensionError, ExtensionSources, Extensions, without_credentials};
+use crate::extensions::{ExtensionError, ExtensionSources, Extensions, UnhintedTools, without_credentials};
 use crate::files::Knowledge;
+use crate::processes::{Processes, Shell};
 use crate::tool::{Callable, Effect};
 use crate::toolbox::{Role, Toolbox};
-use crate::{NoHost, catalog};
+use crate::{NoHost, catalog, git};
 
 /// What tools work with.
 pub struct Setup {
@@ -30,20 +31,26 @@ pub struct Setup {
     pub(crate) parser: Option<PathBuf>,
     /// The user's own, less the endpoint's credentials.
     pub(crate) environment: BTreeMap<String, String>,
+    pub(crate) background: Processes,
+    shell: OnceLock<Shell>,
     read_only_sandbox: OnceLock<Sandbox>,
 }
 
 impl Setup {
     /// Results keep their secrets; `secrets` only keeps a cut or a write from damaging one.
     pub fn new(jail: Jail, sandbox: impl Into<Arc<Sandbox>>, secrets: Redactor) -> Self {
-        let (environment, read_only_sandbox) = Default::default();
-        Self { jail, sandbox: sandbox.into(), secrets, parser: None, environment, read_only_sandbox }
+        let (environment, background, shell, read_only_sandbox) = Default::default();
+        Self { jail, sandbox: sandbox.into(), secrets, parser: None, environment, background, shell, read_only_sandbox }
     }
 
     /// Names a program that answers [`crate::PARSER_ARGUMENT`]. Documents and syntax searches need one.
     #[must_use]
     pub fn with_parser(self, program: Option<PathBuf>) -> Self {
         Self { parser: program, ..self }
+    }
+
+    pub(crate) fn shell(&self) -> &Shell {
+        self.shell.get_or_init(|| Shell::of(self.sandbox.policy()))
     }
 
     pub(crate) fn read_only_sandbox(&self) -> &Sandbox {
@@ -55,7 +62,7 @@ impl Setup {
     }
 }
 
-/// Cheap to clone. MCP servers end with the last clone.
+/// Cheap to clone. MCP servers and background processes end with the last clone.
 #[derive(Clone)]
 pub struct Registry(pub(crate) Arc<Shared>);
 
@@ -128,14 +135,47 @@ impl Registry {
         self.0.extensions.hooks.announce(moment, &self.0.setup, cancel)
     }
 
+    /// Why a hook has ended the run, if one has. No tool runs after that.
+    pub fn halted_by_hook(&self) -> Option<&str> {
+        self.0.extensions.hooks.halt()
+    }
+
+    /// The name of the shell that reads the model's commands.
+    pub fn shell(&self) -> &'static str {
+        self.0.setup.shell().name()
+    }
+
+    /// The branch, and the files that differ from the last commit. `None` if git does not say so quickly.
+    pub fn git_status(&self, cancel: &CancellationToken) -> Option<String> {
+        self.outside_a_conversation(cancel, |cx| git::quick_status(cx).ok())
+    }
+
+    /// Gives the ids of those that were running.
+    pub fn stop_background_processes(&self) -> Vec<String> {
+        self.0.setup.background.stop_all()
+    }
+
+    /// Starts each MCP server, to learn which of its tools do not say whether they write.
+    pub fn unhinted_mcp_tools(&self, cancel: &CancellationToken) -> Vec<UnhintedTools> {
+        self.outside_a_conversation(cancel, |cx| cx.extensions.servers.unhinted_tools(cx))
+    }
+
     /// Starts each MCP server, to ask for its tools.
     pub fn inventory(&self, cancel: &CancellationToken) -> Inventory {
-        let Shared { setup, extensions, everyday, others } = &*self.0;
+        self.outside_a_conversation(cancel, |cx| self.list_tools(cx))
+    }
+
+    fn outside_a_conversation<T>(&self, cancel: &CancellationToken, act: impl FnOnce(&Context<'_>) -> T) -> T {
+        let Shared { setup, extensions, .. } = &*self.0;
         let (grants, knowledge) = (&Grants::default(), &Knowledge::default());
-        let cx = Context { setup, extensions, grants, knowledge, host: &NoHost, cancel, tool: "", call_id: "" };
+        act(&Context { setup, extensions, grants, knowledge, host: &NoHost, cancel, tool: "", call_id: "" })
+    }
+
+    fn list_tools(&self, cx: &Context<'_>) -> Inventory {
+        let Shared { extensions, everyday, others, .. } = &*self.0;
         let (mut tools, mut problems) = ([&everyday[..], others].concat(), extensions.warnings.clone());
         for server in extensions.servers.names() {
-            match extensions.servers.tools_of(server, &cx) {
+            match extensions.servers.tools_of(server, cx) {
                 Ok(native) => tools.extend(native),
                 Err(ToolError::Failed(cause)) => problems.push(cause),
                 Err(error) => problems.push(error.to_string()),

@@ -149,3 +149,21 @@ impl Tool for RecallConversation {
 fn filled<'a>(text: Option<&'a String>, name: &str) -> Result<&'a str> {
     text.map(|text| text.trim()).filter(|text| !text.is_empty()).ok_or_else(|| refused(format!("`{name}` is empty")))
 }
+
+/// Reads a skill: instructions for one kind of work
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ReadSkill {
+    name: String,
+    /// Another file of the skill, from its folder; by default, its SKILL.md.
+    file: Option<String>,
+}
+
+impl Tool for ReadSkill {
+    const NAME: &str = "read_skill";
+    const EFFECT: Effect = Effect::Session;
+
+    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
+        let file = self.file.filter(|file| !file.trim().is_empty());
+        cx.host.read_skill(self.name.trim(), file.as_deref()).map(said).map_err(refused)
+    }
+}

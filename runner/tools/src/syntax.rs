@@ -102,6 +102,17 @@ impl Tool for AstRewrite {
     }
 }
 
+/// The files that a call of `ast_rewrite` would change.
+pub(crate) fn files_to_rewrite(input: &serde_json::Value, cx: &Context<'_>) -> Vec<String> {
+    let rewrite = AstRewrite::deserialize(input).ok().filter(|rewrite| rewrite.action() == Action::Apply);
+    let changes = rewrite.and_then(|rewrite| rewrite.approved(cx).ok()).unwrap_or_default();
+    let file = |change| match change {
+        Change::Write { place, .. } => Some(place.to_string()),
+        Change::Delete { .. } | Change::Move { .. } => None,
+    };
+    changes.into_iter().filter_map(file).collect()
+}
+
 impl AstRewrite {
     fn action(&self) -> Action {
         self.action.unwrap_or(if self.pending_id().is_some() { Action::Apply } else { Action::Preview })

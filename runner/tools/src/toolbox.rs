@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread;
 
 use jeden_contracts::chat::{ToolCall, ToolSpec};
-use jeden_contracts::tool::{Grants, SeenFile, ToolOutcome};
+use jeden_contracts::tool::{Grants, SeenFile, ToolOutcome, ToolStatus};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -20,7 +20,7 @@ use crate::host::Host;
 use crate::registry::{Registry, Shared};
 use crate::schema::{self, Manual};
 use crate::tool::{Callable, Effect, said};
-use crate::{excerpt, input};
+use crate::{excerpt, habits, input};
 
 const CONCURRENT_READS: usize = 8;
 
@@ -148,13 +148,37 @@ impl Toolbox {
                 let Manual { description, schema } = fuller.as_ref().unwrap_or(tool.manual());
                 Ok(said(format!("{}: {description}\nInput: {schema}", tool.name())))
             }
-            Request::Call(tool, input) => gate::pass(tool.as_ref(), input, cx),
+            Request::Call(tool, input) => match habits::translate(tool.name(), &input) {
+                Some(steps) => self.take_steps(steps, cx),
+                None => gate::pass(tool.as_ref(), input, cx),
+            },
         }
+    }
+
+    /// Makes several calls as one, up to the first that does not succeed.
+    fn take_steps(&self, steps: Vec<habits::Step>, cx: &Context<'_>) -> Result<ToolOutcome> {
+        let mut whole = ToolOutcome::default();
+        for (name, input) in steps {
+            let part = gate::pass(self.find(name)?.as_ref(), input, cx).unwrap_or_else(ToolOutcome::from);
+            whole = ToolOutcome {
+                text: if whole.text.is_empty() { part.text } else { format!("{}\n{}", whole.text, part.text) },
+                seen: [whole.seen, part.seen].concat(),
+                diff: whole.diff.or(part.diff),
+                ..part
+            };
+            if whole.status != ToolStatus::Ok {
+                break;
+            }
+        }
+        Ok(whole)
     }
 
     fn understand(&self, call: &ToolCall) -> Result<Request> {
         if call.name != MORE_TOOLS {
-            return Ok(Request::Call(self.find(&call.name)?, input::parse(&call.arguments).map_err(refused)?));
+            return Ok(Request::Call(
+                self.find(&call.name)?,
+                habits::parse_arguments(&call.arguments).map_err(refused)?,
+            ));
         }
         let input = mended(input::parse(&call.arguments).map_err(refused)?, MORE_TOOLS, &self.more_tools)?;
         let MoreTools { name, input } = serde_json::from_value(input).map_err(refused)?;
@@ -214,7 +238,7 @@ mod tests {
         let toolbox = registry().executor(Grants::default());
         toolbox.specs().iter().for_each(|spec| assert_strict(&spec.parameters));
         let serialized = serde_json::to_string(toolbox.specs()).unwrap();
-        assert!(serialized.len() <= 3900, "{} bytes: {serialized}\n{}", serialized.len(), toolbox.signatures());
+        assert!(serialized.len() <= 4300, "{} bytes: {serialized}\n{}", serialized.len(), toolbox.signatures());
     }
 
     #[test]

@@ -22,8 +22,8 @@ pub enum JailError {
     Outside { path: PathBuf, root: PathBuf },
     #[error("{path} contains `..`, which is refused; give the path from the workspace root, {root}")]
     ParentStep { path: PathBuf, root: PathBuf },
-    #[error("{0} is a symbolic link, which is never followed; name the real file inside the workspace")]
-    Link(PathBuf),
+    #[error("{link} is a symbolic link, which is never followed; {real}")]
+    Link { link: PathBuf, real: RealPath },
     #[error("{0} is closed to tools; work without it")]
     Masked(Place),
     #[error("{0} is jeden's own state, which no tool may change; write the work where the request asks for it")]
@@ -46,11 +46,22 @@ pub enum JailError {
     Io { path: PathBuf, cause: io::Error },
 }
 
+/// Where a path that passes through a link leads.
+#[derive(Debug, thiserror::Error)]
+pub enum RealPath {
+    #[error("use the real path, {0}")]
+    Inside(Place),
+    #[error("the real path, {0}, is outside the workspace")]
+    Outside(PathBuf),
+    #[error("it leads to nothing that tools may use")]
+    Closed,
+}
+
 impl JailError {
     /// Whether the jail forbade the access, as opposed to the access failing.
     pub fn is_refusal(&self) -> bool {
         use JailError::{GitState, Link, Masked, Outside, OwnState, ParentStep};
-        matches!(self, Outside { .. } | ParentStep { .. } | Link(_) | Masked(_) | OwnState(_) | GitState(_))
+        matches!(self, Outside { .. } | ParentStep { .. } | Link { .. } | Masked(_) | OwnState(_) | GitState(_))
     }
 
     fn io(path: impl AsRef<Path>, cause: impl Into<io::Error>) -> Self {
@@ -156,7 +167,7 @@ impl Jail {
     /// What lies at a place, if anything. A link on the way and a special file are errors.
     pub fn kind(&self, place: &Place) -> Result<Option<Kind>, JailError> {
         match self.parent(place, Parents::Existing) {
-            Ok(folder) => kind_in(&folder, place),
+            Ok(folder) => self.kind_in(&folder, place),
             Err(JailError::Missing(_)) => Ok(None),
             Err(error) => Err(error),
         }
@@ -164,7 +175,7 @@ impl Jail {
 
     /// Opens a regular file for reading.
     pub fn open(&self, place: &Place) -> Result<File, JailError> {
-        open_in(&self.parent(place, Parents::Existing)?, place)
+        self.open_in(&self.parent(place, Parents::Existing)?, place)
     }
 
     /// Reads a whole file of at most `limit` bytes.
@@ -184,7 +195,7 @@ impl Jail {
     pub fn write(&self, place: &Place, bytes: &[u8]) -> Result<(), JailError> {
         ensure_writable(place)?;
         let folder = self.parent(place, Parents::Create)?;
-        let old = match open_in(&folder, place) {
+        let old = match self.open_in(&folder, place) {
             Ok(file) => Some(file.metadata().map_err(|cause| JailError::io(place, cause))?),
             Err(JailError::Missing(_)) => None,
             Err(error) => return Err(error),
@@ -202,7 +213,7 @@ impl Jail {
     pub fn remove(&self, place: &Place) -> Result<(), JailError> {
         ensure_writable(place)?;
         let folder = self.parent(place, Parents::Existing)?;
-        ensure_file(&folder, place)?;
+        self.ensure_file(&folder, place)?;
         unlinkat(&folder, place.name(), AtFlags::empty()).map_err(|cause| JailError::io(place, cause))
     }
 
@@ -211,9 +222,9 @@ impl Jail {
         ensure_writable(from)?;
         ensure_writable(to)?;
         let source = self.parent(from, Parents::Existing)?;
-        ensure_file(&source, from)?;
+        self.ensure_file(&source, from)?;
         let target = self.parent(to, Parents::Create)?;
-        if kind_in(&target, to)?.is_some() {
+        if self.kind_in(&target, to)?.is_some() {
             return Err(JailError::Exists(to.clone()));
         }
         renameat(&source, from.name(), &target, to.name()).map_err(|cause| JailError::io(from, cause))
@@ -263,12 +274,55 @@ impl Jail {
             }
             folder = opened.map_err(|cause| match (cause, file_type(&folder, part)) {
                 (Errno::NOENT, _) => JailError::Missing(place.clone()),
-                (_, Ok(FileType::Symlink)) => JailError::Link(walked.clone()),
+                (_, Ok(FileType::Symlink)) => self.link_error(&walked, place),
                 (Errno::NOTDIR, _) => JailError::NotFolder(walked.clone()),
                 _ => JailError::io(&walked, cause),
             })?;
         }
         Ok(folder)
+    }
+
+    fn kind_in(&self, folder: &OwnedFd, place: &Place) -> Result<Option<Kind>, JailError> {
+        match file_type(folder, place.name()) {
+            Ok(FileType::RegularFile) => Ok(Some(Kind::File)),
+            Ok(FileType::Directory) => Ok(Some(Kind::Folder)),
+            Ok(FileType::Symlink) => Err(self.link_error(&place.0, place)),
+            Ok(_) => Err(JailError::Special(place.clone())),
+            Err(Errno::NOENT) => Ok(None),
+            Err(cause) => Err(JailError::io(place, cause)),
+        }
+    }
+
+    fn ensure_file(&self, folder: &OwnedFd, place: &Place) -> Result<(), JailError> {
+        match self.kind_in(folder, place)? {
+            Some(Kind::File) => Ok(()),
+            Some(Kind::Folder) => Err(JailError::Folder(place.clone())),
+            None => Err(JailError::Missing(place.clone())),
+        }
+    }
+
+    fn open_in(&self, folder: &OwnedFd, place: &Place) -> Result<File, JailError> {
+        self.ensure_file(folder, place)?;
+        // Non-blocking, in case a pipe has taken the file's name since.
+        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        openat(folder, place.name(), flags, Mode::empty()).map(File::from).map_err(|cause| JailError::io(place, cause))
+    }
+
+    fn link_error(&self, link: &Path, place: &Place) -> JailError {
+        let through_link = || {
+            // The target is read by hand, because it need not exist.
+            let link = self.root.join(link);
+            let target = link.with_file_name(link.read_link().ok()?);
+            let below = self.root.join(&place.0).strip_prefix(&link).ok()?.to_owned();
+            let without_final_slash = |path: PathBuf| path.components().collect::<PathBuf>();
+            real_path(&without_final_slash(target.join(below))).map(without_final_slash)
+        };
+        let real = match through_link() {
+            Some(real) if real.starts_with(&self.root) => self.resolve(real).map_or(RealPath::Closed, RealPath::Inside),
+            Some(real) => RealPath::Outside(real),
+            None => RealPath::Closed,
+        };
+        JailError::Link { link: link.to_owned(), real }
     }
 }
 
@@ -289,32 +343,6 @@ fn ensure_writable(place: &Place) -> Result<(), JailError> {
 
 fn file_type(folder: &OwnedFd, name: &OsStr) -> rustix::io::Result<FileType> {
     Ok(FileType::from_raw_mode(statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode))
-}
-
-fn kind_in(folder: &OwnedFd, place: &Place) -> Result<Option<Kind>, JailError> {
-    match file_type(folder, place.name()) {
-        Ok(FileType::RegularFile) => Ok(Some(Kind::File)),
-        Ok(FileType::Directory) => Ok(Some(Kind::Folder)),
-        Ok(FileType::Symlink) => Err(JailError::Link(place.0.clone())),
-        Ok(_) => Err(JailError::Special(place.clone())),
-        Err(Errno::NOENT) => Ok(None),
-        Err(cause) => Err(JailError::io(place, cause)),
-    }
-}
-
-fn ensure_file(folder: &OwnedFd, place: &Place) -> Result<(), JailError> {
-    match kind_in(folder, place)? {
-        Some(Kind::File) => Ok(()),
-        Some(Kind::Folder) => Err(JailError::Folder(place.clone())),
-        None => Err(JailError::Missing(place.clone())),
-    }
-}
-
-fn open_in(folder: &OwnedFd, place: &Place) -> Result<File, JailError> {
-    ensure_file(folder, place)?;
-    // Non-blocking, in case a pipe has taken the file's name since.
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    openat(folder, place.name(), flags, Mode::empty()).map(File::from).map_err(|cause| JailError::io(place, cause))
 }
 
 fn write_draft(folder: &OwnedFd, name: &str, bytes: &[u8], old: Option<&Metadata>) -> io::Result<()> {

@@ -13,12 +13,8 @@ use super::style::{WARN, coloured_diff, printable};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn ask(request: &ApprovalRequest<'_>, cancel: &CancellationToken) -> Approval {
-    eprint!(
-        "{}{WARN}Allow {}?{WARN:#} ({} allows all such calls) [y/N] ",
-        coloured_diff(request.detail),
-        request.tool,
-        request.flag
-    );
+    let shortcut = request.flag.map(|flag| format!("({flag} allows all such calls) ")).unwrap_or_default();
+    eprint!("{}{WARN}Allow {}?{WARN:#} {shortcut}[y/N] ", coloured_diff(request.detail), request.tool);
     match reply(cancel) {
         Some(word) if matches!(word.to_lowercase().as_str(), "y" | "yes") => Approval::Granted,
         Some(_) => Approval::Denied,

@@ -33,7 +33,7 @@ pub struct Carried {
 
 enum Message {
     Event(Event),
-    Approve { tool: String, detail: String, flag: String, reply: Sender<Approval> },
+    Approve { tool: String, detail: String, flag: Option<String>, reply: Sender<Approval> },
     Ask { question: String, options: Vec<String>, reply: Sender<Option<String>> },
 }
 
@@ -46,7 +46,7 @@ impl Frontend for Relay {
 
     fn approve(&self, request: &ApprovalRequest<'_>) -> Approval {
         let (reply, answer) = mpsc::channel();
-        let [tool, detail, flag] = [request.tool, request.detail, request.flag].map(str::to_owned);
+        let (tool, detail, flag) = (request.tool.into(), request.detail.into(), request.flag.map(str::to_owned));
         let _ = self.0.send(Message::Approve { tool, detail, flag, reply });
         await_reply(&answer).unwrap_or(Approval::NobodyToAsk)
     }
@@ -169,28 +169,25 @@ impl Turn<'_> {
         Ok(answer)
     }
 
-    fn approve(&mut self, tool: &str, detail: String, flag: String) -> io::Result<Approval> {
+    fn approve(&mut self, tool: &str, detail: String, flag: Option<String>) -> io::Result<Approval> {
         // Keys that came before the question are no answer to it.
         self.read_keys()?;
         if self.cancel.is_cancelled() {
             return Ok(Approval::Denied);
         }
-        if self.carried.allowed.contains(&flag) {
+        if flag.as_ref().is_some_and(|flag| self.carried.allowed.contains(flag)) {
             return Ok(Approval::Granted);
         }
         // Nothing is left out or stripped: the user allows exactly what they see.
         coloured_diff(&visible(&detail)).lines().for_each(|line| self.story.line(&format!("  {line}")));
         self.flush();
-        let choices = [
-            Item::new("Cancel", "decline this call"),
-            Item::new("Yes", "allow it once"),
-            Item::new("Always", format!("as with {flag}, until you leave")),
-        ];
+        let mut choices = vec![Item::new("Cancel", "decline this call"), Item::new("Yes", "allow it once")];
+        choices.extend(flag.as_ref().map(|flag| Item::new("Always", format!("as with {flag}, until you leave"))));
         let question = format!("\n{WARN}Allow{WARN:#} {BOLD}{}{BOLD:#}{WARN}?{WARN:#}", visible(tool));
         match self.screen.choose(&question, &choices)? {
             Some(0) => return Ok(Approval::Denied),
             Some(1) => {}
-            Some(_) => drop(self.carried.allowed.insert(flag)),
+            Some(_) => self.carried.allowed.extend(flag),
             None => {
                 self.cancel.cancel();
                 return Ok(Approval::Denied);

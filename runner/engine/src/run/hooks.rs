@@ -52,12 +52,19 @@ impl Run<'_> {
             .then(|| format!("From the operator's hooks:\n{}", self.clip(&added.join("\n"), CONTEXT_BYTES)))
     }
 
+    /// Stops the work if a hook has answered `"continue": false`.
+    pub(super) fn obey_hooks(&self) -> Flow<()> {
+        let halt = |reason| Halt::stop(Status::Blocked, OPERATION, self.clip(reason, CONTEXT_BYTES));
+        self.tools.halted_by_hook().map(halt).map_or(Ok(()), Err)
+    }
+
     /// The reason, if a hook blocks.
     fn announce(&self, moment: Moment<'_>) -> Flow<Option<String>> {
         let verdict = self.tools.announce(moment, &self.cancel);
         if self.cancel.is_cancelled() {
             return Err(self.cancellation(OPERATION));
         }
+        self.obey_hooks()?;
         locked(&self.hook_context).extend(verdict.context);
         Ok(verdict.blocked.map(|reason| self.clip(&reason, CONTEXT_BYTES)))
     }

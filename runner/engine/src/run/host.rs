@@ -42,6 +42,10 @@ impl Host for Run<'_> {
         Ok(self.session().artifacts().save(name, content)?)
     }
 
+    fn read_skill(&self, name: &str, file: Option<&str>) -> HostResult<String> {
+        Ok(self.runner.engine.sources(&self.runner.workspace).skills(self.tools.masked()).read(name, file)?)
+    }
+
     fn memory(&self, request: MemoryRequest<'_>) -> HostResult<String> {
         self.use_memory(request)
     }

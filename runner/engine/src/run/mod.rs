@@ -14,7 +14,7 @@ mod watch;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::thread;
 
 use jeden_contracts::change::Change;
@@ -36,7 +36,7 @@ pub use self::halt::{During, Flow, Halt};
 
 use crate::stages::execution::Executor;
 use crate::stages::outside::Outsider;
-use crate::stages::{planning, verification};
+use crate::stages::{planning, surroundings, verification};
 use crate::{EngineError, Frontend, NewRequest, Operation, Runner, confinement, vouching};
 
 pub struct Run<'a> {
@@ -61,6 +61,7 @@ pub struct Run<'a> {
     hook_context: Mutex<Vec<String>>,
     parent: Option<Parent<'a>>,
     usage_warning: Once,
+    git_state: OnceLock<String>,
     watch: watch::Watch,
 }
 
@@ -129,6 +130,7 @@ impl<'a> Run<'a> {
             hook_context: Mutex::default(),
             parent,
             usage_warning: Once::new(),
+            git_state: OnceLock::new(),
         })
     }
 
@@ -177,10 +179,20 @@ impl<'a> Run<'a> {
             if self.may_run_commands() {
                 scope.spawn(|| confinement::warning(&self.sandbox).map(|warning| self.warn(warning)));
             }
+            // So does git, whose word only the executor needs.
+            if !only_plan && self.runner.options.executor.is_none() {
+                scope.spawn(|| self.git_state());
+            }
             self.drive(only_plan)
         });
+        self.tools.stop_background_processes();
         self.end_stint();
         ending
+    }
+
+    /// In words for a model. Git is asked once.
+    pub fn git_state(&self) -> &str {
+        self.git_state.get_or_init(|| surroundings::ask_git(self))
     }
 
     fn may_run_commands(&self) -> bool {
@@ -231,6 +243,7 @@ impl<'a> Run<'a> {
         if !self.read(|state| state.status == Status::Running && has_runnable_work(state)) {
             self.begin()?;
         }
+        self.obey_hooks()?;
         if self.parent.as_ref().is_some_and(|parent| !(parent.is_waiting)()) {
             return Err(Halt::stop(Status::Paused, operation, "the operator stopped the work that this is a part of"));
         }

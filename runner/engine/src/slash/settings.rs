@@ -1,10 +1,11 @@
 use std::path::Path;
 
 use jeden_config::Layer;
+use jeden_config::context::Reading;
 use jeden_contracts::completion::Mode;
 
 use super::{Result, Scope, View, first_word, misuse, unquoted};
-use crate::stages::system_prompt;
+use crate::stages::system_prompt::ExecutorPrompt;
 use crate::window::Window;
 
 pub(super) fn settings(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
@@ -31,11 +32,15 @@ pub(super) fn prompt(scope: &mut Scope<'_>, _: &str) -> Result<View> {
     let (settings, window) = (&config.settings, Window::configured(&config.settings));
     let retained = scope.session.as_ref().map(|session| session.completion().clone()).unwrap_or_default();
     let masked = scope.engine.masked_paths(&retained);
-    let context = sources.context(settings.context.max_bytes.min(window.material()), &masked);
+    let context = sources.context(Reading::from_disk(settings.context.max_bytes.min(window.material()), &masked));
+    let skills = sources.skills(&masked);
+    let (mode, is_small) = (Mode::Turn, window.is_small);
+    let prompt =
+        ExecutorPrompt { settings, context: &context, skills: &skills, mode, is_small, may_change_tests: false };
     Ok(View::Prompt {
-        prompt: system_prompt::for_executor(settings, &context, Mode::Turn, window.is_small),
+        prompt: prompt.text(),
         contracts: Box::new(scope.engine.contracts(scope.workspace)?),
-        warnings: [config.warnings, context.warnings].concat(),
+        warnings: [config.warnings, context.warnings, skills.warnings].concat(),
     })
 }
 

@@ -77,3 +77,10 @@ pub fn for_executor(run: &Run<'_>, state: &Completion, budget: usize) -> String 
     }
     text
 }
+
+pub fn lists_tests_that_may_change(state: &Completion) -> bool {
+    let mut terms = state.open_requests().filter(|open| open.frozen.is_some()).map(|open| active_terms(state, open));
+    terms.any(|terms| {
+        [terms.allowed.may_edit, terms.allowed.may_change, terms.proposed.may_edit].iter().any(|list| !list.is_empty())
+    })
+}

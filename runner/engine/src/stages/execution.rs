@@ -1,5 +1,6 @@
 //! The executor works until it makes a claim. Its conversation lasts across rounds and invocations.
 
+use jeden_config::ToolCalls;
 use jeden_contracts::answer::{self, Action, DeliveryReport, Inspection, TaskKind, Unusable};
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::{Frozen, Mode, Status};
@@ -9,7 +10,9 @@ use jeden_contracts::transcript::{Record, Rule, Turn};
 use jeden_verifier::controller;
 use jeden_workspace::Snapshot;
 
-use super::{brief, compaction, system_prompt};
+use super::instructions::Instructions;
+use super::system_prompt::ExecutorPrompt;
+use super::{brief, compaction, surroundings, system_prompt};
 use crate::conversation::{Ask, Calls, Conversation, Said};
 use crate::grammar::{list, object, one_of, short_text, text, word};
 use crate::run::{Flow, Halt, Run};
@@ -18,6 +21,7 @@ use crate::window::Window;
 use crate::{data, pairing, small_model};
 
 const STAGE: Stage = Stage::Execution;
+const FINAL_FORM: &str = r#"{"action":"final","text":TEXT,"report":REPORT}"#;
 
 /// The executor's word, which proves nothing.
 pub struct Claim {
@@ -38,6 +42,11 @@ pub struct Executor<'r, 'a> {
     /// Nothing has been done since a claim was refused or, with a small model, since the baseline.
     owes_action: bool,
     files: small_model::Files,
+    instructions: Instructions<'r, 'a>,
+    /// The system, the date and git, as the model was told at the start. Empty for a small model.
+    surroundings: String,
+    /// The background processes that the last claim ended.
+    ended_processes: Vec<String>,
 }
 
 impl<'r, 'a> Executor<'r, 'a> {
@@ -47,15 +56,22 @@ impl<'r, 'a> Executor<'r, 'a> {
         let runner = run.runner;
         let mode = run.read(|state| state.open_requests().last().map(|request| request.mode)).unwrap_or_default();
         let window = Window::of(runner, STAGE);
-        let max_bytes = runner.settings.context.max_bytes.min(window.material());
-        let context = runner.engine.sources(&runner.workspace).context(max_bytes, run.tools.masked());
-        context.warnings.iter().for_each(|warning| run.warn(warning));
-        let system = system_prompt::for_executor(&runner.settings, &context, mode, window.is_small);
+        let context = run.current_instructions(window.material());
+        let skills = runner.engine.sources(&runner.workspace).skills(run.tools.masked());
+        skills.warnings.iter().for_each(|warning| run.warn(warning));
+        let system = ExecutorPrompt {
+            settings: &runner.settings,
+            context: &context,
+            skills: &skills,
+            mode,
+            is_small: window.is_small,
+            may_change_tests: run.read(brief::lists_tests_that_may_change),
+        };
 
         let toolbox = run.tools.executor(runner.options.grants.clone());
         let seen = run.session().projection().seen.clone();
         toolbox.remember(&seen.into_iter().map(|(path, sha256)| SeenFile { path, sha256 }).collect::<Vec<_>>());
-        let mut conversation = Conversation::open(run, STAGE, system, Some(toolbox))?;
+        let mut conversation = Conversation::open(run, STAGE, system.text(), Some(toolbox))?;
         let tree = run.snapshot(STAGE.as_str())?;
         let turns = pairing::mend(run)?;
         conversation.restart(&turns);
@@ -72,6 +88,9 @@ impl<'r, 'a> Executor<'r, 'a> {
             unusable: None,
             owes_action: false,
             files: small_model::Files::default(),
+            instructions: Instructions::in_tree(run, tree.clone(), window.material() / 2),
+            surroundings: if window.is_small { String::new() } else { surroundings::for_executor(run) },
+            ended_processes: Vec::new(),
         };
         executor.refresh_brief();
         executor.open(&tree, turns.is_empty())?;
@@ -86,21 +105,26 @@ impl<'r, 'a> Executor<'r, 'a> {
                     .tell(format!("The operator has changed the work. This is what is open now.\n{}", self.brief.0))?;
             }
             if self.conversation.is_full() {
-                compaction::compact(self.run, &mut self.conversation, &self.brief.0)?;
+                let kept = self.what_outlasts_compaction();
+                compaction::compact(self.run, &mut self.conversation, &kept)?;
             }
             if let Some(context) = self.run.take_hook_context() {
                 self.conversation.tell(context)?;
             }
-            let said = self.conversation.ask(self.next_ask(), read_action)?;
+            let tool_calls = self.run.runner.settings.tool_calls;
+            let said = self.conversation.ask(self.next_ask(), |text, spent| read_action(text, spent, tool_calls))?;
             match said {
                 Said::Overflow(error) => {
-                    compaction::after_overflow(self.run, &mut self.conversation, &self.brief.0, error)?
+                    let kept = self.what_outlasts_compaction();
+                    compaction::after_overflow(self.run, &mut self.conversation, &kept, error)?
                 }
                 Said::Unusable(unusable) => self.correct(unusable)?,
                 Said::Calls(calls) => self.serve(&calls)?,
                 Said::Answer(action) => {
                     self.unusable = None;
                     if let Some(claim) = self.take(action)? {
+                        // They must neither answer a check nor write while the work is judged.
+                        self.ended_processes = self.run.tools.stop_background_processes();
                         return Ok(claim);
                     }
                 }
@@ -112,7 +136,11 @@ impl<'r, 'a> Executor<'r, 'a> {
     pub fn send_back(&mut self, feedback: &str) -> Flow<()> {
         self.owes_action = self.has_work();
         self.run.frontend.event(Event::Stage { stage: STAGE });
-        self.conversation.tell(feedback)?;
+        let ended = match self.ended_processes.join(", ") {
+            ids if ids.is_empty() => ids,
+            ids => format!("\nYour answer ended the background processes {ids}; start again what you need."),
+        };
+        self.conversation.tell(format!("{feedback}{ended}"))?;
         self.pace("claim", "")
     }
 
@@ -130,7 +158,7 @@ impl<'r, 'a> Executor<'r, 'a> {
                 true => format!("Files in the workspace:\n{}", data::file_list(tree, 600)),
                 false => "This is what is open now. Look at what was already done before you repeat anything.\n".into(),
             };
-            return self.conversation.tell(format!("{lead}{granted}\n{}", self.brief.0));
+            return self.conversation.tell(format!("{}{lead}{granted}\n{}", self.surroundings, self.brief.0));
         }
         let reads;
         (self.files, reads) = self.run.read(|state| small_model::Files::of(state, tree, window.material() as u64 / 2));
@@ -141,6 +169,12 @@ impl<'r, 'a> Executor<'r, 'a> {
         self.owes_action = self.has_work()
             && self.run.read(|state| state.open_requests().flat_map(|open| &open.frozen).any(is_untouched));
         self.conversation.tell(self.brief.0.clone())
+    }
+
+    /// A folder's instructions are not part of it, and come again when they are next needed.
+    fn what_outlasts_compaction(&mut self) -> String {
+        self.instructions.forget_folders();
+        format!("{}{}", self.brief.0, self.surroundings)
     }
 
     fn has_work(&self) -> bool {
@@ -207,6 +241,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             if is_small {
                 self.files.present(call, outcome);
             }
+            self.instructions.add_to(call, outcome, |section| is_in_conversation(self.run, section));
         })?;
         self.pace(&stall::signature(&calls.list), &results)
     }
@@ -239,6 +274,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         })?;
         let advice = if unusable.cut_off {
             "Say less, or work in smaller steps."
+        } else if system_prompt::asks_for_plain_words(&self.run.runner.settings, self.mode) {
+            "Call a tool, or give your final answer in plain words."
         } else {
             "Call a tool, or answer with one JSON action."
         };
@@ -260,7 +297,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         if !self.run.budget.has_steps() || matches!(self.steps.push("report", &message), Pace::Stalled { .. }) {
             return Err(Halt::stop(Status::Failed, STAGE, message));
         }
-        self.conversation.tell(format!("Give the final answer again: {message}.\n{}", system_prompt::REPORT))
+        let form = if self.conversation.window.is_small { String::new() } else { format!(", as {FINAL_FORM}") };
+        self.conversation.tell(format!("Give the final answer again{form}: {message}.\n{}", system_prompt::REPORT))
     }
 
     fn pace(&mut self, action: &str, result: &str) -> Flow<()> {
@@ -284,9 +322,22 @@ impl<'r, 'a> Executor<'r, 'a> {
     }
 }
 
-fn read_action(text: &str, spent_budget: Option<u32>) -> Result<Inspection<Action>, Unusable> {
-    answer::read(text, spent_budget).map(|action| match action {
-        Action::Tool { tool, input } => Inspection::Tool { tool, input },
-        action => Inspection::Answer(action),
-    })
+/// Whether a tool's result that the model can still see holds this text.
+fn is_in_conversation(run: &Run<'_>, text: &str) -> bool {
+    let holds_it = |turn: &Turn| matches!(turn, Turn::ToolResult(result) if result.outcome.text.contains(text));
+    run.session().projection().context.iter().any(holds_it)
+}
+
+/// A model with native calls ends its work by saying what it did. That is a claim like any other.
+fn read_action(text: &str, spent_budget: Option<u32>, tool_calls: ToolCalls) -> Result<Inspection<Action>, Unusable> {
+    match answer::read(text, spent_budget) {
+        Ok(Action::Tool { tool, input }) => Ok(Inspection::Tool { tool, input }),
+        Ok(action) => Ok(Inspection::Answer(action)),
+        Err(unusable) => match answer::plain_words(text) {
+            Some(words) if tool_calls == ToolCalls::Native && spent_budget.is_none() => {
+                Ok(Inspection::Answer(Action::Final { text: words.to_owned(), report: None }))
+            }
+            _ => Err(unusable),
+        },
+    }
 }

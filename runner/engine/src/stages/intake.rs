@@ -1,12 +1,9 @@
 //! Intake turns a request into tasks and criteria.
 
-use std::fmt::Write;
-
 use jeden_contracts::answer::Plan;
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::Request;
 use jeden_contracts::proof::CheckRun;
-use jeden_contracts::transcript::Turn;
 use serde_json::Value;
 
 use super::brief;
@@ -22,7 +19,7 @@ Restate the request as tasks. Give each task criteria: short statements that wil
 Cover all of the request and add nothing. Write paths relative to the workspace, and name one only if it must exist or change.
 A task's kind is \"work\" if it changes something, and \"answer\" if it only asks a question or asks for reading.";
 
-const FULL_FORM: &str = r#"Answer with one JSON object:
+const FULL_FORM: &str = r#"Read only as much as the plan needs, then answer with one JSON object:
 {"tasks":[{"text":TASK,"kind":KIND,"criteria":[CRITERION]}],"mayEdit":[],"knownFailing":[],"exam":false}
 A CRITERION is a statement, or {"text":STATEMENT,"check":CHECK} where code can settle it. Propose only checks that the change can affect, and that any correct solution passes.
 mayEdit: globs of existing tests or test configuration, only if the request itself calls for changing them.
@@ -52,11 +49,11 @@ impl Inspector for Intake<'_, '_> {
 
     fn opening(&mut self, material: usize) -> Flow<String> {
         let Measured { draft, snapshot, baseline } = self.ordered;
-        let mut opening = self.earlier_exchange(material / 8);
         if Window::of(self.run.runner, Self::STAGE).is_small {
-            return Ok(opening + &self.request.prompt);
+            return Ok(self.request.prompt.clone());
         }
-        let _ = writeln!(opening, "Files in the workspace:\n{}", data::mark(&data::file_list(snapshot, material / 16)));
+        let mut opening =
+            format!("Files in the workspace:\n{}\n", data::mark(&data::file_list(snapshot, material / 16)));
         opening += &brief::checks(self.run, &draft.terms, baseline, material / 8);
         Ok(opening + &format!("\nThe request:\n{}", self.request.prompt))
     }
@@ -91,30 +88,5 @@ impl Inspector for Intake<'_, '_> {
 impl Intake<'_, '_> {
     fn may_run(&self) -> bool {
         self.run.runner.options.grants.command
-    }
-
-    /// A follow-up such as "now the other file too" means nothing without what came before it.
-    fn earlier_exchange(&self, budget: usize) -> String {
-        let exchange = {
-            let session = self.run.session();
-            // A request that a rewind has left behind is no longer part of the conversation.
-            let is_in_context = |earlier: &Request| {
-                let mut turns = session.projection().context.iter();
-                turns.any(|turn| matches!(turn, Turn::Prompt(prompt) if prompt.content.contains(&earlier.prompt)))
-            };
-            let mut requests = session.completion().requests.iter();
-            let Some(earlier) = requests.rfind(|own| own.id < self.request.id && is_in_context(own)) else {
-                return String::new();
-            };
-            let answer = session.projection().context.iter().rev().find_map(|turn| match turn {
-                Turn::Reply(reply) => Some(reply.message.content.as_str()),
-                _ => None,
-            });
-            format!("User: {}\nAgent: {}", earlier.prompt, answer.unwrap_or_default())
-        };
-        format!(
-            "The exchange before this request, which is not to be planned again:\n{}\n",
-            self.run.quote(&exchange, budget)
-        )
     }
 }

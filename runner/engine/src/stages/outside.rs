@@ -25,13 +25,17 @@ End with a short account of what you did. If only the operator can unblock the w
 pub struct Outsider<'r, 'a> {
     run: &'r Run<'a>,
     executor: &'r OutsideExecutor,
+    /// Ours, then the project's, which it may not find by itself.
+    instructions: String,
     /// How its last run ended, if badly.
     complaint: Option<String>,
 }
 
 impl<'r, 'a> Outsider<'r, 'a> {
     pub fn new(run: &'r Run<'a>, executor: &'r OutsideExecutor) -> Self {
-        Self { run, executor, complaint: None }
+        let instructions =
+            format!("{INSTRUCTIONS}\n\n{}", run.current_instructions(usize::MAX).prompt()).trim_end().to_owned();
+        Self { run, executor, instructions, complaint: None }
     }
 
     /// Has it work until its claim is accepted or something ends the invocation.
@@ -54,7 +58,7 @@ impl<'r, 'a> Outsider<'r, 'a> {
         run.frontend.event(Event::Stage { stage: STAGE });
         let brief = brief::for_executor(run, &run.read(Completion::clone), CHECK_OUTPUT_BYTES);
         let feedback = feedback.map(|text| format!("\nYou have worked on this before.\n{text}\n")).unwrap_or_default();
-        let input = run.redactor.redact(&format!("{INSTRUCTIONS}\n\n{brief}{feedback}")).into_owned();
+        let input = run.redactor.redact(&format!("{}\n\n{brief}{feedback}", self.instructions)).into_owned();
 
         let mut command =
             Command::shell(&self.executor.command).envs(self.executor.environment.clone()).stdin(&*input).keep(1 << 20);

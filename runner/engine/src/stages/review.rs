@@ -179,6 +179,10 @@ impl Inspector for Reviewer<'_, '_> {
         object(parts)
     }
 
+    fn worked_tree(&self) -> Option<&Snapshot> {
+        Some(self.tree)
+    }
+
     fn see(&mut self, call: &ToolCall, outcome: &mut ToolOutcome) {
         let opened: Vec<_> = outcome.places.iter().map(|place| place.display().to_string()).collect();
         let heading = self.observed.heading(Observation {

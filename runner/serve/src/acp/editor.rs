@@ -147,18 +147,20 @@ impl Frontend for Turn<'_> {
     }
 
     fn approve(&self, request: &ApprovalRequest<'_>) -> Approval {
-        if locked(&self.state).allowed.contains(request.flag) {
+        if request.flag.is_some_and(|flag| locked(&self.state).allowed.contains(flag)) {
             return Approval::Granted;
         }
         let chosen = self.editor.permissions.ask(&self.patience, |token| {
             let id = locked(&self.state).call.clone().unwrap_or_else(|| token.clone());
             let detail = fenced("", request.detail);
             let fields = ToolCallUpdateFields::new().title(request.tool.to_owned()).content(vec![detail.into()]);
-            let options = vec![
+            let mut options = vec![
                 PermissionOption::new("reject", "Reject", PermissionOptionKind::RejectOnce),
                 PermissionOption::new(ALLOW, "Allow", PermissionOptionKind::AllowOnce),
-                PermissionOption::new(ALLOW_ALL, "Allow such calls in this turn", PermissionOptionKind::AllowAlways),
             ];
+            let always =
+                PermissionOption::new(ALLOW_ALL, "Allow such calls in this turn", PermissionOptionKind::AllowAlways);
+            options.extend(request.flag.map(|_| always));
             let params = RequestPermissionRequest::new(self.session.clone(), ToolCallUpdate::new(id, fields), options);
             let method = "session/request_permission";
             self.editor.outbox.send(&json!({"jsonrpc": "2.0", "id": token, "method": method, "params": params}));
@@ -166,7 +168,7 @@ impl Frontend for Turn<'_> {
         match chosen.flatten().as_deref() {
             Some(ALLOW) => Approval::Granted,
             Some(ALLOW_ALL) => {
-                locked(&self.state).allowed.insert(request.flag.to_owned());
+                locked(&self.state).allowed.extend(request.flag.map(str::to_owned));
                 Approval::Granted
             }
             Some(_) => Approval::Denied,

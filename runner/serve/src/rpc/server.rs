@@ -287,7 +287,8 @@ impl Frontend for Client<'_> {
 
     fn approve(&self, request: &ApprovalRequest<'_>) -> Approval {
         if self.auto_approve {
-            return Approval::Granted;
+            // It stands for the grants. A hook that asks wants a person, and this client has said that it has none.
+            return if request.flag.is_some() { Approval::Granted } else { Approval::NobodyToAsk };
         }
         let ((session_id, request_id), tool, detail) = (self.ids(), request.tool.into(), request.detail.into());
         let answer = self.server.permissions.ask(&self.patience, |token| {

@@ -14,8 +14,8 @@ use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
 use self::hooks::Hooks;
-pub use self::mcp::McpTransport;
 use self::mcp::Servers;
+pub use self::mcp::{McpTransport, UnhintedTools};
 use self::pins::Pins;
 use crate::registry::Setup;
 use crate::tool::Callable;
@@ -32,6 +32,8 @@ pub struct ExtensionSources {
     pub servers: BTreeMap<String, McpTransport>,
     /// Whether the workspace's own extensions may start, which takes `--allow-command`.
     pub trust_workspace: bool,
+    /// The setting `tools.gateUnhintedMcp`.
+    pub gate_unhinted_mcp: bool,
     pub session: Option<SessionFacts>,
 }
 
@@ -79,6 +81,11 @@ impl ExtensionSources {
         Extensions::read(self, workspace).map(drop)
     }
 
+    /// The names of the MCP servers. None is started.
+    pub fn server_names(&self, workspace: &Path) -> Result<Vec<String>, ExtensionError> {
+        Ok(Extensions::read(self, workspace)?.servers.names().map(str::to_owned).collect())
+    }
+
     /// Lists the hooks, and runs none.
     pub fn describe_hooks(&self, workspace: &Path) -> Result<String, ExtensionError> {
         Ok(Extensions::read(self, workspace)?.hooks.listing())
@@ -105,7 +112,7 @@ impl Extensions {
             warnings.push(format!("this workspace's extensions start only under --allow-command; skipped: {names}"));
         }
         let files = Files::new(sources, pins.as_ref());
-        let hooks = Hooks::load(&files, sources)?;
+        let hooks = Hooks::load(&files, sources, workspace, &mut warnings)?;
         let servers = Servers::load(&files, sources)?;
         Ok(Self { hooks, tools: servers.generic_tools(), servers, warnings, pins })
     }

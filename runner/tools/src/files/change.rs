@@ -1,6 +1,7 @@
 //! Changes to files. A tool only plans them, so that a person can approve the diff and a refusal changes nothing.
 
 use std::fmt::Write;
+use std::fs::Permissions;
 use std::time::Duration;
 
 use jeden_contracts::Digest;
@@ -15,7 +16,7 @@ use super::read::split_tag;
 use super::text::Text;
 use super::{FILE_LIMIT, redaction};
 use crate::context::Context;
-use crate::error::{Result, failed};
+use crate::error::{Result, ToolError, failed};
 use crate::excerpt;
 use crate::tool::{Effect, Tool};
 
@@ -77,20 +78,31 @@ impl Target {
     /// Plans an edit of the file's text, in the encoding that it has.
     pub fn edit(self, cx: &Context<'_>, edit: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<Change> {
         let old = self.current(cx)?;
-        let text = Text::for_editing(&self.place, &old)?;
-        let new = text.encode(&redaction::restore(&self.place, &text.body, edit(&text.body)?, cx)?);
+        let new = edited(&self.place, &old, cx, edit)?;
         Ok(Change::Write { place: self.place, old: Some(old), new, remark: "" })
     }
 }
 
+/// A file's bytes after an edit of its text, in the encoding that it has.
+pub(super) fn edited(
+    place: &Place,
+    old: &[u8],
+    cx: &Context<'_>,
+    edit: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
+    let text = Text::for_editing(place, old)?;
+    Ok(text.encode(&redaction::restore(place, &text.body, edit(&text.body)?, cx)?))
+}
+
+/// Makes all of the changes or none.
 pub(crate) fn apply(changes: &[Change], cx: &Context<'_>) -> Result<ToolOutcome> {
     let mut outcome = ToolOutcome::default();
     let mut diffs = String::new();
+    let mut made = Vec::new();
     for change in changes {
-        let report = match change.make(cx, &mut outcome.seen) {
-            Err(error) if !outcome.text.is_empty() => return Err(failed(format!("{}Then: {error}", outcome.text))),
-            made => made?,
-        };
+        let permissions = change.permissions_at_stake(cx);
+        let report = change.make(cx, &mut outcome.seen).map_err(|error| take_back(&made, error, cx))?;
+        made.push((change, permissions));
         let diff = change.diff();
         let edited = matches!(change, Change::Write { old: Some(_), .. }) && diff.len() <= MODEL_DIFF;
         let hunks = diff.find("\n@@").filter(|_| edited).map_or("", |at| &diff[at + 1..]);
@@ -102,7 +114,42 @@ pub(crate) fn apply(changes: &[Change], cx: &Context<'_>) -> Result<ToolOutcome>
     Ok(outcome)
 }
 
+/// Undoes the changes that were made before one failed, and gives the error to report.
+fn take_back(made: &[(&Change, Option<Permissions>)], error: ToolError, cx: &Context<'_>) -> ToolError {
+    if made.is_empty() {
+        return error;
+    }
+    let cause = error.to_string();
+    let cause = cause.split_once(": ").map_or(&*cause, |(_, cause)| cause);
+    match made.iter().rev().try_for_each(|(change, permissions)| change.undo(permissions.clone(), cx)) {
+        Ok(()) => failed(format!("{cause}. No file is changed")),
+        Err(second) => failed(format!("{cause}. Some earlier changes are still there, because: {second}")),
+    }
+}
+
 impl Change {
+    /// Those of a file that is about to be deleted.
+    fn permissions_at_stake(&self, cx: &Context<'_>) -> Option<Permissions> {
+        let Self::Delete { place, .. } = self else { return None };
+        Some(cx.jail().open(place).ok()?.metadata().ok()?.permissions())
+    }
+
+    fn undo(&self, permissions: Option<Permissions>, cx: &Context<'_>) -> Result<()> {
+        let jail = cx.jail();
+        match self {
+            Self::Write { place, old: Some(old), .. } => jail.write(place, old)?,
+            Self::Write { place, old: None, .. } => jail.remove(place)?,
+            Self::Move { from, to } => jail.rename(to, from)?,
+            Self::Delete { place, old } => {
+                jail.write(place, old)?;
+                if let Some(permissions) = permissions {
+                    jail.open(place)?.set_permissions(permissions).map_err(failed)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Makes the change and says what it did.
     fn make(&self, cx: &Context<'_>, seen: &mut Vec<SeenFile>) -> Result<String> {
         match self {

@@ -1,4 +1,4 @@
-//! `apply_patch`: replaces exact text, whatever line ends the file has.
+//! `apply_patch`: replaces text, whatever line ends and indentation the file has.
 
 use jeden_secrets::REDACTED;
 use memchr::memmem;
@@ -6,18 +6,22 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::change::{Change, Mutation, Target};
+use super::envelope;
+use super::hunk::{Hunk, Lines};
 use super::text::{newline_at, with_newline};
 use crate::context::Context;
 use crate::error::{Result, refused};
 
-/// Replace unique text in a read file
+/// Replace unique text in a read file, or apply a *** Begin Patch input
 ///
 /// Replacements are made in order, all or none. Everything else in the file stays byte for byte.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ApplyPatch {
-    path: String,
-    replacements: Vec<Replacement>,
+    path: Option<String>,
+    replacements: Option<Vec<Replacement>>,
+    /// Instead of those two: a patch from *** Begin Patch to *** End Patch, which names its own files.
+    input: Option<String>,
     /// The digest or tag that the file must have; by default, what you last read or wrote.
     expected_sha256: Option<String>,
 }
@@ -33,14 +37,22 @@ impl Mutation for ApplyPatch {
     const NAME: &str = "apply_patch";
 
     fn plan(self, cx: &Context<'_>) -> Result<Vec<Change>> {
-        if self.replacements.is_empty() {
-            return Err(refused("`replacements` is empty; give at least one {old, new}"));
-        }
-        let change = Target::new(&self.path, self.expected_sha256, cx)?.edit(cx, |body| {
-            self.replacements.iter().zip(1..).try_fold(body.to_vec(), |body, (replacement, number)| {
-                replacement.apply(&body).map_err(|fault| {
-                    refused(format!("{} is unchanged, because in replacement {number} {fault}", self.path))
-                })
+        let replacements = self.replacements.unwrap_or_default();
+        let path = match (self.input.filter(|patch| !patch.trim().is_empty()), self.path) {
+            (Some(patch), _) if replacements.is_empty() => return envelope::plan(&patch, cx),
+            (Some(_), _) => return Err(refused("give either `replacements` or a patch in `input`, not both")),
+            (None, None) => {
+                return Err(refused("`path` is missing; give it with `replacements`, or a patch in `input`"));
+            }
+            (None, Some(_)) if replacements.is_empty() => {
+                return Err(refused("`replacements` is empty; give at least one {old, new}"));
+            }
+            (None, Some(path)) => path,
+        };
+        let change = Target::new(&path, self.expected_sha256, cx)?.edit(cx, |body| {
+            replacements.iter().zip(1..).try_fold(body.to_vec(), |body, (replacement, number)| {
+                let unfit = |fault| refused(format!("{path} is unchanged, because in replacement {number} {fault}"));
+                replacement.apply(&body).map_err(unfit)
             })
         })?;
         Ok(vec![change])
@@ -51,13 +63,62 @@ impl Replacement {
     fn apply(&self, body: &[u8]) -> Result<Vec<u8>, String> {
         let (old, new) = (with_newline(&self.old, "\n"), with_newline(&self.new, "\n"));
         let view = LfView::of(body);
-        let at = view.only_match(&old)?;
+        let Some(at) = view.only_match(&old)? else { return replace_lines(body, &old, &new) };
+        // Too little indentation still matches a line's end, and would leave the lines after it out of step.
+        if view.is_inside_indentation(at, &old)
+            && new.trim_end().contains('\n')
+            && let Ok(replaced) = replace_lines(body, &old, &new)
+        {
+            return Ok(replaced);
+        }
         // Only what differs is replaced, so that the lines given as context keep their own ends.
         let prefix = shared_bytes(old.chars(), new.chars());
         let suffix = shared_bytes(old[prefix..].chars().rev(), new[prefix..].chars().rev());
         let (start, end) = (view.original(at + prefix), view.original(at + old.len() - suffix));
         let inserted = with_newline(&new[prefix..new.len() - suffix], newline_at(body, start));
         Ok([&body[..start], inserted.as_bytes(), &body[end..]].concat())
+    }
+}
+
+/// For whole lines that are in the file with another indentation.
+fn replace_lines(body: &[u8], old: &str, new: &str) -> Result<Vec<u8>, String> {
+    let (old, new) = old.strip_prefix('\n').zip(new.strip_prefix('\n')).unwrap_or((old, new));
+    let (hunk, mut lines) = (Hunk::between(old, new), Lines::of(body));
+    let found = if old.trim().is_empty() { Vec::new() } else { lines.find(&hunk.old(), 0..lines.len()) };
+    match found[..] {
+        [] => Err(why_absent("`old`", old, body)),
+        [first, second, ..] => Err(why_ambiguous(first + 1, second + 1)),
+        [start] => {
+            lines.apply(&hunk, start);
+            Ok(lines.into_body())
+        }
+    }
+}
+
+fn why_ambiguous(first_line: usize, second_line: usize) -> String {
+    format!(
+        "`old` occurs more than once (lines {first_line} and {second_line}). Add the text around it until it is unique"
+    )
+}
+
+/// `subject` is what the model knows the text as.
+pub(super) fn why_absent(subject: &str, old: &str, body: &[u8]) -> String {
+    if old.contains(REDACTED) {
+        return format!("{subject} holds {REDACTED}, which stands for a secret. Replace only the text around it");
+    }
+    let squeezed = |line: &str| line.split_whitespace().collect::<String>();
+    let opening = old.lines().map(squeezed).find(|line| !line.is_empty());
+    let text = String::from_utf8_lossy(body);
+    match opening.and_then(|opening| text.lines().position(|line| squeezed(line).contains(&opening))) {
+        Some(index) => format!(
+            "{subject} was not found. Its first line resembles line {0}: call read_file with the selector {0}+{1} and \
+             copy that text exactly, without the line numbers",
+            index + 1,
+            old.lines().count()
+        ),
+        None => {
+            format!("{subject} was not found. Copy it exactly from read_file, or write the whole file with write_file")
+        }
     }
 }
 
@@ -89,40 +150,21 @@ impl LfView {
         at + self.shortened.partition_point(|newline| *newline < at)
     }
 
-    fn only_match(&self, old: &str) -> Result<usize, String> {
+    fn only_match(&self, old: &str) -> Result<Option<usize>, String> {
         if old.is_empty() && !self.bytes.is_empty() {
             return Err("`old` is empty. To add text, give a line next to it as `old` and repeat that in `new`".into());
         }
-        let first = memmem::find(&self.bytes, old.as_bytes()).ok_or_else(|| self.why_absent(old))?;
+        let Some(first) = memmem::find(&self.bytes, old.as_bytes()) else { return Ok(None) };
         let line = |at| 1 + memchr::memchr_iter(b'\n', &self.bytes[..at]).count();
         match self.bytes.get(first + 1..).and_then(|rest| memmem::find(rest, old.as_bytes())) {
-            None => Ok(first),
-            Some(offset) => Err(format!(
-                "`old` occurs more than once (lines {} and {}). Add the text around it until it is unique",
-                line(first),
-                line(first + 1 + offset)
-            )),
+            None => Ok(Some(first)),
+            Some(offset) => Err(why_ambiguous(line(first), line(first + 1 + offset))),
         }
     }
 
-    fn why_absent(&self, old: &str) -> String {
-        if old.contains(REDACTED) {
-            return format!("`old` holds {REDACTED}, which stands for a secret. Replace only the text around it");
-        }
-        let squeezed = |line: &str| line.split_whitespace().collect::<String>();
-        let opening = old.lines().map(squeezed).find(|line| !line.is_empty());
-        let text = String::from_utf8_lossy(&self.bytes);
-        match opening.and_then(|opening| text.lines().position(|line| squeezed(line).contains(&opening))) {
-            Some(index) => format!(
-                "`old` was not found. Its first line resembles line {0}: call read_file with the selector {0}+{1} and \
-                 copy that text exactly, without the line numbers",
-                index + 1,
-                old.lines().count()
-            ),
-            None => {
-                "`old` was not found. Copy it exactly from read_file, or write the whole file with write_file".into()
-            }
-        }
+    /// Whether one indented line was found where the file's line is indented further.
+    fn is_inside_indentation(&self, at: usize, old: &str) -> bool {
+        old.starts_with([' ', '\t']) && !old.trim_end().contains('\n') && matches!(self.bytes[..at], [.., b' ' | b'\t'])
     }
 }
 
@@ -146,7 +188,8 @@ mod tests {
     #[test]
     fn an_unclear_match_is_explained() {
         assert!(patched(b"x\naaa", "aa", "b").unwrap_err().contains("lines 2 and 2"));
-        assert!(patched(b"x\n\tif a:\n", "  if a:", "b").unwrap_err().contains("resembles line 2"));
+        assert!(patched(b"\ta\n\t\ta\n", "  a", "b").unwrap_err().contains("lines 1 and 2"));
+        assert!(patched(b"x\n\tif a:\n", "if  a:", "b").unwrap_err().contains("resembles line 2"));
         assert!(patched(b"x", "", "b").unwrap_err().contains("is empty"));
     }
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Intent;
 use super::change::{Change, Mutation, Target};
 use super::knowledge::digits;
 use super::lines::{LineOp, Verb, edit_lines};
@@ -47,6 +48,16 @@ impl Mutation for Edit {
         };
         sections.into_iter().map(plan).collect()
     }
+}
+
+/// What a patch says that it will do to each file. One that cannot be read will do nothing.
+pub(crate) fn intents(patch: &str) -> Vec<(&str, Intent)> {
+    let mut intents = Vec::new();
+    for section in parse(patch).unwrap_or_default() {
+        let new = section.ops.into_iter().filter_map(|op| op.content).collect();
+        intents.push((section.path, Intent::Edit { old: String::new(), new }));
+    }
+    intents
 }
 
 fn parse(patch: &str) -> Result<Vec<Section<'_>>, String> {

@@ -33,11 +33,21 @@ impl Mutation for WriteFile {
         let target = Target::new(&self.path, self.expected_sha256, cx)?;
         let old = target.current_if_any(cx)?;
         let place = target.place;
-        let (new, remark) = match old.as_deref().and_then(Text::decode) {
-            Some(text) => in_form_of(&text, &self.content, &place, cx)?,
-            None => (redaction::restore(&place, b"", self.content.into_bytes(), cx)?, ""),
-        };
+        let (new, remark) = content_for(&place, old.as_deref(), self.content, cx)?;
         Ok(vec![Change::Write { place, old, new, remark }])
+    }
+}
+
+/// The bytes to write for a whole new content, and what the model should know about their form.
+pub(super) fn content_for(
+    place: &Place,
+    old: Option<&[u8]>,
+    content: String,
+    cx: &Context<'_>,
+) -> Result<(Vec<u8>, &'static str)> {
+    match old.and_then(Text::decode) {
+        Some(text) => in_form_of(&text, &content, place, cx),
+        None => Ok((redaction::restore(place, b"", content.into_bytes(), cx)?, "")),
     }
 }
 
@@ -101,10 +111,13 @@ impl Mutation for MoveFile {
         if source.expected.as_deref().and_then(digits).is_some() || cx.knowledge.digest(&source.place).is_some() {
             source.current(cx)?;
         }
-        let mut to = std::path::PathBuf::from(&self.to);
-        if self.to.ends_with('/') {
-            to.extend(source.place.as_path().file_name());
-        }
-        Ok(vec![Change::Move { from: source.place, to: cx.jail().resolve_writable(to)? }])
+        let to = cx.jail().resolve_writable(destination(&source.place.to_string(), &self.to))?;
+        Ok(vec![Change::Move { from: source.place, to }])
     }
+}
+
+/// A file that is moved to a folder keeps its name.
+pub(crate) fn destination(from: &str, to: &str) -> String {
+    let name = from.rsplit('/').next().filter(|_| to.ends_with('/'));
+    format!("{to}{}", name.unwrap_or_default())
 }

@@ -1,7 +1,9 @@
-//! Running programs in the sandbox. Each call is a new process, and nothing that it starts outlives it.
+//! Running programs in the sandbox. Each call is a new process, and only a background one outlives its call.
 
+mod background;
 mod eval;
 mod package;
+mod shell;
 
 use std::time::Duration;
 
@@ -10,43 +12,18 @@ use jeden_process::{Captured, Command, Ending, Output};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub(crate) use self::background::{Processes, ReadProcess, StopProcess};
 pub(crate) use self::eval::{NodeEval, PythonEval};
 pub(crate) use self::package::{ListPackageScripts, RunPackageScript};
+pub(crate) use self::shell::{RunCommand, Shell};
 use crate::context::Context;
-use crate::error::{Result, refused};
+use crate::error::Result;
 use crate::tool::{Effect, Tool, said};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(4 * 60 * 60);
 /// How much of a program's output is kept, half from each end.
 pub(crate) const OUTPUT_LIMIT: usize = 4 * 1024 * 1024;
-
-/// Run a shell command
-///
-/// It starts in the workspace root with no input. Whatever it leaves running is ended when it exits.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct RunCommand {
-    command: String,
-    /// 120000 by default.
-    timeout_ms: Option<i64>,
-}
-
-impl Tool for RunCommand {
-    const NAME: &str = "run_command";
-    const EFFECT: Effect = Effect::Run;
-
-    fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
-        if self.command.trim().is_empty() {
-            return Err(refused("`command` is empty; give a shell command"));
-        }
-        run(Command::shell(self.command), self.timeout_ms, cx)
-    }
-
-    fn preview(self, _: &Context<'_>) -> Option<String> {
-        Some(self.command)
-    }
-}
 
 /// Runs a program with arguments that no shell reads
 #[derive(Deserialize, JsonSchema)]
@@ -69,7 +46,13 @@ impl Tool for RunProcess {
 
 fn run(command: Command, timeout_ms: Option<i64>, cx: &Context<'_>) -> Result<ToolOutcome> {
     let timeout = timeout(timeout_ms);
-    Ok(report(&cx.run(command.merge_stderr().keep(OUTPUT_LIMIT).timeout(timeout))?, timeout))
+    let mut outcome = report(&cx.run(command.merge_stderr().keep(OUTPUT_LIMIT).timeout(timeout))?, timeout);
+    if outcome.status == ToolStatus::Failed
+        && let Some(why) = background::why_a_server_may_be_unreachable(cx)
+    {
+        outcome.text = format!("{}\n[{why}]", outcome.text.trim_end());
+    }
+    Ok(outcome)
 }
 
 pub(crate) fn timeout(milliseconds: Option<i64>) -> Duration {
@@ -89,7 +72,18 @@ pub(crate) fn report(output: &Output, timeout: Duration) -> ToolOutcome {
             (ToolStatus::Failed, format!("[timed out after {} ms; {advice}]", timeout.as_millis()))
         }
     };
-    ToolOutcome { status, ..said(format!("{ending}\n{}", printed(&output.stdout))) }
+    ToolOutcome { status, ..said(format!("{ending}\n{}", readable(&output.stdout))) }
+}
+
+/// What a program printed for a terminal, as a model should get it.
+pub(crate) fn readable(stream: &Captured) -> String {
+    without_colours(&printed(stream))
+}
+
+/// Drops every escape code. It goes line by line, so that a code that is never closed takes only its line with it.
+pub(crate) fn without_colours(text: &str) -> String {
+    let lines: Vec<_> = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string()).collect();
+    lines.join("\n")
 }
 
 /// A stream as text. The edges of a gap go too, since either may hold half a secret.

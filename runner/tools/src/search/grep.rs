@@ -1,12 +1,13 @@
 //! Finding lines, with ripgrep's engine.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use ignore::WalkState;
 use jeden_contracts::tool::ToolOutcome;
 use schemars::JsonSchema;
@@ -19,11 +20,13 @@ use crate::excerpt;
 use crate::files::FILE_LIMIT;
 use crate::tool::{Effect, Tool, observed};
 
-const MATCH_LIMIT: usize = 500;
+/// How many lines are shown, those of context included.
+const SHOWN_LINES: usize = 500;
+const MOST_CONTEXT: usize = 20;
 /// A longer line is shown only around its match.
 const LINE_LIMIT: usize = 300;
 
-/// Find lines by regex
+/// Find lines by regex; context adds lines
 ///
 /// Binary and git-ignored files are skipped. The syntax is ripgrep's; (?i) ignores case.
 #[derive(Deserialize, JsonSchema)]
@@ -31,6 +34,8 @@ pub(crate) struct GrepRegex {
     expr: String,
     /// A file or folder; by default, the whole workspace.
     path: Option<String>,
+    /// How many lines to show before and after each match, up to 20.
+    context: Option<usize>,
 }
 
 impl Tool for GrepRegex {
@@ -39,7 +44,7 @@ impl Tool for GrepRegex {
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         let unreadable = |error| refused(format!("{error}\nMend `expr`, or look for plain text with search_files"));
-        search(&line_matcher().build(&self.expr).map_err(unreadable)?, self.path, cx)
+        search(&line_matcher().build(&self.expr).map_err(unreadable)?, self.path, self.context, cx)
     }
 }
 
@@ -51,6 +56,8 @@ pub(crate) struct SearchFiles {
     query: String,
     /// A file or folder; by default, the whole workspace.
     path: Option<String>,
+    /// How many lines to show before and after each match, up to 20.
+    context: Option<usize>,
 }
 
 impl Tool for SearchFiles {
@@ -61,7 +68,7 @@ impl Tool for SearchFiles {
         let query = self.query.trim_matches(['\r', '\n']);
         let matcher = line_matcher().fixed_strings(true).case_smart(true).build(query).ok();
         let matcher = matcher.filter(|_| !query.is_empty());
-        search(&matcher.ok_or_else(|| refused("`query` must be text from one line"))?, self.path, cx)
+        search(&matcher.ok_or_else(|| refused("`query` must be text from one line"))?, self.path, self.context, cx)
     }
 }
 
@@ -84,7 +91,13 @@ fn line_matcher() -> RegexMatcherBuilder {
     builder
 }
 
-fn search(matcher: &RegexMatcher, path: Option<String>, cx: &Context<'_>) -> Result<ToolOutcome> {
+fn search(
+    matcher: &RegexMatcher,
+    path: Option<String>,
+    context: Option<usize>,
+    cx: &Context<'_>,
+) -> Result<ToolOutcome> {
+    let context = context.unwrap_or(0).min(MOST_CONTEXT);
     let place = cx.jail().resolve(path.unwrap_or_default())?;
     ensure_readable(&place, cx)?;
     let found = Mutex::new(Matches::default());
@@ -92,10 +105,13 @@ fn search(matcher: &RegexMatcher, path: Option<String>, cx: &Context<'_>) -> Res
         let (found, matcher) = (&found, matcher.clone());
         let mut builder = SearcherBuilder::new();
         builder.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(FILE_LIMIT as usize));
-        let mut searcher = builder.build();
+        let mut searcher = builder.before_context(context).after_context(context).build();
         Box::new(move |entry| {
             if let Some(file) = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
-                let (lines, count) = search_file(&mut searcher, &matcher, file.path(), cx);
+                let mut sink = FileMatches { matcher: &matcher, cx, lines: Vec::new(), count: 0 };
+                // An unreadable file has no matches.
+                let _ = searcher.search_path(&matcher, file.path(), &mut sink);
+                let FileMatches { lines, count, .. } = sink;
                 if count > 0 {
                     found.lock().unwrap_or_else(PoisonError::into_inner).add(file.into_path(), lines, count);
                 }
@@ -104,21 +120,45 @@ fn search(matcher: &RegexMatcher, path: Option<String>, cx: &Context<'_>) -> Res
         })
     });
     cx.ensure_running()?;
-    Ok(observed(&place, found.into_inner().unwrap_or_else(PoisonError::into_inner).text(cx.jail().root())))
+    Ok(observed(&place, found.into_inner().unwrap_or_else(PoisonError::into_inner).text(cx.jail().root(), context > 0)))
 }
 
-/// The first matching lines of a file, numbered, and how many there are in all. An unreadable file has none.
-fn search_file(searcher: &mut Searcher, matcher: &RegexMatcher, path: &Path, cx: &Context<'_>) -> (Vec<String>, usize) {
-    let (mut lines, mut count) = (Vec::new(), 0);
-    let sink = sinks::Bytes(|number, line| {
-        count += 1;
-        if count <= MATCH_LIMIT {
-            lines.push(format!("{number}:{}", around_match(&String::from_utf8_lossy(line), matcher, cx)));
+struct Line {
+    number: u64,
+    text: String,
+    is_match: bool,
+}
+
+/// The first lines to show of one file, and how many match in all.
+struct FileMatches<'a> {
+    matcher: &'a RegexMatcher,
+    cx: &'a Context<'a>,
+    lines: Vec<Line>,
+    count: usize,
+}
+
+impl FileMatches<'_> {
+    fn keep(&mut self, number: Option<u64>, bytes: &[u8], is_match: bool) {
+        if self.lines.len() < SHOWN_LINES {
+            let text = around_match(&String::from_utf8_lossy(bytes), self.matcher, self.cx);
+            self.lines.push(Line { number: number.unwrap_or_default(), text, is_match });
         }
+    }
+}
+
+impl Sink for FileMatches<'_> {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
+        self.count += 1;
+        self.keep(found.line_number(), found.bytes(), true);
         Ok(true)
-    });
-    let _ = searcher.search_path(matcher, path, sink);
-    (lines, count)
+    }
+
+    fn context(&mut self, _: &Searcher, near: &SinkContext<'_>) -> io::Result<bool> {
+        self.keep(near.line_number(), near.bytes(), false);
+        Ok(true)
+    }
 }
 
 fn around_match(line: &str, matcher: &RegexMatcher, cx: &Context<'_>) -> String {
@@ -134,31 +174,40 @@ fn around_match(line: &str, matcher: &RegexMatcher, cx: &Context<'_>) -> String 
 /// The first matches in the order of their paths, so that equal searches have equal results.
 #[derive(Default)]
 struct Matches {
-    files: BTreeMap<PathBuf, Vec<String>>,
+    files: BTreeMap<PathBuf, Vec<Line>>,
     kept: usize,
     total: usize,
 }
 
 impl Matches {
-    fn add(&mut self, path: PathBuf, lines: Vec<String>, count: usize) {
+    fn add(&mut self, path: PathBuf, lines: Vec<Line>, count: usize) {
         self.total += count;
         self.kept += lines.len();
         self.files.insert(path, lines);
-        while let Some(last) = self.files.last_entry().filter(|last| self.kept - last.get().len() >= MATCH_LIMIT) {
+        while let Some(last) = self.files.last_entry().filter(|last| self.kept - last.get().len() >= SHOWN_LINES) {
             self.kept -= last.remove().len();
         }
     }
 
-    fn text(&self, root: &Path) -> String {
+    /// In grep's form: `path:7:` before a match, `path-8-` before a line of context, and `--` between groups.
+    fn text(&self, root: &Path, has_context: bool) -> String {
         if self.total == 0 {
             return format!("No line matches. {SKIPPED}");
         }
-        let lines = self.files.iter().flat_map(|(path, lines)| {
-            let path = path.strip_prefix(root).unwrap_or(path).display();
-            lines.iter().map(move |line| format!("{path}:{line}"))
-        });
-        let note = (self.total > MATCH_LIMIT)
-            .then(|| format!("[the first {MATCH_LIMIT} of {} matching lines; narrow the search]", self.total));
-        lines.take(MATCH_LIMIT).chain(note).collect::<Vec<_>>().join("\n")
+        let lines = self.files.iter().flat_map(|(path, lines)| lines.iter().map(move |line| (path, line)));
+        let (mut rows, mut shown_matches, mut following) = (Vec::new(), 0, None);
+        for (path, Line { number, text, is_match }) in lines.take(SHOWN_LINES) {
+            if has_context && following.is_some_and(|following| following != (path, *number)) {
+                rows.push("--".to_owned());
+            }
+            following = Some((path, number + 1));
+            shown_matches += usize::from(*is_match);
+            let mark = if *is_match { ':' } else { '-' };
+            rows.push(format!("{}{mark}{number}{mark}{text}", path.strip_prefix(root).unwrap_or(path).display()));
+        }
+        if shown_matches < self.total {
+            rows.push(format!("[the first {shown_matches} of {} matching lines; narrow the search]", self.total));
+        }
+        rows.join("\n")
     }
 }

@@ -18,7 +18,7 @@ use crate::artifacts::plain_name;
 use crate::context::Context;
 use crate::error::{Result, ToolError, failed, refused};
 use crate::files::extension;
-use crate::processes::printed;
+use crate::processes::{readable, without_colours};
 use crate::registry::Setup;
 use crate::schema::{Manual, properties};
 use crate::tool::{Callable, Effect, said};
@@ -187,7 +187,7 @@ impl Callable for CustomTool {
         match returned.missing_grant {
             Some(flag) => Err(ToolError::MissingGrant { tool: self.name.clone(), flag }),
             None if returned.failed => Err(failed(format!("{}: {}", self.name, returned.text))),
-            None => Ok(said(returned.text)),
+            None => Ok(said(without_colours(&returned.text))),
         }
     }
 }
@@ -214,7 +214,7 @@ fn node<T: DeserializeOwned>(
         output.map_err(|error| failed(format!("{error}; custom tools need Node.js, on PATH or in JEDEN_NODE")))?;
     let answer = output.stdout.text().lines().find_map(|line| serde_json::from_str(line.strip_prefix(&mark)?).ok());
     answer.ok_or_else(|| {
-        let log = excerpt::ends(printed(&output.stderr).trim(), 2000, "its log is long", &setup.secrets);
+        let log = excerpt::ends(readable(&output.stderr).trim(), 2000, "its log is long", &setup.secrets);
         if cancel.is_cancelled() {
             ToolError::Interrupted
         } else {

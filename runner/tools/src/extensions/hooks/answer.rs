@@ -3,11 +3,15 @@
 use jeden_process::Output;
 use serde_json::{Map, Value};
 
-use crate::processes::printed;
+use crate::processes::readable;
 
 pub(super) struct Answer {
     pub blocks: bool,
     pub approves: bool,
+    /// It wants a person to decide.
+    pub asks: bool,
+    /// It wants the whole run to end.
+    pub halts: bool,
     pub reason: String,
     pub context: Option<String>,
     /// Its output, if that is no decision.
@@ -18,7 +22,7 @@ pub(super) struct Answer {
 
 impl Answer {
     pub fn read(output: &Output) -> Self {
-        let (stdout, stderr) = (printed(&output.stdout), printed(&output.stderr));
+        let (stdout, stderr) = (readable(&output.stdout), readable(&output.stderr));
         let stdout = stdout.trim_start_matches('\u{feff}').trim();
         // A decision counts even after lines of logging.
         let object = |text: &str| serde_json::from_str(text).ok().filter(Value::is_object);
@@ -28,11 +32,15 @@ impl Answer {
             decision["hookSpecificOutput"].get(name).or(decision.get(name))
         };
         let text = |name| field(name).and_then(Value::as_str).map(str::trim).filter(|text| !text.is_empty());
+        let halts = field("continue").is_some_and(|go_on| go_on == false);
         let said = ["reason", "permissionDecisionReason", "userMessage"].into_iter().find_map(text);
+        let said = text("stopReason").filter(|_| halts).or(said);
         let reason = said.or([stderr.trim(), stdout].into_iter().find(|text| !text.is_empty()));
         Self {
             blocks: text("decision") == Some("block") || text("permissionDecision") == Some("deny"),
             approves: text("decision") == Some("approve"),
+            asks: matches!(text("permissionDecision"), Some("ask" | "defer")),
+            halts,
             reason: reason.map_or_else(|| format!("it {}", output.ending), str::to_owned),
             context: text("additionalContext").map(str::to_owned),
             plain: (decision.is_none() && !stdout.is_empty()).then(|| stdout.to_owned()),

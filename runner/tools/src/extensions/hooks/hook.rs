@@ -5,20 +5,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jeden_process::{Command, Ending, Output};
-use regex::Regex;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use super::Event;
 use super::answer::Answer;
+use super::matcher::Matcher;
 use crate::extensions::Owner;
+use crate::processes::readable;
 use crate::registry::Setup;
-
-pub(super) enum Matcher {
-    Pattern(Regex),
-    Invalid(String),
-    All,
-}
 
 /// How far a hook's answer counts.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +28,10 @@ pub(super) enum Force {
 pub(super) struct Hook {
     pub event: Event,
     pub matcher: Matcher,
+    /// Its `if`, which narrows the matcher.
+    pub condition: Option<String>,
+    /// It stands as Claude Code writes hooks, and so expects that agent's names even under a matcher such as `*`.
+    pub is_copied: bool,
     /// What messages call it.
     pub name: String,
     /// The shell line, or why there is none that could start.
@@ -55,24 +54,15 @@ pub(super) struct Firing<'a> {
 #[derive(Default)]
 pub(super) struct Ruling {
     pub objection: Option<String>,
+    /// Why a person must approve the call.
+    pub question: Option<String>,
+    /// Why the run must end.
+    pub halt: Option<String>,
     pub context: Option<String>,
     pub input: Map<String, Value>,
 }
 
 impl Hook {
-    pub fn concerns(&self, subject: &str) -> bool {
-        // A guard on a tool also covers the front door that leads to it.
-        let behind = match subject {
-            "read" => "read_file",
-            "write" => "write_file",
-            other => other,
-        };
-        match &self.matcher {
-            Matcher::Pattern(pattern) => subject.is_empty() || pattern.is_match(subject) || pattern.is_match(behind),
-            Matcher::Invalid(_) | Matcher::All => true,
-        }
-    }
-
     pub fn ask(&self, payload: &str, firing: &Firing<'_>) -> Ruling {
         let objection = match (&self.command, &self.matcher) {
             (Err(missing), _) => missing.clone(),
@@ -90,6 +80,7 @@ impl Hook {
         let Firing { event, subject, setup, cancel } = firing;
         let tool = if matches!(event, Event::PreToolUse | Event::PostToolUse) { subject } else { "" };
         let command = Command::shell(line).envs([("JEDEN_HOOK_EVENT", &*event.to_string()), ("JEDEN_HOOK_TOOL", tool)]);
+        let command = command.env("CLAUDE_PROJECT_DIR", setup.jail.root());
         let command = command.cwd(setup.jail.root()).stdin(payload).timeout(self.timeout).keep(4 << 20);
         let cancelled = || cancel.is_cancelled();
         let output = match self.owner {
@@ -97,7 +88,7 @@ impl Hook {
             Owner::Workspace => setup.sandbox.run(command, &cancelled).map_err(|error| error.to_string()),
         }?;
         match output.ending {
-            Ending::Exited(126 | 127) => Err(format!("it could not start: {}", output.stderr.text().trim())),
+            Ending::Exited(126 | 127) => Err(format!("it could not start: {}", readable(&output.stderr).trim())),
             Ending::TimedOut => Err(format!("it timed out after {} seconds", self.timeout.as_secs_f64())),
             Ending::Exited(_) if output.stdout.omitted > 0 => Err("it printed more than 4 MiB".into()),
             Ending::Exited(_) => Ok(output),
@@ -113,8 +104,12 @@ impl Hook {
             Force::Strict => answer.blocks || (!output.success() && !answer.approves),
             Force::Usual => answer.blocks || output.code() == Some(2) || (opening && !output.success()),
         };
+        let says = |what: &str| format!("the {} hook {} {what}: {}", self.event, self.name, answer.reason);
+        let counts = self.force != Force::Advisory;
         Ruling {
-            objection: blocks.then(|| format!("the {} hook {} objects: {}", self.event, self.name, answer.reason)),
+            objection: blocks.then(|| says("objects")),
+            question: (counts && answer.asks).then(|| says("asks for approval")),
+            halt: (counts && answer.halts).then(|| says("has ended the run")),
             context: answer.context.or(answer.plain.filter(|_| opening && output.success())),
             input: answer.input,
         }
@@ -133,20 +128,11 @@ impl fmt::Display for Hook {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:<17} {}", self.event.to_string(), self.name)?;
         match &self.matcher {
-            Matcher::Pattern(pattern) => write!(f, " on {pattern}")?,
+            Matcher::Pattern { anywhere, .. } => write!(f, " on {anywhere}")?,
             Matcher::Invalid(_) => write!(f, " (its matcher is invalid, so it refuses everything)")?,
             Matcher::All => {}
         }
         if self.force == Force::Advisory { write!(f, " (cannot block)") } else { Ok(()) }
-    }
-}
-
-impl Matcher {
-    pub fn new(pattern: &str) -> Self {
-        match pattern.trim() {
-            "" | "*" => Self::All,
-            _ => Regex::new(pattern).map_or_else(|fault| Self::Invalid(fault.to_string()), Self::Pattern),
-        }
     }
 }
 

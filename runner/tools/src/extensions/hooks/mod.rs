@@ -1,19 +1,26 @@
-//! Commands that run at five points of a session. A hook may add context, replace a tool's input or block; it can grant
-//! nothing, and a guard that gave no verdict blocks.
+//! Commands that run at five points of a session. A hook may add context, replace a tool's input, block, call for a
+//! person or end the run; it can grant nothing, and a guard that gave no verdict blocks.
 
 mod answer;
+mod call;
 mod file;
 mod hook;
+mod likeness;
+mod matcher;
 mod tama;
 
 use std::fmt::{self, Write};
+use std::path::Path;
+use std::sync::OnceLock;
 
 use jeden_contracts::tool::{ToolOutcome, ToolStatus};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use self::hook::{Firing, Hook};
+use self::call::ShownCall;
+use self::hook::{Firing, Hook, Ruling};
+use self::likeness::Likeness;
 use super::{ExtensionError, ExtensionSources, Files, Owner, SessionFacts};
 use crate::context::Context;
 use crate::registry::Setup;
@@ -49,6 +56,8 @@ pub enum Moment<'a> {
 pub struct Verdict {
     /// Why the action may not go ahead.
     pub blocked: Option<String>,
+    /// Why a person must approve the call.
+    pub question: Option<String>,
     /// For the model.
     pub context: Vec<String>,
 }
@@ -56,13 +65,24 @@ pub struct Verdict {
 pub(crate) struct Hooks {
     hooks: Vec<Hook>,
     session: Option<SessionFacts>,
+    halt: OnceLock<String>,
 }
 
 impl Hooks {
-    pub(super) fn load(files: &Files<'_>, sources: &ExtensionSources) -> Result<Self, ExtensionError> {
-        let mut hooks = file::load(files)?;
+    pub(super) fn load(
+        files: &Files<'_>,
+        sources: &ExtensionSources,
+        workspace: &Path,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, ExtensionError> {
+        let mut hooks = file::load(files, workspace, warnings)?;
         hooks.extend(tama::load(sources)?);
-        Ok(Self { hooks, session: sources.session.clone() })
+        Ok(Self { hooks, session: sources.session.clone(), halt: OnceLock::new() })
+    }
+
+    /// Why a hook has ended the run, if one has.
+    pub fn halt(&self) -> Option<&str> {
+        self.halt.get().map(String::as_str)
     }
 
     pub fn announce(&self, moment: Moment<'_>, setup: &Setup, cancel: &CancellationToken) -> Verdict {
@@ -75,40 +95,78 @@ impl Hooks {
                 (Event::Stop, "", json!({"last_assistant_message": answer, "stop_hook_active": again}))
             }
         };
-        self.fire(Firing { event, subject, setup, cancel }, &mut Value::Null, |_| facts.clone())
-    }
-
-    /// A hook may change `input`, and the next one sees the change.
-    pub fn before_tool(&self, tool: &str, input: &mut Value, setup: &Setup, cancel: &CancellationToken) -> Verdict {
-        self.fire(Firing { event: Event::PreToolUse, subject: tool, setup, cancel }, input, |input| call(tool, input))
-    }
-
-    /// The context that hooks add to a result. It is too late to block.
-    pub fn after_tool(&self, tool: &str, mut input: Value, result: &ToolOutcome, cx: &Context<'_>) -> Vec<String> {
-        let firing = Firing { event: Event::PostToolUse, subject: tool, setup: cx.setup, cancel: cx.cancel };
-        let facts = |input: &Value| {
-            let mut facts = call(tool, input);
-            facts["result"] = json!({"ok": result.status == ToolStatus::Ok, "text": result.text});
-            facts
-        };
-        self.fire(firing, &mut input, facts).context
-    }
-
-    fn fire(&self, firing: Firing<'_>, input: &mut Value, facts: impl Fn(&Value) -> Value) -> Verdict {
-        let mut verdict = Verdict::default();
-        for hook in self.hooks.iter().filter(|hook| hook.event == firing.event && hook.concerns(firing.subject)) {
-            let answer = hook.ask(&self.payload(&firing, facts(input)), &firing);
-            verdict.context.extend(answer.context);
-            match (answer.objection, firing.event) {
-                (Some(objection), Event::PostToolUse) => verdict.context.push(objection),
-                (Some(objection), _) => return Verdict { blocked: Some(objection), ..verdict },
-                (None, _) => {}
-            }
-            if let (Some(fields), Event::PreToolUse) = (input.as_object_mut(), firing.event) {
-                fields.extend(answer.input);
+        let (firing, mut verdict) = (Firing { event, subject, setup, cancel }, Verdict::default());
+        for hook in self.of(event).filter(|hook| hook.matcher.takes(subject)) {
+            let ruling = self.ask(hook, facts.clone(), &firing);
+            verdict.context.extend(ruling.context);
+            if ruling.objection.is_some() {
+                return Verdict { blocked: ruling.objection, ..verdict };
             }
         }
         verdict
+    }
+
+    /// A hook is asked once for each file of a call. It may change `input`, and the next hook sees the change.
+    pub fn before_tool(&self, input: &mut Value, cx: &Context<'_>) -> Verdict {
+        let firing = Firing { event: Event::PreToolUse, subject: cx.tool, setup: cx.setup, cancel: cx.cancel };
+        let mut verdict = Verdict::default();
+        for hook in self.of(firing.event) {
+            for likeness in Likeness::of(cx.tool, input, cx) {
+                let Some(call) = ShownCall::to(hook, input, &likeness, cx) else { continue };
+                let ruling = self.ask(hook, call.facts(), &firing);
+                verdict.context.extend(ruling.context);
+                verdict.question = verdict.question.or(ruling.question);
+                let unfit =
+                    |field| format!("the hook {} changes `{field}`, which this call cannot take over", hook.name);
+                verdict.blocked = ruling.objection.or_else(|| call.update(input, ruling.input).err().map(unfit));
+                if verdict.blocked.is_some() {
+                    return verdict;
+                }
+            }
+        }
+        verdict
+    }
+
+    /// For [`Self::after_tool`]. Once a call has run, it may no longer show which files it concerns.
+    pub fn likenesses_for_later(&self, input: &Value, cx: &Context<'_>) -> Vec<Likeness> {
+        self.of(Event::PostToolUse).next().map_or_else(Vec::new, |_| Likeness::of(cx.tool, input, cx))
+    }
+
+    /// The context that hooks add to a result. It is too late to block.
+    pub fn after_tool(
+        &self,
+        input: &Value,
+        likenesses: &[Likeness],
+        result: &ToolOutcome,
+        cx: &Context<'_>,
+    ) -> Vec<String> {
+        let firing = Firing { event: Event::PostToolUse, subject: cx.tool, setup: cx.setup, cancel: cx.cancel };
+        let mut context = Vec::new();
+        for hook in self.of(firing.event) {
+            for likeness in likenesses {
+                let Some(call) = ShownCall::to(hook, input, likeness, cx) else { continue };
+                // The other agent's hooks count on a call that ran, and on a file that is there.
+                if call.is_foreign() && (result.status == ToolStatus::Refused || likeness.removes_file) {
+                    continue;
+                }
+                let ruling = self.ask(hook, with_result(call.facts(), likeness, result), &firing);
+                context.extend(ruling.context.into_iter().chain(ruling.objection));
+            }
+        }
+        context
+    }
+
+    fn of(&self, event: Event) -> impl Iterator<Item = &Hook> {
+        self.hooks.iter().filter(move |hook| hook.event == event)
+    }
+
+    /// To end the run is to object too.
+    fn ask(&self, hook: &Hook, facts: Value, firing: &Firing<'_>) -> Ruling {
+        let mut ruling = hook.ask(&self.payload(firing, facts), firing);
+        if let Some(reason) = ruling.halt.take() {
+            ruling.objection = Some(self.halt.get_or_init(|| reason).clone());
+        }
+        ruling
     }
 
     fn payload(&self, firing: &Firing<'_>, mut facts: Value) -> String {
@@ -137,6 +195,19 @@ impl Hooks {
     }
 }
 
-fn call(tool: &str, input: &Value) -> Value {
-    json!({"tool": tool, "tool_name": tool, "input": input, "tool_input": input})
+fn with_result(mut facts: Value, likeness: &Likeness, result: &ToolOutcome) -> Value {
+    let is_ok = result.status == ToolStatus::Ok;
+    facts["result"] = json!({"ok": is_ok, "text": result.text});
+    let mut response = json!({"success": is_ok, "text": result.text});
+    if let Some(file) = likeness.field("file_path") {
+        response["filePath"] = file.clone();
+    }
+    if likeness.field("command").is_some() {
+        // Our commands print both streams as one, below a line that says how they ended.
+        response["stdout"] = result.text.split_once('\n').map_or("", |(_, output)| output).into();
+        response["stderr"] = "".into();
+        response["interrupted"] = (result.status == ToolStatus::Interrupted).into();
+    }
+    facts["tool_response"] = response;
+    facts
 }

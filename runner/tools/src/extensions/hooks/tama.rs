@@ -7,7 +7,8 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::Event;
-use super::hook::{Force, Hook, Matcher, seconds};
+use super::hook::{Force, Hook, seconds};
+use super::matcher::Matcher;
 use crate::extensions::{ExtensionError, ExtensionSources, Owner};
 
 /// The registry sets no limit of its own, but nobody is there to end a hook that hangs.
@@ -70,6 +71,8 @@ pub(super) fn load(sources: &ExtensionSources) -> Result<Vec<Hook>, ExtensionErr
             hooks.push(Hook {
                 event,
                 matcher: Matcher::new(&pattern),
+                condition: None,
+                is_copied: false,
                 name: format!("`{}`", entry.id),
                 command: resolve(entry, listed.and_then(|listed| listed.source.as_deref()), &file, sources),
                 timeout: seconds(entry.timeout).unwrap_or(TIMEOUT),

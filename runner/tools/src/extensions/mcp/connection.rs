@@ -7,12 +7,12 @@ use std::thread;
 use std::time::Duration;
 
 use jeden_process::{Child, Command};
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, Tool};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, Tool};
 use rmcp::service::{ClientInitializeError, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
-use rmcp::{RoleClient, ServiceExt};
+use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient};
 use tokio::net::unix::pipe;
 use tokio_util::sync::CancellationToken;
 
@@ -21,9 +21,12 @@ use crate::context::Context;
 use crate::error::{Result, ToolError, failed};
 use crate::extensions::Owner;
 use crate::network::{Waiter, causes, http_client};
+use crate::processes::without_colours;
 
 const LOG_TAIL: usize = 2000;
 const FAREWELL: Duration = Duration::from_secs(1);
+/// How long the client library waits for an answer to `server/discover` before it tries `initialize`.
+const PATIENCE_WITH_DISCOVERY: Duration = Duration::from_secs(10);
 const MESSAGE_LIMIT: usize = 16 * 1024 * 1024;
 
 pub(super) type Client = RunningService<RoleClient, ClientConfig>;
@@ -47,6 +50,12 @@ struct Connection {
     tools: Option<Arc<[Tool]>>,
     waiter: Waiter,
     process: Option<Process>,
+}
+
+struct FailedStart {
+    message: String,
+    /// Whether the server may only have stumbled over the newest revision's greeting.
+    may_be_older: bool,
 }
 
 impl Server {
@@ -98,16 +107,34 @@ impl Server {
 
     /// The outer error is an interruption, and the inner one the server's.
     fn connect(&self, cx: &Context<'_>) -> Result<Result<Box<Connection>, String>, ToolError> {
-        let (waiter, mut process) = (Waiter::new()?, None);
-        let fault = match waiter.wait(self.greet(&mut process, cx), self.settings.startup_timeout, cx.cancel)? {
-            Some(Ok(client)) => return Ok(Ok(Box::new(Connection { client, tools: None, waiter, process }))),
-            Some(Err(error)) => format!("did not start: {}", explain(&*error)),
-            None => format!("did not start: it {}", timed_out(self.settings.startup_timeout)),
+        let newest_first = ClientLifecycleMode::Auto {
+            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+            legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
         };
-        Ok(Err(self.fault(&fault, process)))
+        let connected = match self.start(newest_first, cx)? {
+            // Some older servers die of a first request that is not `initialize`, so they get a fresh start.
+            Err(failure) if failure.may_be_older => self.start(ClientLifecycleMode::Initialize, cx)?,
+            connected => connected,
+        };
+        Ok(connected.map_err(|failure| failure.message))
     }
 
-    async fn greet(&self, process: &mut Option<Process>, cx: &Context<'_>) -> Result<Client, Fault> {
+    fn start(&self, lifecycle: ClientLifecycleMode, cx: &Context<'_>) -> Result<Result<Box<Connection>, FailedStart>> {
+        let (waiter, mut process, limit) = (Waiter::new()?, None, self.settings.startup_timeout);
+        let (fault, may_be_older) = match waiter.wait(self.greet(lifecycle, &mut process, cx), limit, cx.cancel)? {
+            Some(Ok(client)) => return Ok(Ok(Box::new(Connection { client, tools: None, waiter, process }))),
+            Some(Err(error)) => (format!("did not start: {}", explain(&*error)), error.is::<ClientInitializeError>()),
+            None => (format!("did not start: it {}", timed_out(limit)), limit <= PATIENCE_WITH_DISCOVERY),
+        };
+        Ok(Err(FailedStart { message: self.fault(&fault, process), may_be_older }))
+    }
+
+    async fn greet(
+        &self,
+        lifecycle: ClientLifecycleMode,
+        process: &mut Option<Process>,
+        cx: &Context<'_>,
+    ) -> Result<Client, Fault> {
         let about = Implementation::new("jeden", env!("CARGO_PKG_VERSION"));
         let client = ClientConfig::new(ClientCapabilities::default(), about);
         match &self.settings.transport {
@@ -120,14 +147,21 @@ impl Server {
                 let (from, to) = child.stdout.take().zip(child.stdin.take()).ok_or("it has no pipes")?;
                 *process = Some(Process { log: keep_tail(child.stderr.take()), child });
                 let (from, to) = (pipe::Receiver::from_owned_fd(from.into())?, pipe::Sender::from_owned_fd(to.into())?);
-                Ok(client.serve(AsyncRwTransport::new_client(from, to).with_max_line_length(MESSAGE_LIMIT)).await?)
+                Ok(client
+                    .serve_with_lifecycle(
+                        AsyncRwTransport::new_client(from, to).with_max_line_length(MESSAGE_LIMIT),
+                        lifecycle,
+                    )
+                    .await?)
             }
             Transport::Http { url, headers } => {
                 let header = |(name, value): (&String, &String)| Ok::<_, Fault>((name.parse()?, value.parse()?));
                 let headers: HashMap<_, _> = headers.iter().map(header).collect::<Result<_, _>>()?;
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
                 let http = http_client(&url.parse()?).pool_max_idle_per_host(0).build()?;
-                Ok(client.serve(StreamableHttpClientTransport::with_client(http, config)).await?)
+                Ok(client
+                    .serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), lifecycle)
+                    .await?)
             }
         }
     }
@@ -186,7 +220,7 @@ fn keep_tail(stream: Option<PipeReader>) -> mpsc::Receiver<String> {
         }
         let tail = String::from_utf8_lossy(tail.make_contiguous());
         let whole = if cut { tail.trim_start_matches(|letter: char| !letter.is_whitespace()) } else { &tail };
-        sender.send(whole.trim().to_owned())
+        sender.send(without_colours(whole.trim()))
     });
     receiver
 }

@@ -4,10 +4,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jeden_contracts::tool::{ToolOutcome, ToolStatus};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::error::{Result, failed};
 use crate::image::{IMAGE_LIMIT, whole_image};
+use crate::processes::without_colours;
 
 /// Renders the result of a tool, a resource or a prompt. Their blocks share a few fields, which is all that is read.
 pub(super) fn outcome(result: impl Serialize) -> Result<ToolOutcome> {
@@ -15,14 +16,21 @@ pub(super) fn outcome(result: impl Serialize) -> Result<ToolOutcome> {
     let mut outcome = ToolOutcome::default();
     let blocks = ["content", "contents", "messages"].into_iter().filter_map(|key| result[key].as_array()).flatten();
     let mut lines: Vec<_> = blocks.map(|block| render(block, &mut outcome)).collect();
+    let data = result.get("structuredContent").filter(|data| !lines.iter().any(|text| repeats(text, data)));
+    lines.extend(data.map(Value::to_string));
     if lines.is_empty() {
-        lines.push(result.get("structuredContent").map_or("The result is empty.".into(), Value::to_string));
+        lines.push("The result is empty.".into());
     }
     if result["isError"] == true {
         outcome.status = ToolStatus::Failed;
         lines.insert(0, "Failed:".into());
     }
-    Ok(ToolOutcome { text: lines.join("\n"), ..outcome })
+    Ok(ToolOutcome { text: without_colours(&lines.join("\n")), ..outcome })
+}
+
+/// Servers often give their data once more as text, for older clients. Some only summarise it there.
+fn repeats(text: &str, data: &Value) -> bool {
+    serde_json::from_str::<Value>(text).is_ok_and(|parsed| parsed == *data) || *data == json!({"result": text})
 }
 
 fn render(block: &Value, outcome: &mut ToolOutcome) -> String {

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::connection::Server;
 use super::content;
+use super::hints::Hint;
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
 use crate::gate::{self, Need};
@@ -152,7 +153,7 @@ fn each_server(
         return section(cx.extensions.servers.get(&name)?).map(said);
     }
     let sections =
-        cx.extensions.servers.0.values().map(|server| section(server).unwrap_or_else(|error| error.to_string()));
+        cx.extensions.servers.by_name.values().map(|server| section(server).unwrap_or_else(|error| error.to_string()));
     Ok(said(sections.collect::<Vec<_>>().join("\n\n")))
 }
 
@@ -215,7 +216,12 @@ impl Callable for NativeTool {
     }
 
     fn call(&self, input: &Value, cx: &Context<'_>) -> Result<ToolOutcome> {
-        if self.listed(cx)?.annotations.is_some_and(|hints| hints.read_only_hint == Some(false)) {
+        let needs_a_grant = match Hint::of(&self.listed(cx)?) {
+            Hint::Reads => false,
+            Hint::Writes => true,
+            Hint::None => cx.extensions.servers.gates_unhinted_tools,
+        };
+        if needs_a_grant {
             gate::require(&Need::Write, || input.to_string(), cx)?;
         }
         let arguments = input.as_object().cloned().unwrap_or_default();

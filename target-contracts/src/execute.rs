@@ -98,7 +98,9 @@ fn judge(output: &Output, prints_verdict: bool) -> (Verdict, Option<String>) {
             }
             _ => (Verdict::Failed, Some("exited with status 0 without reporting that it passed".to_owned())),
         },
-        Ending::Exited(_) | Ending::Signalled(_) => (Verdict::Failed, Some(output.ending.to_string())),
+        Ending::Exited(_) | Ending::Signalled(_) | Ending::OverLimit(_) => {
+            (Verdict::Failed, Some(output.ending.to_string()))
+        }
         Ending::TimedOut => (Verdict::TimedOut, Some("reached its time limit; --timeout raises it".to_owned())),
         Ending::Cancelled => (Verdict::Interrupted, Some("interrupted".to_owned())),
     }

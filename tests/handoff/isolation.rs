@@ -11,6 +11,13 @@ fn checkout(world: &World) -> String {
     )
 }
 
+fn remove_worktrees(world: &World) {
+    let list = git(world, "worktree list --porcelain");
+    for worktree in list.lines().filter_map(|line| line.strip_prefix("worktree ")).skip(1) {
+        git(world, &format!("worktree remove --force '{worktree}'"));
+    }
+}
+
 #[test]
 fn the_checkout_is_left_alone_and_its_edits_are_a_commit_of_their_own() {
     let world = dirty();
@@ -120,7 +127,7 @@ fn undo_says_that_the_branch_stays_and_a_removed_worktree_points_to_it() {
     world.jeden(&["undo"]).assert_ok().assert_says(&format!("The commits on {branch} stay"));
     assert_eq!(git(&world, &format!("show {branch}:state.txt")), "fixed\n");
 
-    git(&world, "worktree remove --force ~/.jeden/worktrees/*");
+    remove_worktrees(&world);
     let refused = world.jeden(&["diff", "--session", &outcome.session_id()]).assert_code(exit::USAGE);
     refused.assert_says(&format!("git log -p {branch}"));
 }
@@ -131,7 +138,7 @@ fn an_older_session_never_stands_in_for_one_whose_worktree_was_removed() {
     hand_over(&world, "echo older > notes.txt", &[]).assert_open();
     let executor = format!("if [ $JEDEN_ATTEMPT = 1 ]; then {FIX}; else sleep 600; fi");
     let won = hand_over(&world, &executor, &["--attempts", "2"]).assert_complete();
-    git(&world, "worktree remove --force ~/.jeden/worktrees/*");
+    remove_worktrees(&world);
 
     for command in [&["diff"][..], &["undo"], &["todo", "continue", "--executor", FIX]] {
         world.jeden(command).assert_code(exit::USAGE).assert_says(&format!("git log -p {}", branch(&won)));
@@ -146,7 +153,7 @@ fn what_attempts_spend_counts_once_for_the_checkout_and_outlasts_their_worktrees
     world.script(&plan(["the state is fixed"]), []);
     let executor = format!("if [ $JEDEN_ATTEMPT = 2 ]; then {FIX}; else sleep 600; fi");
     world.pursue(&["--attempts", "3", "--check", CHECK, "--executor", &executor]).assert_complete();
-    git(&world, "worktree remove --force ~/.jeden/worktrees/*");
+    remove_worktrees(&world);
 
     assert_eq!(world.endpoint.stages(), ["intake", "review"]);
     assert_eq!(world.jeden(&["stats", "--json"]).json()["calls"], 2);
@@ -209,4 +216,141 @@ fn an_error_before_any_work_leaves_no_worktree_and_no_branch() {
         assert_eq!(git(&world, "worktree list").lines().count(), 1);
         assert_eq!(world.sh("ls ~/.jeden/worktrees").assert_ok().stdout, "");
     }
+}
+
+fn changes_on(world: &World, outcome: &Outcome) -> String {
+    git(world, &format!("diff --no-renames --name-status main {}", branch(outcome)))
+}
+
+fn with_submodule() -> World {
+    let world = plain();
+    world.given("../library/code", "first\n").git_init();
+    let commit = "git -c user.name=T -c user.email=t@example.com commit -qm";
+    world.sh(&format!("cd ../library && git init -q && git add . && {commit} Library")).assert_ok();
+    git(&world, &format!("-c protocol.file.allow=always submodule add -q ../library lib && {commit} Submodule"));
+    world
+}
+
+#[test]
+fn the_worktree_has_the_files_as_the_user_has_them() {
+    for level in ["mounts", "landlock", "none"] {
+        let world = with_submodule();
+        let setup = "git config filter.crypt.clean 'tr a-z n-za-m'; git config filter.crypt.smudge false
+                     echo 'secret filter=crypt' > .gitattributes; echo plain > secret; git add .; git commit -qm Secret
+                     mkdir empty; chmod 600 secret; touch -d 2020-01-01 notes.txt";
+        world.set("JEDEN_SANDBOX", level).sh(setup).assert_ok();
+        let check = "grep first lib/code && git -C lib log -1 && grep first ../library/code && grep plain secret \
+                     && test -d empty && test $(stat -c %a secret) = 600 && test notes.txt -ot .gitignore";
+        let executor = format!("{check} && echo more >> secret && {FIX}");
+        let outcome = hand_over(&world, &executor, &["--isolate", "--max-rounds=1", "--check", check]).assert_complete();
+        assert_eq!(changes_on(&world, &outcome), "M\tsecret\nM\tstate.txt\n");
+        assert_eq!(git(&world, &format!("show {}:secret", branch(&outcome))), "cynva\nzber\n");
+    }
+}
+
+#[test]
+fn a_sparse_checkout_loses_nothing_outside_its_cone() {
+    for (mode, meddling) in [("--cone", "true"), ("--sparse-index", "true"), ("--cone", "git read-tree HEAD")] {
+        let world = plain();
+        world.given("mine/a", "").given("mine/b", "").given("theirs/c", "").git_init();
+        git(&world, &format!("sparse-checkout set {mode} mine"));
+        let executor = format!("test ! -e theirs && test -z \"$(git status -s)\" && rm mine/a && {meddling}");
+        hand_over(&world, &executor, &["--isolate"]).assert_open();
+        let outcome = world.continue_work(&["--executor", &format!("mkdir new; touch new/d; {FIX}")]).assert_complete();
+        assert_eq!(changes_on(&world, &outcome), "D\tmine/a\nA\tnew/d\nM\tstate.txt\n");
+    }
+}
+
+#[test]
+fn a_large_ignored_file_is_a_copy() {
+    let world = dirty();
+    world.sh("fallocate -l 65M data.local").assert_ok();
+    hand_over(&world, &format!("test -s data.local && echo reset > data.local && {FIX}"), &["--isolate"])
+        .assert_complete();
+    assert_eq!(world.path("data.local").metadata().unwrap().len(), 65 << 20);
+}
+
+#[test]
+fn started_from_a_hook_it_leaves_the_checkouts_branch_and_index_alone() {
+    let world = dirty();
+    let before = checkout(&world);
+    world.set("GIT_DIR", world.path(".git")).set("GIT_INDEX_FILE", world.path(".git/index"));
+    world.set("GIT_WORK_TREE", &world.workspace).set("GIT_PREFIX", "part/");
+    let flags = ["--isolate", "--check", "git rm -q --cached notes.txt"];
+    let outcome = hand_over(&world, &format!("{FIX}; git commit -qam Mine"), &flags).assert_complete();
+    assert_eq!(checkout(&world), before);
+    assert_contains(git(&world, &format!("log --format=%s {}", branch(&outcome))), "Mine");
+}
+
+#[test]
+fn a_repository_that_only_git_dir_names_is_isolated_too() {
+    let world = plain();
+    world.git_init().sh("mv .git ../history").assert_ok();
+    world.set("GIT_DIR", world.root.join("history")).set("GIT_WORK_TREE", &world.workspace);
+    let outcome = hand_over(&world, FIX, &["--isolate"]).assert_complete();
+    assert_eq!(changes_on(&world, &outcome), "M\tstate.txt\n");
+}
+
+#[test]
+fn the_commit_holds_the_proved_files_whatever_git_add_would_do() {
+    let world = plain();
+    world.git_init().given("../home/.config/git/ignore", "*.global\n");
+    let executor = format!(
+        "echo excluded >> \"$(git rev-parse --git-path info/exclude)\"; touch excluded new.global; \
+         git update-index --assume-unchanged state.txt; git config core.fileMode false; chmod +x notes.txt; \
+         for name in nested entered; do git init -q $name; touch $name/code; done; git -C entered add .; \
+         git -C entered -c user.name=T -c user.email=t@example.com commit -qm Inner; git add entered; git commit -qm Mine; {FIX}"
+    );
+    let outcome = hand_over(&world, &executor, &["--isolate"]).assert_complete();
+    git(&world, &format!("clone -q -b {} . ../clone", branch(&outcome)));
+    let receipt = outcome.session().join("receipt-r1.json");
+    world.jeden(&["verify", receipt.to_str().unwrap(), "--cwd", "../clone"]).assert_ok();
+    assert!(
+        ["excluded", "new.global", "nested/code", "entered/code"]
+            .iter()
+            .all(|it| world.exists(format!("../clone/{it}")))
+    );
+    let named = world.read_json(receipt)["subject"][0]["digest"]["gitTree"].clone();
+    assert_eq!(named, git(&world, &format!("rev-parse {}^{{tree}}", branch(&outcome))).trim());
+}
+
+#[test]
+fn what_the_user_keeps_out_of_git_comes_along_and_is_never_committed() {
+    let world = plain();
+    world.git_init().given(".git/info/exclude", "token\n").given("token", "made-up\n");
+    let outcome = hand_over(&world, &format!("grep made-up token && {FIX}"), &["--isolate"]).assert_complete();
+    assert_eq!(changes_on(&world, &outcome), "M\tstate.txt\n");
+
+    let refused = hand_over(&world, &format!("echo other > token; {FIX}"), &["--isolate"]).assert_open();
+    assert_contains(refused.blocker(), "token: this machine's git settings keep these out");
+    assert_eq!(changes_on(&world, &refused), "M\tstate.txt\n");
+}
+
+#[test]
+fn work_that_no_commit_can_hold_is_not_verified() {
+    let commit = "git -C lib -c user.name=T -c user.email=t@example.com commit -qam Mine";
+    let filter = "git config filter.swap.clean 'echo broken'; echo 'state.txt filter=swap' > .gitattributes";
+    for (edit, cause) in [
+        ("echo second > lib/code".to_owned(), "lib: changes inside a submodule"),
+        (format!("echo second > lib/code; {commit}"), "lib: changes inside a submodule"),
+        (filter.to_owned(), "state.txt: a git filter"),
+    ] {
+        let world = with_submodule();
+        let outcome = hand_over(&world, &format!("{edit}; {FIX}"), &["--isolate"]).assert_open();
+        assert_contains(outcome.blocker(), cause);
+        assert_contains(git(&world, &format!("log -1 --format=%s {}", branch(&outcome))), "Not verified");
+        assert_eq!(git(&world, "-C lib log --format=%s && cat lib/code"), "Library\nfirst\n");
+    }
+}
+
+#[test]
+fn edits_that_no_commit_can_carry_in_are_named_at_the_start() {
+    let world = with_submodule();
+    world.given("lib/code", "edited\n").given("notes.txt", "edited\n");
+    git(&world, "update-index --assume-unchanged notes.txt");
+    let outcome = hand_over(&world, &format!("! grep edited lib/code notes.txt && {FIX}"), &["--isolate"]);
+    let outcome =
+        outcome.assert_complete().assert_says("in the submodule lib").assert_says("notes.txt as git records it");
+    assert_eq!(changes_on(&world, &outcome), "M\tstate.txt\n");
+    assert_eq!(world.read("lib/code"), "edited\n");
 }

@@ -1,9 +1,17 @@
 //! What a model's commands may touch, at each level, and that none outlives jeden.
 #![cfg(target_os = "linux")]
 
+mod limits;
+mod redirects;
+mod views;
+
+use std::path::{Path, PathBuf};
+
 use crate::support::*;
 
 const GRANTS: [&str; 2] = ["--allow-write", "--allow-command"];
+const FIX: &str = "echo fixed > state.txt";
+const FIXED: &str = "grep -q fixed state.txt";
 
 /// The executor runs this line, and the pursuit completes.
 fn run_line(world: &World, line: &str, flags: &[&str]) -> Outcome {
@@ -11,12 +19,31 @@ fn run_line(world: &World, line: &str, flags: &[&str]) -> Outcome {
     world.pursue(&[&GRANTS[..], flags].concat()).assert_complete()
 }
 
-fn enforcing() -> impl Iterator<Item = World> {
-    ["mounts", "landlock"].into_iter().map(|level| {
+/// Writes `../contract.json`, which asks for this check to pass.
+fn contract(world: &World, check: &str) {
+    let criterion = json!({"text": "it passes", "check": {"command": check}});
+    world.given("../contract.json", json!({"tasks": [{"text": "Fix it", "criteria": [criterion]}]}).to_string());
+}
+
+/// An outside executor does the work in one round, and the check alone decides.
+fn gate(world: &World, executor: &str, check: &str, flags: &[&str]) -> Outcome {
+    contract(world, check);
+    let pursuit = ["pursue", "--json", "--contract", "../contract.json", "--no-review", "--max-rounds", "1"];
+    world.jeden(&[&pursuit[..], &["--executor", executor], flags].concat())
+}
+
+fn every_level() -> impl Iterator<Item = World> {
+    ["mounts", "landlock", "none"].into_iter().map(|level| {
+        // Shown if the test fails.
+        println!("at level {level}");
         let world = World::new();
-        world.set("JEDEN_SANDBOX", level);
+        world.set("JEDEN_SANDBOX", level).given("state.txt", "broken\n");
         world
     })
+}
+
+fn enforcing() -> impl Iterator<Item = World> {
+    every_level().take(2)
 }
 
 #[test]

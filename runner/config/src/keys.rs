@@ -40,6 +40,8 @@ pub(crate) const KEYS: &[Key] = &[
     key("sandbox.writable", Paths, Never, "Folders outside the workspace that commands may write"),
     key("sandbox.network", Flag, Only("false"), "Whether commands may use the network"),
     key("sandbox.require", Flag, Only("true"), "Refuse commands where the sandbox cannot be enforced"),
+    key("sandbox.maxMemoryMb", Number, Never, "The most memory of one command or check, in MiB; 0 for no limit"),
+    key("sandbox.maxProcesses", Number, Never, "The most processes of one command or check; 0 for no limit"),
     key("secrets.mode", Text, Only("redact"), "redact or off"),
     key("secrets.minLength", Number, Never, "The shortest discovered value that counts as a secret"),
     key("secrets.discoverEnvironment", Flag, Only("true"), "Look for secrets in the environment"),

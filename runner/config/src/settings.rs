@@ -104,11 +104,13 @@ pub struct SandboxSettings {
     pub writable: Vec<PathBuf>,
     pub network: bool,
     pub require: bool,
+    pub max_memory_mb: u64,
+    pub max_processes: u64,
 }
 
 impl Default for SandboxSettings {
     fn default() -> Self {
-        Self { writable: Vec::new(), network: true, require: false }
+        Self { writable: Vec::new(), network: true, require: false, max_memory_mb: 0, max_processes: 0 }
     }
 }
 

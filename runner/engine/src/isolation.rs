@@ -6,12 +6,12 @@ use std::path::Path;
 
 use jeden_contracts::completion::Summary;
 use jeden_contracts::transcript::Isolation;
-use jeden_workspace::{Checkout, Policy};
+use jeden_workspace::{Checkout, Origin};
 use tokio_util::sync::CancellationToken;
 
 use crate::{EngineError, Frontend, NewRequest, Operation, Runner, Session};
 
-const SUBJECT_CHARACTERS: usize = 56;
+const FOLDER: &str = "worktrees";
 const NAME_WORDS: usize = 4;
 const NAME_CHARACTERS: usize = 32;
 
@@ -26,23 +26,13 @@ pub struct Isolator<'r> {
 
 impl Runner {
     pub fn isolator(&self, request: &NewRequest) -> Result<Isolator<'_>, EngineError> {
+        fs::create_dir_all(self.engine.home().join(FOLDER)).map_err(EngineError::machine)?;
         let masked = self.engine.record_paths().into_iter().chain(request.orders.hidden_dir.clone());
-        let checkout = Checkout::capture(&self.sandbox_policy(masked.collect()))?;
+        // Earlier worktrees may lie inside the checkout.
+        let withheld = masked.chain([self.engine.home().join(FOLDER)]);
+        let checkout = Checkout::capture(&self.sandbox_policy(withheld.collect()))?;
         let name = format!("{}{:06x}", slug(&request.prompt), fastrand::u32(..1 << 24));
         Ok(Isolator { runner: self, checkout, name, unused: RefCell::default() })
-    }
-
-    /// Leaves the worktree's files on its branch, in a commit that says whether they are verified.
-    pub(crate) fn commit(&self, isolation: &Isolation, summary: &Summary) -> Result<(), EngineError> {
-        let masked = self.engine.masked_paths(&summary.completion);
-        let policy = Policy { workspace: isolation.worktree.clone(), ..self.sandbox_policy(masked) };
-        let message = self.redactor().redact(&commit_message(summary)).into_owned();
-        jeden_workspace::commit_worktree(policy, &isolation.branch, &message).map_err(|error| {
-            EngineError::Machine(format!(
-                "the work in {} could not be committed: {error}",
-                isolation.worktree.display()
-            ))
-        })
     }
 }
 
@@ -51,22 +41,23 @@ impl Isolator<'_> {
     pub fn isolate(&self, attempt: Option<usize>) -> Result<(Runner, Isolation), EngineError> {
         let Runner { engine, workspace, options, .. } = self.runner;
         let name = attempt.map_or_else(|| self.name.clone(), |number| format!("{}-{number}", self.name));
-        let folder = engine.home().join("worktrees");
-        let folder = fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()).map_err(EngineError::machine)?;
-        let isolation =
-            Isolation { origin: workspace.clone(), worktree: folder.join(&name), branch: format!("jeden/{name}") };
-        if !isolation.worktree.exists() {
+        let folder = engine.home().join(FOLDER).canonicalize().map_err(EngineError::machine)?.join(&name);
+        let isolation = Isolation {
+            origin: workspace.clone(),
+            worktree: self.checkout.worktree_in(&folder),
+            branch: format!("jeden/{name}"),
+            start: Some(self.checkout.start().to_owned()),
+        };
+        if !folder.exists() {
             self.unused.borrow_mut().push(isolation.clone());
         }
-        let unreadable = self.checkout.add_worktree(&isolation.worktree, &isolation.branch)?;
+        let differences = self.checkout.add_worktree(&folder, &isolation.branch)?;
 
         let inside = isolation.worktree.join(workspace.strip_prefix(self.checkout.root()).unwrap_or(Path::new("")));
-        // Git keeps no empty folder.
+        // A folder that is taken for a cache or for build output is not copied.
         fs::create_dir_all(&inside).map_err(EngineError::machine)?;
         let mut runner = engine.prepare(&inside, options.clone())?;
-        runner.warnings.extend(unreadable.iter().map(|path| {
-            format!("the git-ignored {} cannot be read, so the worktree has no copy of it", path.display())
-        }));
+        runner.warnings.extend(differences);
         Ok((runner, isolation))
     }
 
@@ -92,7 +83,7 @@ impl Isolator<'_> {
 
     /// Removes the worktree and keeps its branch.
     pub fn discard(&self, isolation: &Isolation) -> Result<(), EngineError> {
-        Ok(self.checkout.remove_worktree(&isolation.worktree)?)
+        Ok(self.checkout.remove_worktree(isolation.folder())?)
     }
 }
 
@@ -104,6 +95,16 @@ impl Drop for Isolator<'_> {
             let _ = self.checkout.remove_unused_branch(&isolation.branch);
         }
     }
+}
+
+/// What leads the commands of an isolated workspace away from the user's checkout.
+pub(crate) fn origin(isolation: &Isolation, workspace: &Path) -> Option<Origin> {
+    let depth = workspace.strip_prefix(&isolation.worktree).ok()?.iter().count();
+    Some(Origin {
+        checkout: isolation.origin.ancestors().nth(depth)?.into(),
+        worktree: isolation.worktree.clone(),
+        signposts: isolation.folder().join(".jeden/signposts"),
+    })
 }
 
 fn has_begun(session: &Session) -> bool {
@@ -139,16 +140,4 @@ fn slug(prompt: &str) -> String {
     let words =
         prompt.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..NAME_CHARACTERS).contains(&word.len()));
     words.take(NAME_WORDS).map(|word| word.to_ascii_lowercase() + "-").collect()
-}
-
-fn commit_message(Summary { session, completion, .. }: &Summary) -> String {
-    let prompt = completion.requests.last().map(|request| request.prompt.replace('\0', "")).unwrap_or_default();
-    let subject: String = prompt.trim().lines().next().unwrap_or_default().chars().take(SUBJECT_CHARACTERS).collect();
-    let mark = if completion.complete { "Verified" } else { "Not verified" };
-    let assurance = completion.assurance.map(|level| format!("Jeden-Assurance: {level}\n")).unwrap_or_default();
-    format!(
-        "{mark}: {}\n\nJeden-Status: {}\n{assurance}Jeden-Session: {session}\n",
-        subject.trim_end(),
-        completion.status
-    )
 }

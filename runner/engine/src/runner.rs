@@ -87,11 +87,6 @@ impl Runner {
         let shown = self.settings.communication.effective();
         let frontend = &Presenter::new(frontend, shown);
         let mut summary = Run::new(self, session, &operation, frontend, cancel)?.perform(operation)?;
-        // Edits made after a verdict are not the session's work, and must not bury its verified commit.
-        let has_own_work = !summary.completion.is_only_planned() && summary.completion.changed_since.is_empty();
-        if let Some(isolation) = summary.isolation.as_ref().filter(|_| has_own_work) {
-            self.commit(isolation, &summary)?;
-        }
         summary.completion.text = shown.present(&summary.completion.text);
         Ok(summary)
     }
@@ -130,6 +125,7 @@ pub(crate) fn sandbox_policy(
     policy.read_only.push(engine.home().to_owned());
     policy.writable.extend(configured.writable.iter().chain(&ordered.writable).cloned());
     policy.network = configured.network && !ordered.no_network;
+    policy.limits = confinement::limits(configured);
     let inherited = engine.environment().iter().filter(|(name, _)| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
     policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
     policy

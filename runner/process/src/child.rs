@@ -13,6 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use crate::forked::{Failure, Launch, Step};
+use crate::limits::Breach;
 use crate::{Command, Ending, Error};
 
 /// A program with piped streams. Dropping it ends the program and all that it started.
@@ -24,6 +25,8 @@ pub struct Child {
     pub stderr: Option<PipeReader>,
     pub(crate) lifeline: UnixStream,
     supervisor: Pid,
+    /// `None` once the program has ended.
+    breach: Option<Breach>,
     ending: Option<Ending>,
 }
 
@@ -41,7 +44,8 @@ impl Command {
         let streams = [their_stdin.into(), their_stdout.into(), their_stderr.into()];
         let started = Launch::new(self, streams, their_lifeline).map_err(Failure::from).and_then(Launch::start);
         let supervisor = started.map_err(|failure| self.explain(failure))?;
-        Ok(Child { stdin: Some(stdin), stdout: Some(stdout), stderr, lifeline, supervisor, ending: None })
+        let breach = Some(self.limits.watch(supervisor, &lifeline)?);
+        Ok(Child { stdin: Some(stdin), stdout: Some(stdout), stderr, lifeline, supervisor, breach, ending: None })
     }
 
     fn explain(&self, Failure { step, source }: Failure) -> Error {
@@ -66,7 +70,11 @@ impl Child {
             let mut report = [0; 4];
             // Only KILL keeps a supervisor from reporting.
             let raw = self.lifeline.read_exact(&mut report).map_or(libc::SIGKILL, |()| i32::from_ne_bytes(report));
+            let passed = self.breach.take().and_then(|breach| breach.get().copied());
             reap_later(self.supervisor);
+            if let Some(limit) = passed {
+                return Ending::OverLimit(limit);
+            }
             let status = ExitStatus::from_raw(raw);
             status.code().map_or_else(|| Ending::Signalled(status.signal().unwrap_or_default()), Ending::Exited)
         })

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::Confinement;
+use crate::{Confinement, Limits};
 
 /// Nobody is there to page through output, edit a message or type a password.
 const UNATTENDED: [(&str, &str); 8] = [
@@ -30,6 +30,7 @@ pub struct Command {
     pub(crate) environment: BTreeMap<OsString, OsString>,
     pub(crate) input: Vec<u8>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) limits: Limits,
     pub(crate) keep: usize,
     pub(crate) log: Option<PathBuf>,
     pub(crate) merge_stderr: bool,
@@ -46,6 +47,7 @@ impl Command {
             environment: BTreeMap::new(),
             input: Vec::new(),
             timeout: None,
+            limits: Limits::default(),
             keep: 64 * 1024,
             log: None,
             merge_stderr: false,
@@ -63,6 +65,11 @@ impl Command {
 
     pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.arguments.extend(arguments.into_iter().map(|argument| argument.as_ref().into()));
+        self
+    }
+
+    pub fn map_args(mut self, change: impl FnMut(OsString) -> OsString) -> Self {
+        self.arguments = self.arguments.into_iter().map(change).collect();
         self
     }
 
@@ -89,6 +96,13 @@ impl Command {
         self
     }
 
+    pub fn without_envs(mut self, names: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        for name in names {
+            self.environment.remove(name.as_ref());
+        }
+        self
+    }
+
     /// What the program reads before the end of its input. It need not read it all.
     pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = bytes.into();
@@ -97,6 +111,11 @@ impl Command {
 
     pub fn timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
         self.timeout = limit.into();
+        self
+    }
+
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
         self
     }
 
@@ -125,6 +144,19 @@ impl Command {
 
     pub fn get_cwd(&self) -> Option<&Path> {
         self.cwd.as_deref()
+    }
+
+    pub fn get_args(&self) -> impl Iterator<Item = &OsStr> {
+        self.arguments.iter().map(OsString::as_os_str)
+    }
+
+    /// `None` for a variable that is unset or empty.
+    pub fn get_env(&self, name: &str) -> Option<&OsStr> {
+        self.environment.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn get_envs(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.environment.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 
     /// The program, its arguments and the values of its variables: every text that could name a path.

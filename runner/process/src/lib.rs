@@ -15,6 +15,7 @@ mod child;
 mod command;
 #[allow(unsafe_code)]
 mod forked;
+mod limits;
 mod output;
 mod run;
 
@@ -25,6 +26,7 @@ pub use background::Background;
 pub use child::Child;
 pub use command::Command;
 pub use forked::Confinement;
+pub use limits::{Limit, Limits};
 pub use output::{Captured, Ending, Output};
 
 /// Asked a few dozen times a second while a program runs; `true` ends it.

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::Limit;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Output {
     pub ending: Ending,
@@ -30,6 +32,7 @@ pub enum Ending {
     Signalled(i32),
     TimedOut,
     Cancelled,
+    OverLimit(Limit),
 }
 
 impl fmt::Display for Ending {
@@ -39,6 +42,7 @@ impl fmt::Display for Ending {
             Self::Signalled(signal) => write!(f, "was killed by signal {signal}"),
             Self::TimedOut => f.write_str("timed out"),
             Self::Cancelled => f.write_str("was cancelled"),
+            Self::OverLimit(limit) => write!(f, "was stopped at {limit}"),
         }
     }
 }

@@ -74,6 +74,11 @@ impl Prover {
         Ok(Baseline::new(snapshot.id(), terms.checks.iter().map(run).collect::<Result<_, _>>()?))
     }
 
+    /// In words, each way in which a check would fare otherwise in a scratch view than by hand.
+    pub fn shortcomings(&self, snapshot: &Snapshot) -> Result<Vec<String>, Error> {
+        Ok(self.visible.shortcomings(&self.tracker, &self.sandbox, snapshot)?)
+    }
+
     /// The project's own test command.
     pub fn suggest(&self, snapshot: &Snapshot) -> Option<String> {
         pinning::test_command(&Files::new(&self.tracker, snapshot))

@@ -2,13 +2,18 @@
 //!
 //! Nothing here knows of models or sessions, or reads the environment.
 
+mod copy;
 mod diff;
+mod files;
+mod git_folder;
 pub mod jail;
+mod redirect;
 mod remove;
 mod repository;
 mod restore;
 mod sandbox;
 mod snapshot;
+mod surroundings;
 mod view;
 mod worktree;
 
@@ -16,14 +21,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use diff::{Change, ChangeKind, diff};
+use files::{listing, named};
 use jeden_contracts::Digest;
 pub use remove::remove_all;
 pub use repository::{BaseError, Commit, Difference, Repository};
 pub use restore::{Applied, Obstacle};
-pub use sandbox::{Level, Policy, Sandbox};
+pub use sandbox::{Level, Origin, Policy, Sandbox};
 pub use snapshot::{Entry, Folder, FolderKind, Mode, Skipped, Snapshot, Tracker};
 pub use view::View;
-pub use worktree::{Checkout, commit_worktree, path_in_repository};
+pub use worktree::{Checkout, Handover, Work, path_in_repository};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -47,6 +53,10 @@ pub enum Error {
     ShallowSubmodule { path: PathBuf, commit: String },
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
+    #[error(
+        "a check was stopped at {0}, so it neither passed nor failed; raise that setting, or have the check use less"
+    )]
+    OverLimit(jeden_process::Limit),
     #[error(transparent)]
     Process(#[from] jeden_process::Error),
 }

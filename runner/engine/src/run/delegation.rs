@@ -22,6 +22,7 @@ pub struct Parent<'a> {
     pub tools: Registry,
     pub redactor: Redactor,
     pub logs: Vec<PathBuf>,
+    pub origin: Option<jeden_workspace::Origin>,
     depth: usize,
     /// False once the operator has paused or cancelled the parent's work.
     pub is_waiting: &'a (dyn Fn() -> bool + Sync),
@@ -49,7 +50,9 @@ impl Run<'_> {
             is_readable && self.read(has_runnable_work) && self.parent.as_ref().is_none_or(|above| (above.is_waiting)())
         };
         let (budget, tools, redactor) = (self.budget.share(), self.tools.clone(), self.redactor.clone());
-        let parent = Parent { budget, tools, redactor, logs: self.logs.clone(), depth, is_waiting: &is_waiting };
+        let origin = self.sandbox.policy().origin.clone();
+        let parent =
+            Parent { budget, tools, redactor, logs: self.logs.clone(), origin, depth, is_waiting: &is_waiting };
         let (operation, frontend) = (Operation::from(request), Relay(self.frontend));
         let child = Run::under(Some(parent), self.runner, &mut session, &operation, &frontend, &self.cancel)?;
         let summary = child.perform(operation)?;

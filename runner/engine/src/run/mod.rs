@@ -3,6 +3,7 @@
 mod budget;
 mod delegation;
 mod halt;
+mod handover;
 mod hooks;
 mod host;
 mod question;
@@ -26,7 +27,7 @@ use jeden_secrets::{DotenvWatch, Redactor};
 use jeden_tools::{Registry, Setup};
 use jeden_verifier::controller::{has_runnable_work, unreachable_assurance};
 use jeden_workspace::jail::Jail;
-use jeden_workspace::{Sandbox, Tracker};
+use jeden_workspace::{Handover, Policy, Sandbox, Tracker};
 use tokio_util::sync::CancellationToken;
 
 use self::budget::Budget;
@@ -37,7 +38,7 @@ pub use self::halt::{During, Flow, Halt};
 use crate::stages::execution::Executor;
 use crate::stages::outside::Outsider;
 use crate::stages::{planning, surroundings, verification};
-use crate::{EngineError, Frontend, NewRequest, Operation, Runner, confinement, vouching};
+use crate::{EngineError, Frontend, NewRequest, Operation, Runner, confinement, isolation, vouching};
 
 pub struct Run<'a> {
     pub runner: &'a Runner,
@@ -59,6 +60,8 @@ pub struct Run<'a> {
     /// What waits to be put to the operator, and to the executor.
     questions: Mutex<Vec<String>>,
     hook_context: Mutex<Vec<String>>,
+    /// The last final answer's files as git would store them, under isolation.
+    handover: Mutex<Option<Arc<Handover>>>,
     parent: Option<Parent<'a>>,
     usage_warning: Once,
     git_state: OnceLock<String>,
@@ -96,7 +99,11 @@ impl<'a> Run<'a> {
             None => runner.options.logs.map_or_else(Vec::new, |find| find()),
         };
         let tracker = Arc::new(tracker.excluding(masked.iter().chain(&logs)));
-        let sandbox = Arc::new(Sandbox::new(runner.sandbox_policy(masked.clone())));
+        let origin = match &parent {
+            Some(parent) => parent.origin.clone(),
+            None => session.state().isolation.as_ref().and_then(|own| isolation::origin(own, &runner.workspace)),
+        };
+        let sandbox = Arc::new(Sandbox::new(Policy { origin, ..runner.sandbox_policy(masked.clone()) }));
         let known = || secrets::known(&runner.settings.secrets, runner.engine.environment());
         let redactor = parent.as_ref().map_or_else(known, |parent| parent.redactor.clone());
         let env_files = secrets::watch_env_files(&runner.settings.secrets, &runner.workspace, &redactor);
@@ -128,6 +135,7 @@ impl<'a> Run<'a> {
             notes: Mutex::default(),
             questions: Mutex::default(),
             hook_context: Mutex::default(),
+            handover: Mutex::default(),
             parent,
             usage_warning: Once::new(),
             git_state: OnceLock::new(),
@@ -162,6 +170,7 @@ impl<'a> Run<'a> {
                 vouching::withhold_verdict(&mut summary.completion, changed);
             }
         }
+        self.commit(&summary)?;
         Ok(summary)
     }
 
@@ -195,7 +204,7 @@ impl<'a> Run<'a> {
         self.git_state.get_or_init(|| surroundings::ask_git(self))
     }
 
-    fn may_run_commands(&self) -> bool {
+    pub fn may_run_commands(&self) -> bool {
         let has_checks =
             |orders: &Orders| !orders.checks.is_empty() || !orders.hidden_checks.is_empty() || orders.tasks.is_some();
         let options = &self.runner.options;
@@ -207,6 +216,9 @@ impl<'a> Run<'a> {
     fn drive(&self, only_plan: bool) -> Flow<()> {
         self.begin()?;
         self.begin_stint()?;
+        if let Some(executor) = &self.runner.options.executor {
+            confinement::make_room_for(executor, &self.sandbox).inspect(|warning| self.warn(warning));
+        }
         self.open_with_hooks()?;
         planning::plan_open_requests(self)?;
         if let Some(blocker) = self.read(unreachable_assurance) {

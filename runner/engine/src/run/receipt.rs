@@ -88,6 +88,9 @@ impl Run<'_> {
 
     /// Git's name for the workspace as it is now. A receipt holds without it, so a failure is only told.
     fn git_tree(&self) -> Option<String> {
+        if let Some(tree) = self.claimed_git_tree() {
+            return Some(tree);
+        }
         self.runner.workspace().ancestors().find(|folder| folder.join(".git").exists())?;
         let found = Repository::confined(self.sandbox.policy()).and_then(|repository| {
             let tree = repository.present_tree(&self.withheld_paths())?;

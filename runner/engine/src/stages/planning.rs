@@ -77,6 +77,9 @@ fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
 /// The operator's own checks come first: a wrong one costs no model call, and intake sees what fails today.
 fn measure_orders(run: &Run<'_>, request: &Request) -> Flow<Measured> {
     let snapshot = run.snapshot("baseline")?;
+    if run.may_run_commands() {
+        run.prover.shortcomings(&snapshot).during(run, "baseline")?.iter().for_each(|warning| run.warn(warning));
+    }
     let draft = Draft::ordered(request);
     let baseline = Baseline::new(snapshot.id(), Vec::new());
     or_cancel(run, request, (Measured { draft: draft.clone(), snapshot, baseline }).extend(run, draft)?)

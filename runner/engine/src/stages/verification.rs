@@ -40,6 +40,7 @@ impl Rounds {
         run.change(Change::Claimed { text: claim.text.clone(), report: claim.report.clone().map(Box::new) })?;
         let mut is_refused = claim.kind == controller::Claim::Final && run.is_held_back(&claim.text)?;
         let tree = run.snapshot("checks")?;
+        is_refused = is_refused || claim.kind == controller::Claim::Final && run.cannot_be_handed_over(&tree)?;
 
         if claim.kind == controller::Claim::Final && !is_refused {
             self.run_checks(run, &tree)?;

@@ -66,6 +66,9 @@ pub(crate) fn report(output: &Output, timeout: Duration) -> ToolOutcome {
         Ending::Exited(0) => (ToolStatus::Ok, "[exit status 0]".to_owned()),
         Ending::Exited(code) => (ToolStatus::Failed, format!("[exit status {code}]")),
         Ending::Signalled(signal) => (ToolStatus::Failed, format!("[killed by signal {signal}]")),
+        Ending::OverLimit(limit) => {
+            (ToolStatus::Failed, format!("[stopped at {limit}, which only the operator can raise]"))
+        }
         Ending::Cancelled => (ToolStatus::Interrupted, "[interrupted, outcome unknown]".to_owned()),
         Ending::TimedOut => {
             let advice = "it was ended with all that it started; if it only needs longer, raise timeoutMs";

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
+mod origin;
 mod policy;
 
 use std::path::{Path, PathBuf};
@@ -10,10 +11,12 @@ use std::sync::OnceLock;
 use jeden_process::{Cancelled, Child, Command, Output};
 #[cfg(target_os = "linux")]
 use linux::Means;
+pub use origin::Origin;
 use policy::existing;
 pub use policy::{Level, Policy};
 use tempfile::TempDir;
 
+use crate::redirect::Redirection;
 use crate::{Error, cannot};
 
 /// Nothing is probed or created until the first command.
@@ -44,13 +47,20 @@ pub(crate) struct Access {
 }
 
 /// A folder that takes the workspace's place.
+#[derive(Default)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) struct StandIn {
     pub files: PathBuf,
-    /// Real folders and files that show through, and keep nothing that is written to them.
-    pub borrowed: Vec<PathBuf>,
-    /// An empty folder for those writes.
+    /// With a screen, `files` is laid over it and the real workspace.
+    pub screen: Option<PathBuf>,
+    /// Real folders and files in the workspace that show through, read-only.
+    pub shared: Vec<PathBuf>,
+    /// Real folders outside the workspace that can be written, and keep none of it.
+    pub layered: Vec<PathBuf>,
+    /// A folder for those writes.
     pub layers: PathBuf,
+    /// A real folder, and the one that takes its place.
+    pub cover: Option<(PathBuf, PathBuf)>,
 }
 
 impl Sandbox {
@@ -69,28 +79,42 @@ impl Sandbox {
 
     /// Runs a command in the workspace with the policy's environment, unless it sets a folder or variables itself.
     pub fn run(&self, command: Command, cancelled: Cancelled<'_>) -> Result<Output, Error> {
-        Ok(self.confine(command, &self.for_work()?)?.run(cancelled)?)
+        Ok(self.prepare(command, &self.for_work()?)?.run(cancelled)?)
     }
 
     pub fn spawn(&self, command: Command) -> Result<Child, Error> {
-        Ok(self.confine(command, &self.for_work()?)?.spawn()?)
+        Ok(self.prepare(command, &self.for_work()?)?.spawn()?)
     }
 
     /// Runs a program that the operator trusts with the machine, though not with the record.
     pub fn run_masked(&self, command: Command, cancelled: Cancelled<'_>) -> Result<Output, Error> {
-        Ok(self.confine(command, &self.masks_only()?)?.run(cancelled)?)
+        Ok(self.prepare(command, &self.masks_only()?)?.run(cancelled)?)
     }
 
     pub fn spawn_masked(&self, command: Command) -> Result<Child, Error> {
-        Ok(self.confine(command, &self.masks_only()?)?.spawn()?)
+        Ok(self.prepare(command, &self.masks_only()?)?.spawn()?)
+    }
+
+    fn prepare(&self, command: Command, access: &Access) -> Result<Command, Error> {
+        let cwd = access.workspace.join(command.get_cwd().unwrap_or(Path::new("")));
+        let mut command = self.inherit(command.cwd(cwd), access.temporary.as_deref());
+        if let Some(origin) = &self.policy.origin {
+            let (relocation, signposts) = (&origin.relocation(), &origin.signposts);
+            let redirection = Redirection { workspace: &access.workspace, relocation, twins: None, signposts };
+            command = redirection.apply(command, &[]).map_err(cannot("write to", signposts))?;
+        }
+        self.confine(command, access)
+    }
+
+    /// Gives a command the policy's variables, but for those that it sets itself.
+    pub(crate) fn inherit(&self, command: Command, temporary: Option<&Path>) -> Command {
+        command.default_envs(temporary.map(|folder| ("TMPDIR", folder))).default_envs(&self.policy.environment)
     }
 
     pub(crate) fn confine(&self, mut command: Command, access: &Access) -> Result<Command, Error> {
-        let cwd = access.workspace.join(command.get_cwd().unwrap_or(Path::new("")));
-        if let Some(temporary) = &access.temporary {
-            command = command.default_envs([("TMPDIR", temporary)]);
+        if access.temporary.is_some() {
+            command = command.limits(self.policy.limits);
         }
-        let command = command.cwd(cwd).default_envs(&self.policy.environment);
         match self.means() {
             Some(means) => means.confine(command, access),
             None if access.offline => Err(Error::NetworkStaysOn),
@@ -102,10 +126,25 @@ impl Sandbox {
         self.means.get_or_init(|| Means::probe(self.policy.ceiling)).as_ref()
     }
 
+    pub(crate) fn masked(&self) -> Vec<PathBuf> {
+        existing(&self.policy.masked)
+    }
+
+    /// Whether a real path outside the workspace is one that checks may read, and must not change.
+    pub(crate) fn is_private(&self, path: &Path) -> bool {
+        let shared = self.shared_folders(&self.policy.workspace);
+        !self.masked().iter().chain(&shared).any(|folder| path.starts_with(folder))
+    }
+
+    /// What commands and checks write as the user's own programs do.
+    fn shared_folders(&self, workspace: &Path) -> Vec<PathBuf> {
+        existing(self.policy.writable.iter().chain(&self.surroundings(workspace).caches))
+    }
+
     pub(crate) fn masks_only(&self) -> Result<Access, Error> {
         let workspace = &self.policy.workspace;
         let workspace = workspace.canonicalize().map_err(cannot("open the workspace", workspace))?;
-        let masked = existing(&self.policy.masked);
+        let masked = self.masked();
         if let Some(mask) = masked.iter().find(|mask| workspace.starts_with(mask)) {
             return Err(Error::MaskedWorkspace(mask.clone()));
         }
@@ -120,10 +159,12 @@ impl Sandbox {
     fn for_work(&self) -> Result<Access, Error> {
         let mut access = self.masks_only()?;
         let surroundings = self.surroundings(&access.workspace);
-        access.writable = existing(self.policy.writable.iter().chain(&surroundings.caches));
+        access.writable = self.shared_folders(&access.workspace);
         if !access.read_only.contains(&access.workspace) {
             access.writable.extend([access.workspace.clone()].into_iter().chain(surroundings.repository.clone()));
+            access.writable.extend(policy::linked_build_folder(&access.workspace));
         }
+        access.read_only.extend(self.protected_checkout());
         if self.level() == Level::Mounts {
             // Only a folder that exists can be mounted over. In a read-only workspace none can appear.
             let settings = access.workspace.join(".jeden");
@@ -136,12 +177,20 @@ impl Sandbox {
     /// The rights of a check, which may not write the workspace. With `secret`, it leaves no trace in a cache either.
     pub(crate) fn for_check(&self, mut stand_in: StandIn, temporary: PathBuf, secret: bool) -> Result<Access, Error> {
         let mut access = Access { writable: Vec::new(), ..self.masks_only()? };
-        let surroundings = self.surroundings(&access.workspace);
-        let shared = existing(self.policy.writable.iter().chain(&surroundings.caches));
-        let shared = shared.into_iter().filter(|folder| !folder.starts_with(&access.workspace));
-        if secret { &mut stand_in.borrowed } else { &mut access.writable }.extend(shared);
-        access.read_only.extend(surroundings.repository.clone());
+        let shared = self.shared_folders(&access.workspace).into_iter();
+        let shared = shared.filter(|folder| !folder.starts_with(&access.workspace));
+        if secret { &mut stand_in.layered } else { &mut access.writable }.extend(shared);
+        let repository = &self.surroundings(&access.workspace).repository;
+        stand_in.layered.extend(repository.clone());
+        access.read_only.extend(repository.iter().cloned().chain(self.protected_checkout()));
         Ok(Access { temporary: Some(temporary), offline: !self.policy.network, stand_in: Some(stand_in), ..access })
+    }
+
+    /// Isolated commands do not write the user's checkout. Naming it also keeps its neighbours in `/tmp` in sight.
+    fn protected_checkout(&self) -> Option<PathBuf> {
+        let checkout = &self.policy.origin.as_ref()?.checkout;
+        let is_granted = || self.policy.writable.iter().any(|folder| checkout.starts_with(folder));
+        (checkout.is_dir() && !is_granted()).then(|| checkout.clone())
     }
 
     fn surroundings(&self, workspace: &Path) -> &Surroundings {
@@ -151,7 +200,7 @@ impl Sandbox {
         })
     }
 
-    fn temporary(&self) -> Result<PathBuf, Error> {
+    pub(crate) fn temporary(&self) -> Result<PathBuf, Error> {
         let parent = self.policy.variable("TMPDIR").map(Path::new).filter(|folder| folder.is_dir());
         let parent = parent.unwrap_or(Path::new("/tmp"));
         let folder = match self.temporary.get() {

@@ -6,7 +6,11 @@ use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use jeden_process::Limits;
 use serde::{Deserialize, Serialize};
+
+use super::Origin;
+use crate::git_folder::GitFolder;
 
 /// From the weakest to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -58,6 +62,10 @@ pub struct Policy {
     pub environment: BTreeMap<OsString, OsString>,
     /// The strongest level to try.
     pub ceiling: Level,
+    /// For each command and check. An outside executor has none.
+    pub limits: Limits,
+    /// Set when the workspace is in an isolated worktree.
+    pub origin: Option<Origin>,
 }
 
 /// A package manager's program, the variable that moves its folder, that folder's usual place in the home, and the
@@ -88,6 +96,8 @@ impl Policy {
             network: true,
             environment: BTreeMap::new(),
             ceiling: Level::Mounts,
+            limits: Limits::default(),
+            origin: None,
         }
     }
 
@@ -118,21 +128,16 @@ impl Policy {
     }
 }
 
-/// Git's own folder, when the workspace is a linked worktree or only part of a repository.
+/// Git's own folder, unless it is the workspace's `.git`.
 pub(super) fn outer_repository(workspace: &Path) -> Option<PathBuf> {
-    let marker = workspace.ancestors().map(|folder| folder.join(".git")).find(|marker| marker.exists())?;
-    if marker.is_dir() {
-        return Some(marker).filter(|marker| !marker.starts_with(workspace));
-    }
-    let follow = |file: &Path, prefix: &str| {
-        let text = fs::read_to_string(file).ok()?;
-        file.with_file_name(text.trim_end().strip_prefix(prefix)?).canonicalize().ok()
-    };
-    let private = follow(&marker, "gitdir: ")?;
-    // Files in the workspace grant nothing: the repository must hold this worktree's folder, and name it back.
-    let shared =
-        follow(&private.join("commondir"), "").filter(|shared| private.starts_with(shared.join("worktrees")))?;
-    (!private.starts_with(workspace) && follow(&private.join("gitdir"), "")? == marker).then_some(shared)
+    let git = GitFolder::around(workspace).filter(GitFolder::belongs_to_its_checkout)?;
+    Some(git.shared).filter(|folder| !folder.starts_with(workspace))
+}
+
+/// Where the workspace's `target` links to. A link alone grants nothing: Cargo must have built there before.
+pub(super) fn linked_build_folder(workspace: &Path) -> Option<PathBuf> {
+    let folder = workspace.join("target").canonicalize().ok().filter(|folder| !folder.starts_with(workspace))?;
+    folder.join(".rustc_info.json").is_file().then_some(folder)
 }
 
 /// The real paths of those that exist.

@@ -148,6 +148,10 @@ impl Snapshot {
         self.entries() == other.entries() && self.skipped() == other.skipped() && self.folders() == other.folders()
     }
 
+    pub(crate) fn is_laid_over(&self, path: &Path) -> bool {
+        self.0.laid_over.contains(path)
+    }
+
     pub fn get(&self, path: impl AsRef<Path>) -> Option<&Entry> {
         let path = bytes_of(path.as_ref());
         self.entries().binary_search_by(|entry| entry.key().cmp(path)).ok().map(|index| &self.entries()[index])

@@ -10,7 +10,7 @@ pub struct Stamp {
     inode: u64,
     pub size: u64,
     pub permissions: u32,
-    modified: Duration,
+    pub modified: Duration,
     pub changed: Duration,
 }
 

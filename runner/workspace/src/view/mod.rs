@@ -1,31 +1,54 @@
 //! Runs a command against a snapshot, leaving the workspace as it is.
+//!
+//! A run goes through three steps: [`needs`] lists what the snapshot lacks, [`plan`] decides how to get each thing,
+//! and [`setting`] puts it all in place.
 
+mod calendar;
+mod faults;
 mod links;
 mod mirror;
+mod needs;
+mod plan;
+mod screen;
+mod setting;
+mod variables;
 
+use std::ffi::OsString;
 use std::fs::{self, File};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
-use jeden_process::{Cancelled, Command, Output};
-use mirror::Mirror;
+use jeden_process::{Cancelled, Captured, Command, Ending, Output};
+use needs::Needs;
+use plan::{Plan, Room, Site};
+use setting::Setting;
 
-use crate::remove::remove_all;
 use crate::sandbox::StandIn;
-use crate::{Error, FolderKind, Level, Sandbox, Snapshot, Tracker, cannot};
+use crate::{Error, Level, Sandbox, Snapshot, Tracker, cannot, remove_all};
+
+/// Gives each view short names of its own in the sandbox's temporary folder.
+static VIEWS_MADE: AtomicUsize = AtomicUsize::new(0);
 
 /// A folder in which snapshots take turns. It keeps build output between runs, and may be deleted at any time.
 ///
 /// It belongs under a masked path, so that no other command can plant anything in it.
 pub struct View {
     folder: PathBuf,
+    number: usize,
     secret: bool,
-    mirror: Mutex<Mirror>,
+    setting: Mutex<Setting>,
+    room: Mutex<Room>,
+    has_screen: OnceLock<bool>,
 }
 
 impl View {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), secret: false, mirror: Mutex::default() }
+        let number = VIEWS_MADE.fetch_add(1, Ordering::Relaxed);
+        let (setting, room, has_screen) = Default::default();
+        Self { folder: folder.into(), number, secret: false, setting, room, has_screen }
     }
 
     /// For hidden files: nothing that a command writes here lasts outside the view, not even in a package cache.
@@ -36,68 +59,127 @@ impl View {
 
     /// Where the last command's files are, until the next one runs.
     pub fn files(&self) -> PathBuf {
-        self.folder.join("files")
+        let files = self.folder.join("files");
+        files.canonicalize().unwrap_or(files)
     }
 
     /// Runs a command among exactly the snapshot's files and the workspace's dependency folders.
     ///
     /// With mounts they appear at the workspace's own path; otherwise the command runs in [`View::files`].
+    /// A command that passes a limit of the sandbox is an error, because its result says nothing of the files.
     pub fn run(
         &self,
         tracker: &Tracker,
         sandbox: &Sandbox,
         snapshot: &Snapshot,
-        mut command: Command,
+        command: Command,
         cancelled: Cancelled<'_>,
     ) -> Result<Output, Error> {
-        let mut mirror = self.mirror.lock().unwrap_or_else(PoisonError::into_inner);
-        let folder = self.folder.as_path();
-        let folder =
-            fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).map_err(cannot("create", folder))?;
-        let lock = folder.join("lock");
+        let mut setting = self.setting.lock().unwrap_or_else(PoisonError::into_inner);
+        let lock = self.open()?.join("lock");
         let _turn = File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(cannot("lock", &lock))?;
-        let [files, temporary, layers] = ["files", "tmp", "layers"].map(|name| folder.join(name));
-        for folder in [&temporary, &layers] {
-            remove_all(folder).and_then(|()| fs::create_dir(folder)).map_err(cannot("empty", folder))?;
-        }
-        mirror.update(&files, snapshot, tracker)?;
-
-        let workspace = tracker.root();
-        let borrowed = borrowed(workspace, snapshot);
-        let mounted = sandbox.level() == Level::Mounts;
-        for path in &borrowed {
-            let (real, place) = (workspace.join(path), files.join(path));
-            let made = if mounted { links::mount_point(&real, &place) } else { links::borrow(&real, &place) };
-            made.map_err(cannot("create", &place))?;
-        }
-        let root = if mounted { workspace } else { &files };
-        let inside = command.get_cwd().map_or(Path::new(""), |cwd| cwd.strip_prefix(workspace).unwrap_or(cwd));
-        let cwd = root.join(inside);
-        if sandbox.policy().variable("CARGO_TARGET_DIR").is_some() {
-            command = command.env("CARGO_TARGET_DIR", root.join("target"));
-        }
-        if !mounted {
-            command = command.envs(links::redirections(workspace, &files, &borrowed, sandbox.policy()));
-            if self.secret {
-                command = command
-                    .envs(["XDG_CACHE_HOME", "GOCACHE", "npm_config_cache"].map(|name| (name, temporary.join(name))));
+        let output = self.with_plan(tracker, sandbox, snapshot, |plan| {
+            match setting.arrange(plan, snapshot, tracker, cancelled) {
+                Err(_) if cancelled() => Ok(never_started()),
+                stand_in => self.run_in(plan, snapshot, stand_in?, command, cancelled),
             }
+        })??;
+        match output.ending {
+            Ending::OverLimit(limit) => Err(Error::OverLimit(limit)),
+            _ => Ok(output),
         }
-        let borrowed = borrowed.iter().map(|path| workspace.join(path)).collect();
-        let access = sandbox.for_check(StandIn { files, borrowed, layers }, temporary, self.secret)?;
-        Ok(sandbox.confine(command.cwd(cwd), &access)?.run(cancelled)?)
+    }
+
+    /// In words, each install that leads to another copy of this project and that [`View::run`] cannot redirect.
+    pub fn strays(&self, tracker: &Tracker, sandbox: &Sandbox, snapshot: &Snapshot) -> Vec<String> {
+        let strays = self.with_plan(tracker, sandbox, snapshot, |plan| plan.strays(snapshot));
+        strays.unwrap_or_else(|error| vec![format!("the installs could not be examined: {error}")])
+    }
+
+    /// In words, each way in which a check would fare otherwise here than by hand.
+    pub fn shortcomings(
+        &self,
+        tracker: &Tracker,
+        sandbox: &Sandbox,
+        snapshot: &Snapshot,
+    ) -> Result<Vec<String>, Error> {
+        self.with_plan(tracker, sandbox, snapshot, |plan| plan.shortcomings())
+    }
+
+    fn with_plan<T>(
+        &self,
+        tracker: &Tracker,
+        sandbox: &Sandbox,
+        snapshot: &Snapshot,
+        then: impl FnOnce(&Plan<'_>) -> T,
+    ) -> Result<T, Error> {
+        let signposts = sandbox.temporary()?.join(format!("view-{}", self.number));
+        let site = Site { folder: &self.open()?, workspace: tracker.root(), sandbox, signposts: &signposts };
+        let needs = Needs::of(snapshot, tracker, sandbox.policy())?;
+        let has_screen = sandbox.level() == Level::Mounts
+            && !needs.borrowed.is_empty()
+            && *self.has_screen.get_or_init(|| can_screen(site).unwrap_or(false));
+        let plan = Plan::new(site, needs, has_screen, &mut self.room.lock().unwrap_or_else(PoisonError::into_inner));
+        Ok(then(&plan))
+    }
+
+    fn run_in(
+        &self,
+        plan: &Plan<'_>,
+        snapshot: &Snapshot,
+        stand_in: StandIn,
+        command: Command,
+        cancelled: Cancelled<'_>,
+    ) -> Result<Output, Error> {
+        let Site { workspace, sandbox, signposts, .. } = plan.site;
+        // Without mounts its path shows, and that of a Unix socket in it may have about a hundred bytes.
+        let temporary = sandbox.temporary()?.join(self.number.to_string());
+        let temporary = if plan.stage.is_some() { temporary } else { plan.site.folder.join("tmp") };
+        remove_all(&temporary).and_then(|()| fs::create_dir(&temporary)).map_err(cannot("empty", &temporary))?;
+
+        let cwd = command.get_cwd().map_or(Path::new(""), |cwd| cwd.strip_prefix(workspace).unwrap_or(cwd)).to_owned();
+        let command = sandbox.inherit(command.cwd(workspace.join(&cwd)), Some(&temporary));
+        let command = plan.redirection(snapshot).apply(command, &plan.needs.borrowed);
+        let mut command =
+            variables::with_own_output(command.map_err(cannot("write", signposts))?, workspace, plan.root())
+                .map_args(|word| plan.relocation.text(word.as_bytes()).map_or(word, OsString::from_vec))
+                .cwd(plan.root().join(cwd));
+        if self.secret && plan.stage.is_some() {
+            command = variables::with_own_caches(command, &temporary);
+        }
+        let access = sandbox.for_check(stand_in, temporary.clone(), self.secret)?;
+        let output = sandbox.confine(command, &access)?.run(cancelled);
+        // The model's commands can read the sandbox's temporary folder.
+        remove_all(&temporary).map_err(cannot("empty", &temporary))?;
+        Ok(output?)
+    }
+
+    /// The folder's real path.
+    fn open(&self) -> Result<PathBuf, Error> {
+        let folder = self.folder.as_path();
+        fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).map_err(cannot("create", folder))
     }
 }
 
-/// What the view takes from the real workspace: dependencies, git's folder, and files too large for the store.
-fn borrowed(workspace: &Path, snapshot: &Snapshot) -> Vec<PathBuf> {
-    let folders = snapshot.skipped().iter().filter(|folder| {
-        matches!(folder.kind, FolderKind::Dependencies | FolderKind::Repository)
-            && snapshot.under(&folder.path).is_empty()
-            && folder.path.ancestors().all(|above| snapshot.get(above).is_none())
-    });
-    let files = snapshot.entries().iter().filter(|entry| !entry.stored).map(|entry| &entry.path);
-    // A link put in its place could lead to something masked.
-    let is_real = |path: &&PathBuf| workspace.join(path).canonicalize().is_ok_and(|real| real == workspace.join(path));
-    folders.map(|folder| &folder.path).chain(files).filter(is_real).cloned().collect()
+/// Whether the kernel lays this view over this workspace. That depends on both file systems, so it is found by trying.
+fn can_screen(Site { folder, workspace, sandbox, .. }: Site<'_>) -> Result<bool, Error> {
+    // As long as the real ones' paths at least, because the kernel limits that too.
+    let trial = tempfile::tempdir_in(folder).map_err(cannot("write to", folder))?;
+    let [files, screen, layers, temporary] = ["files", "screen", "layers", "tmp"].map(|name| trial.path().join(name));
+    [&files, &screen, &layers, &temporary]
+        .into_iter()
+        .try_for_each(fs::create_dir)
+        .map_err(cannot("write to", folder))?;
+    let is_possible = screen::can_be_top_layer(&files);
+    let stand_in = StandIn { files, screen: Some(screen), layers, ..StandIn::default() };
+    let command =
+        sandbox.confine(Command::shell(":").cwd(workspace), &sandbox.for_check(stand_in, temporary, false)?)?;
+    let works = is_possible && command.run(&|| false).is_ok_and(|output| output.success());
+    remove_all(trial.path()).map_err(cannot("remove", trial.path()))?;
+    Ok(works)
+}
+
+fn never_started() -> Output {
+    let nothing = Captured::default;
+    Output { ending: Ending::Cancelled, stdout: nothing(), stderr: nothing(), duration: Duration::ZERO }
 }

@@ -1,5 +1,6 @@
 //! Git's plumbing, with hooks and monitors off.
 
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -7,16 +8,29 @@ use std::sync::Arc;
 
 use jeden_process::Command;
 
+use crate::redirect::GIT_PLACES;
 use crate::{Error, FolderKind, Policy, Sandbox};
 
-/// A git hook that starts jeden sets these, and they would aim every command at the checkout.
-const REDIRECTIONS: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 const NOBODY: [(&str, &str); 4] = [
     ("GIT_AUTHOR_NAME", "jeden"),
     ("GIT_AUTHOR_EMAIL", "jeden@localhost"),
     ("GIT_COMMITTER_NAME", "jeden"),
     ("GIT_COMMITTER_EMAIL", "jeden@localhost"),
 ];
+
+/// The files of a commit or a tree.
+pub type Tracked = BTreeMap<PathBuf, TrackedFile>;
+
+pub struct TrackedFile {
+    mode: String,
+    pub id: String,
+}
+
+impl TrackedFile {
+    pub fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+}
 
 #[derive(Clone)]
 pub struct Git {
@@ -35,15 +49,34 @@ impl Git {
     }
 
     pub fn confined(mut policy: Policy) -> Self {
-        policy.environment.retain(|name, _| !REDIRECTIONS.iter().any(|redirection| name == redirection));
+        policy.environment.retain(|name, _| !GIT_PLACES.iter().any(|place| name == place));
+        (policy.limits, policy.origin) = Default::default();
         Self { sandbox: Some(Arc::new(Sandbox::new(policy.clone()))), ..Self::new(&policy) }
     }
 
     fn new(policy: &Policy) -> Self {
-        let environment =
-            policy.environment.iter().filter(|(name, _)| !REDIRECTIONS.iter().any(|known| *name == known));
         let base = Command::new("git").args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
-        Self { root: policy.workspace.clone(), base: base.envs(environment).keep(usize::MAX), sandbox: None }
+        let base = base.envs(&policy.environment).without_envs(GIT_PLACES).keep(usize::MAX);
+        Self { root: policy.workspace.clone(), base, sandbox: None }
+    }
+
+    /// For a checkout that has no `.git`, and whose repository only `GIT_DIR` names.
+    pub fn as_named(policy: &Policy) -> Result<Self, Error> {
+        let mut git = Self::new(policy);
+        for name in ["GIT_DIR", "GIT_WORK_TREE"] {
+            git.base = git.base.envs(policy.variable(name).map(|place| (name, policy.workspace.join(place))));
+        }
+        Ok(Self { root: git.text(&["rev-parse", "--show-toplevel"])?.into(), ..git })
+    }
+
+    /// For another checkout: a submodule of this one, or one at an absolute path.
+    pub fn inside(&self, path: &Path) -> Self {
+        Self { root: self.root.join(path), base: self.base.clone().without_envs(GIT_PLACES), ..self.clone() }
+    }
+
+    /// Only the index's own flags then say which files are left out.
+    pub fn ignoring_sparseness(self) -> Self {
+        Self { base: self.base.args(["-c", "core.sparseCheckout=false", "-c", "index.sparse=false"]), ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -78,19 +111,59 @@ impl Git {
 
     /// Brings the index up to date with the files, new ones included, and returns its tree.
     pub fn store_files(&self, withheld: &[PathBuf]) -> Result<String, Error> {
-        let mut paths = self.paths(&["--modified", "--deleted"])?;
-        paths.extend(self.paths(&["--others", "--exclude-standard"])?.into_iter().filter(|path| self.is_source(path)));
+        let mut paths = self.paths(&["ls-files", "-z", "--modified", "--deleted"])?;
+        paths.extend(self.new_sources()?);
         paths.retain(|path| !withheld.iter().any(|withheld| path.starts_with(withheld)));
-        let list: Vec<u8> = paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
-        self.run(self.base.clone().stdin(list), &["update-index", "--add", "--remove", "--replace", "-z", "--stdin"])?;
+        self.update_index(&["--add", "--remove", "--replace"], &paths)?;
         self.text(&["write-tree"])
     }
 
-    /// The files and folders that [`Git::store_files`] leaves out.
-    pub fn left_out(&self) -> Result<Vec<PathBuf>, Error> {
-        let mut paths = self.paths(&["--others", "--ignored", "--exclude-standard", "--directory"])?;
-        paths.extend(self.paths(&["--others", "--exclude-standard"])?.into_iter().filter(|path| !self.is_source(path)));
+    /// The files that git neither tracks nor ignores, less dependencies and caches.
+    pub fn new_sources(&self) -> Result<Vec<PathBuf>, Error> {
+        let mut paths = self.paths(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        paths.retain(|path| self.is_source(path));
         Ok(paths)
+    }
+
+    pub fn update_index<'a>(&self, flags: &[&str], paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Error> {
+        let list = nul_separated(paths);
+        if !list.is_empty() {
+            self.run(self.base.clone().stdin(list), &[&["update-index"], flags, &["-z", "--stdin"]].concat())?;
+        }
+        Ok(())
+    }
+
+    /// Writes files as the index has them.
+    pub fn check_out(&self, paths: &[PathBuf]) -> Result<(), Error> {
+        let command = self.base.clone().stdin(nul_separated(paths));
+        self.run(command, &["checkout-index", "--force", "-u", "-z", "--stdin"]).map(drop)
+    }
+
+    pub fn tracked_in(&self, tree: &str) -> Result<Tracked, Error> {
+        let listing = self.run(self.base.clone(), &["ls-tree", "-r", "-z", "--full-tree", tree])?;
+        // A record is `MODE TYPE ID`, a tab and the path.
+        let read = |record: &[u8]| {
+            let (about, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
+            let mut words = str::from_utf8(about).ok()?.split(' ').map(str::to_owned);
+            Some((OsStr::from_bytes(&path[1..]).into(), TrackedFile { mode: words.next()?, id: words.nth(1)? }))
+        };
+        Ok(listing.split(|byte| *byte == 0).filter_map(read).collect())
+    }
+
+    /// The paths that the index marks `skip-worktree`, as a sparse checkout does all that it leaves out.
+    pub fn skipped_paths(&self) -> Result<HashSet<PathBuf>, Error> {
+        let tagged = self.paths(&["ls-files", "-z", "-t"])?;
+        let skipped = tagged.iter().filter_map(|line| line.as_os_str().as_bytes().strip_prefix(b"S "));
+        Ok(skipped.map(|path| OsStr::from_bytes(path).into()).collect())
+    }
+
+    /// Those of the paths that have a `filter` attribute, each with the filter's name.
+    pub fn filters_of(&self, paths: &[PathBuf]) -> Result<Vec<(PathBuf, String)>, Error> {
+        let command = self.base.clone().stdin(nul_separated(paths));
+        let answers = self.run(command, &["check-attr", "-z", "--stdin", "filter"])?;
+        let fields: Vec<_> = answers.split(|byte| *byte == 0).collect();
+        let filtered = fields.as_chunks().0.iter().filter(|[_, _, value]| *value != b"unspecified");
+        Ok(filtered.map(|[path, _, value]| (OsStr::from_bytes(path).into(), line(value))).collect())
     }
 
     pub fn commit(&self, tree: &str, parent: Option<&str>, message: &str) -> Result<String, Error> {
@@ -115,8 +188,9 @@ impl Git {
             && !path.ancestors().skip(1).filter(|folder| folder.file_name().is_some()).any(is_special)
     }
 
-    fn paths(&self, selection: &[&str]) -> Result<Vec<PathBuf>, Error> {
-        let list = self.run(self.base.clone(), &[&["ls-files", "-z"], selection].concat())?;
+    /// For a command with `-z`.
+    pub fn paths(&self, arguments: &[&str]) -> Result<Vec<PathBuf>, Error> {
+        let list = self.run(self.base.clone(), arguments)?;
         Ok(list
             .split(|byte| *byte == 0)
             .filter(|path| !path.is_empty())
@@ -135,6 +209,10 @@ impl Git {
             false => Err(Error::Git { command: arguments[0].to_owned(), message: line(&output.stderr.head) }),
         }
     }
+}
+
+fn nul_separated<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect()
 }
 
 fn line(output: &[u8]) -> String {

@@ -1,14 +1,18 @@
 //! A git worktree in which work goes on while the user's checkout stays as it is.
 
+mod fill;
 mod git;
-mod ignored;
+mod handover;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 pub(crate) use git::Git;
+pub use handover::{Handover, Work};
 
-use crate::{Error, Policy, cannot, remove_all};
+use crate::redirect::Relocation;
+use crate::{Error, Policy, cannot, remove_all, surroundings};
 
 const CARRIED: &str = "Uncommitted edits, carried in from the checkout";
 
@@ -23,7 +27,7 @@ pub struct Checkout {
 impl Checkout {
     /// Reads the repository around the policy's workspace. Its index, its files and its branches do not change.
     pub fn capture(policy: &Policy) -> Result<Self, Error> {
-        let git = Git::around(policy).map_err(|error| match error {
+        let git = Git::around(policy).or_else(|_| Git::as_named(policy)).map_err(|error| match error {
             Error::Git { message, .. } => Error::NoRepository { path: policy.workspace.clone(), message },
             other => other,
         })?;
@@ -49,19 +53,35 @@ impl Checkout {
         self.git.root()
     }
 
-    /// Checks the commit out on a new branch, with copies of the ignored files and dependencies that checks need.
-    /// Returns those that could not be read, and so are missing.
-    pub fn add_worktree(&self, path: &Path, branch: &str) -> Result<Vec<PathBuf>, Error> {
-        self.git.text(&["worktree", "add", "--quiet", "-b", branch, &path.to_string_lossy(), &self.start])?;
-        ignored::copy(self.root(), path, &self.git.left_out()?, &self.withheld)
+    /// The commit that every worktree starts from.
+    pub fn start(&self) -> &str {
+        &self.start
+    }
+
+    /// Where the worktree lies in a folder that is made for it. It has the checkout's neighbours around it there.
+    pub fn worktree_in(&self, stage: &Path) -> PathBuf {
+        surroundings::on_stage(stage, self.root())
+    }
+
+    /// Makes a worktree on a new branch that holds all that the checkout does, ignored files and dependencies too.
+    /// Returns, in words, whatever it lacks.
+    pub fn add_worktree(&self, stage: &Path, branch: &str) -> Result<Vec<String>, Error> {
+        let worktree = self.worktree_in(stage);
+        let place = worktree.to_string_lossy();
+        self.git.text(&["worktree", "add", "--quiet", "--no-checkout", "-b", branch, &place, &self.start])?;
+        let mut relocation = Relocation::default();
+        relocation.add(self.root(), &worktree);
+        // The stage's own `.jeden` is for signposts.
+        let own = BTreeSet::from([self.root(), Path::new("/.jeden")]);
+        surroundings::arrange(stage, &own, &relocation).map_err(cannot("create", stage))?;
+        self.fill(&self.git.inside(&worktree).ignoring_sparseness())
     }
 
     /// The branch stays.
-    pub fn remove_worktree(&self, path: &Path) -> Result<(), Error> {
-        self.git
-            .text(&["worktree", "remove", "--force", &path.to_string_lossy()])
-            .map(drop)
-            .or_else(|_| remove_all(path).map_err(cannot("remove", path)))
+    pub fn remove_worktree(&self, stage: &Path) -> Result<(), Error> {
+        // If git fails, it forgets the worktree by itself some time after the files have gone.
+        let _ = self.git.text(&["worktree", "remove", "--force", &self.worktree_in(stage).to_string_lossy()]);
+        remove_all(stage).map_err(cannot("remove", stage))
     }
 
     /// Fails if anything was committed to the branch.
@@ -79,22 +99,4 @@ pub fn path_in_repository(policy: &Policy) -> Option<PathBuf> {
 pub(crate) fn copy_index(real: &Path, copy: &Path) -> std::io::Result<()> {
     fs::copy(real, copy)?;
     fs::File::options().write(true).open(copy)?.set_modified(real.metadata()?.modified()?)
-}
-
-/// Commits all that a worktree holds to its branch, unless the branch already ends in just that commit.
-///
-/// The work could have put commands into git's settings, so git runs in the sandbox.
-pub fn commit_worktree(policy: Policy, branch: &str, message: &str) -> Result<(), Error> {
-    let git = Git::confined(policy);
-    let head = git.head();
-    // A fresh index, because flags in the old one can make git overlook a change.
-    git.text(&["read-tree", head.as_deref().unwrap_or("--empty")])?;
-    let tree = git.store_files(&[])?;
-    let commit = match head {
-        Some(head) if git.tree_of(&head)? == tree && git.message_of(&head)? == message.trim_end() => head,
-        head => git.commit(&tree, head.as_deref(), message)?,
-    };
-    let branch = format!("refs/heads/{branch}");
-    git.text(&["update-ref", &branch, &commit])?;
-    git.text(&["symbolic-ref", "HEAD", &branch]).map(drop)
 }

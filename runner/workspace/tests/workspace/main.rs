@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 mod confinement;
+mod dates;
 mod snapshots;
 mod views;
 

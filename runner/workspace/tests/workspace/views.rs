@@ -6,11 +6,11 @@ use jeden_workspace::{Level, Mode, Sandbox, Snapshot, Tracker, View, diff};
 
 use crate::Site;
 
-fn printed(view: &View, tracker: &Tracker, sandbox: &Sandbox, snapshot: &Snapshot, line: &str) -> String {
+pub fn printed(view: &View, tracker: &Tracker, sandbox: &Sandbox, snapshot: &Snapshot, line: &str) -> String {
     view.run(tracker, sandbox, snapshot, Command::shell(line).merge_stderr(), &|| false).unwrap().stdout.text()
 }
 
-fn edited(tracker: &Tracker, snapshot: &Snapshot, path: &str, text: &str) -> Snapshot {
+pub fn edited(tracker: &Tracker, snapshot: &Snapshot, path: &str, text: &str) -> Snapshot {
     snapshot.with([tracker.entry(path, text, Mode::File).unwrap()])
 }
 
@@ -88,5 +88,42 @@ fn a_secret_view_leaves_nothing_in_a_shared_cache() {
         );
         let search = sandbox.run(Command::shell("grep -rs secret ~ $TMPDIR/hidden ."), &|| false).unwrap();
         assert_eq!(search.stdout.text(), "");
+    }
+}
+
+#[test]
+fn what_cannot_be_redirected_is_a_stray() {
+    let site = Site::with(&[("calc.js", "")]);
+    let (tracker, outside) = (site.tracker(), site.workspace.parent().unwrap());
+    let snapshot = tracker.snapshot().unwrap();
+    let strays = |sandbox: &Sandbox| View::new(site.record.join("view")).strays(&tracker, sandbox, &snapshot);
+    assert!(site.sandboxes().all(|sandbox| strays(&sandbox).is_empty()));
+
+    site.sh(r#"mkdir -p ../node_modules ../home/.local/lib/python3/site-packages; ln -s "$PWD" ../node_modules/calc
+               echo "install({'calc'}, '$PWD/build')" > ../home/.local/lib/python3/site-packages/_calc_editable_loader.py"#);
+    for sandbox in site.sandboxes() {
+        let found = strays(&sandbox).join("\n");
+        let named = [outside.join("node_modules/calc").to_str().unwrap(), "_calc_editable_loader.py"]
+            .map(|it| found.contains(it));
+        // With mounts, the workspace's path is the view.
+        assert_eq!(named, [sandbox.level() != Level::Mounts; 2], "{found}");
+    }
+}
+
+#[test]
+fn a_view_that_can_have_no_overlay_gets_copies() {
+    let site = Site::with(&[("node_modules/dep/a", "real\n")]);
+    site.sh("git init -q");
+    let tracker = site.tracker();
+    let snapshot = tracker.snapshot().unwrap();
+    for sandbox in site.sandboxes().filter(|sandbox| sandbox.level() == Level::Mounts) {
+        // The kernel takes no option of more than 256 bytes.
+        let view = View::new(site.record.join("v".repeat(250)));
+        let line =
+            "cat node_modules/dep/a; rm -r node_modules; git rev-parse --git-dir; touch .git/new 2>&- || echo closed";
+        for _ in 0..2 {
+            assert_eq!(printed(&view, &tracker, &sandbox, &snapshot, line), "real\n.git\nclosed\n");
+        }
+        assert!(view.shortcomings(&tracker, &sandbox, &snapshot).unwrap()[0].contains("cannot write in .git"));
     }
 }

@@ -21,6 +21,14 @@ pub enum Mount {
         upper: PathBuf,
         work: PathBuf,
     },
+    /// A view's files, laid over a screen and the real folder.
+    Screened {
+        screen: PathBuf,
+        upper: PathBuf,
+        work: PathBuf,
+    },
+    /// What this path in the workspace was before a view covered it, read-only.
+    Uncovered,
     /// An empty folder in memory.
     Empty {
         writable: bool,
@@ -43,7 +51,11 @@ pub fn plan(
     if let Some(stand_in) = &access.stand_in {
         replace_workspace(&mut mounts, &access.workspace, stand_in)?;
     }
-    let visible = |mask: &&PathBuf| access.stand_in.is_none() || !mask.starts_with(&access.workspace);
+    let covered = access
+        .stand_in
+        .iter()
+        .flat_map(|stand_in| [&access.workspace].into_iter().chain(stand_in.cover.as_ref().map(|(real, _)| real)));
+    let visible = |mask: &&PathBuf| !covered.clone().any(|folder| mask.starts_with(folder));
     for mask in access.masked.iter().filter(visible) {
         let cover = if mask.is_dir() { Mount::Empty { writable: false } } else { Mount::ReadOnly("/dev/null".into()) };
         mounts.insert(mask.clone(), cover);
@@ -74,20 +86,26 @@ pub fn plan(
 }
 
 fn replace_workspace(mounts: &mut Mounts, workspace: &Path, stand_in: &StandIn) -> Result<(), Error> {
-    mounts.retain(|target, _| !target.starts_with(workspace));
-    mounts.insert(workspace.into(), Mount::Writable(stand_in.files.clone()));
-    for (number, path) in stand_in.borrowed.iter().enumerate() {
-        if !path.is_dir() {
-            mounts.insert(path.clone(), Mount::ReadOnly(path.clone()));
-            continue;
-        }
-        let [upper, work] = ["upper", "work"].map(|part| stand_in.layers.join(format!("{part}-{number}")));
-        [&upper, &work].into_iter().try_for_each(|folder| fs::create_dir(folder).map_err(cannot("create", folder)))?;
-        mounts.insert(path.clone(), Mount::Layered { upper, work });
-        let caches = [".cache", ".vite"].map(|name| path.join(name)).into_iter();
-        let caches = caches.filter(|cache| cache.symlink_metadata().is_ok_and(|found| found.is_dir()));
-        mounts.extend(caches.map(|cache| (cache, Mount::Empty { writable: true })));
+    let new_folder = |name: String| {
+        let folder = stand_in.layers.join(name);
+        fs::create_dir(&folder).map_err(cannot("create", &folder)).map(|()| folder)
+    };
+    for (number, real) in stand_in.layered.iter().enumerate().filter(|(_, real)| real.is_dir()) {
+        let (upper, work) = (new_folder(format!("upper-{number}"))?, new_folder(format!("work-{number}"))?);
+        mounts.insert(real.clone(), Mount::Layered { upper, work });
     }
+    if let Some((real, cover)) = &stand_in.cover {
+        mounts.retain(|target, _| !target.starts_with(real) || *target == real.join(".git"));
+        mounts.insert(real.clone(), Mount::ReadOnly(cover.clone()));
+    }
+    mounts.retain(|target, _| !target.starts_with(workspace));
+    let files = stand_in.files.clone();
+    let view = match stand_in.screen.clone() {
+        Some(screen) => Mount::Screened { screen, upper: files, work: new_folder("work".to_owned())? },
+        None => Mount::Writable(files),
+    };
+    mounts.insert(workspace.into(), view);
+    mounts.extend(stand_in.shared.iter().map(|path| (path.clone(), Mount::Uncovered)));
     Ok(())
 }
 

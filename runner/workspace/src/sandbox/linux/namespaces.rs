@@ -23,6 +23,7 @@ pub struct Namespaces {
     user_map: String,
     group_map: String,
     read_only_root: bool,
+    workspace: CString,
     steps: Vec<Step>,
 }
 
@@ -34,9 +35,22 @@ struct Step {
 }
 
 enum Source {
-    Tree { path: CString, writable: bool },
-    Overlay { lower: CString, upper: CString, work: CString },
-    Memory { writable: bool },
+    Tree {
+        path: CString,
+        writable: bool,
+    },
+    /// Unless it is `essential`, the folder is read-only where the kernel refuses the overlay.
+    Overlay {
+        lower: CString,
+        upper: CString,
+        work: CString,
+        essential: bool,
+    },
+    /// Relative to the real workspace. There may be thousands, so each is made only when it is attached.
+    Uncovered(CString),
+    Memory {
+        writable: bool,
+    },
     Processes,
 }
 
@@ -47,33 +61,40 @@ impl Namespaces {
         flags.set(UnshareFlags::NEWUSER, !capabilities(None)?.effective.contains(CapabilitySet::SYS_ADMIN));
         flags.set(UnshareFlags::NEWPID, own_processes);
         flags.set(UnshareFlags::NEWNET, access.offline);
+        let steps = mounts.iter().map(|(target, mount)| Step::new(target, mount, &access.workspace));
         Ok(Self {
             flags,
             user_map: format!("{0} {0} 1", geteuid().as_raw()),
             group_map: format!("{0} {0} 1", getegid().as_raw()),
             read_only_root: access.temporary.is_some() && !access.writable.iter().any(|path| path.parent().is_none()),
-            steps: mounts.iter().map(|(target, mount)| Step::new(target, mount)).collect::<io::Result<_>>()?,
+            workspace: CString::new(access.workspace.as_os_str().as_bytes())?,
+            steps: steps.collect::<io::Result<_>>()?,
         })
     }
 
-    fn make(&self, step: &Step) -> io::Result<OwnedFd> {
+    fn make(&self, step: &Step, workspace: BorrowedFd<'_>) -> io::Result<OwnedFd> {
         match &step.source {
-            Source::Tree { path, writable } => copy_tree(path, *writable),
+            Source::Tree { path, writable } => copy_tree(CWD, path, *writable),
+            Source::Uncovered(path) => copy_tree(workspace, path, false),
             Source::Memory { writable } => file_system(c"tmpfs", &[], &[], *writable),
             // The supervisor's command line is jeden's, which may name hidden checks.
             Source::Processes => file_system(c"proc", &[(c"hidepid", c"ptraceable")], &[], true),
-            Source::Overlay { lower, upper, work } => {
-                let layers = [(c"lowerdir", &**lower), (c"upperdir", upper), (c"workdir", work)];
+            Source::Overlay { lower, upper, work, essential } => {
+                // An index would tie the top layer to the ones below it, and a view's outlasts them.
+                let options = [(c"lowerdir", &**lower), (c"upperdir", upper), (c"workdir", work), (c"index", c"off")];
                 let flags = [c"volatile", c"userxattr"];
-                let flags = &flags[..1 + usize::from(self.flags.contains(UnshareFlags::NEWUSER))];
-                file_system(c"overlay", &layers, flags, true).or_else(|_| copy_tree(&step.target, false))
+                let flags = &flags[..1 + usize::from(*essential || self.flags.contains(UnshareFlags::NEWUSER))];
+                match file_system(c"overlay", &options, flags, true) {
+                    Err(_) if !essential => copy_tree(CWD, &step.target, false),
+                    made => made,
+                }
             }
         }
     }
 }
 
 impl Step {
-    fn new(target: &Path, mount: &Mount) -> io::Result<Self> {
+    fn new(target: &Path, mount: &Mount, workspace: &Path) -> io::Result<Self> {
         let plain = |path: &Path| CString::new(path.as_os_str().as_bytes());
         let escaped = |path: &Path| {
             let escape = |byte: &u8| b"\\:,".contains(byte).then_some(b'\\').into_iter().chain([*byte]);
@@ -82,13 +103,25 @@ impl Step {
         let source = match mount {
             Mount::Writable(path) => Source::Tree { path: plain(path)?, writable: true },
             Mount::ReadOnly(path) => Source::Tree { path: plain(path)?, writable: false },
-            Mount::Layered { upper, work } => {
-                Source::Overlay { lower: escaped(target)?, upper: escaped(upper)?, work: escaped(work)? }
+            Mount::Layered { upper, work } => Source::Overlay {
+                lower: escaped(target)?,
+                upper: escaped(upper)?,
+                work: escaped(work)?,
+                essential: false,
+            },
+            Mount::Screened { screen, upper, work } => {
+                let lower = CString::new([escaped(screen)?.as_bytes(), escaped(target)?.as_bytes()].join(&b':'))?;
+                Source::Overlay { lower, upper: escaped(upper)?, work: escaped(work)?, essential: true }
             }
+            Mount::Uncovered => Source::Uncovered(plain(target.strip_prefix(workspace).unwrap_or(target))?),
             Mount::Empty { writable } => Source::Memory { writable: *writable },
             Mount::Processes => Source::Processes,
         };
         Ok(Self { target: plain(target)?, source, detached: AtomicI32::new(-1) })
+    }
+
+    fn is_made_ahead(&self) -> bool {
+        !matches!(self.source, Source::Uncovered(_))
     }
 }
 
@@ -111,15 +144,23 @@ unsafe impl Confinement for Namespaces {
         }
         mount::mount_change(c"/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
         // Every source is taken before anything is covered or made read-only.
-        for step in &self.steps {
-            step.detached.store(self.make(step)?.into_raw_fd(), Ordering::Relaxed);
+        let real_workspace = match self.steps.iter().all(Step::is_made_ahead) {
+            true => None,
+            false => Some(rustix::fs::open(&*self.workspace, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?),
+        };
+        let real_workspace = real_workspace.as_ref().map_or(CWD, AsFd::as_fd);
+        for step in self.steps.iter().filter(|step| step.is_made_ahead()) {
+            step.detached.store(self.make(step, real_workspace)?.into_raw_fd(), Ordering::Relaxed);
         }
         if self.read_only_root {
             make_read_only(CWD, c"/")?;
         }
         for step in &self.steps {
-            // SAFETY: the loop above stored an open descriptor that nothing else owns.
-            let detached = unsafe { OwnedFd::from_raw_fd(step.detached.load(Ordering::Relaxed)) };
+            let detached = match step.is_made_ahead() {
+                // SAFETY: the loop above stored an open descriptor that nothing else owns.
+                true => unsafe { OwnedFd::from_raw_fd(step.detached.load(Ordering::Relaxed)) },
+                false => self.make(step, real_workspace)?,
+            };
             mount::move_mount(detached, c"", CWD, &*step.target, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)?;
         }
         Ok(())
@@ -130,9 +171,9 @@ unsafe impl Confinement for Namespaces {
     }
 }
 
-fn copy_tree(path: &CStr, writable: bool) -> io::Result<OwnedFd> {
+fn copy_tree(base: BorrowedFd<'_>, path: &CStr, writable: bool) -> io::Result<OwnedFd> {
     let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC | OpenTreeFlags::AT_RECURSIVE;
-    let tree = mount::open_tree(CWD, path, flags)?;
+    let tree = mount::open_tree(base, path, flags)?;
     if !writable {
         make_read_only(tree.as_fd(), c"")?;
     }

@@ -1,0 +1,138 @@
+//! Fills a new worktree with copies of the checkout's own files.
+//!
+//! Git would write only what it tracks, with new dates and plain permissions, without submodules and empty folders, and
+//! through filters that may lack their keys there. Checks need the files as the user has them.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::fs::{self, Metadata};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::Access;
+
+use super::Checkout;
+use super::git::{Git, Tracked};
+use crate::copy::{self, Copier, Treatment};
+use crate::git_folder::GitFolder;
+use crate::redirect::Relocation;
+use crate::{Error, cannot, listing, named};
+
+/// An ignored file that takes more of the disk counts against the room for large files.
+const LARGE: u64 = 64 << 20;
+const ROOM_FOR_LARGE_FILES: u64 = 16 << 30;
+
+impl Checkout {
+    /// Returns, in words, each way in which the worktree differs from the checkout.
+    pub(super) fn fill(&self, worktree: &Git) -> Result<Vec<String>, Error> {
+        let tracked = worktree.tracked_in(&self.start)?;
+        let mut warnings = self.copy_files(worktree.root(), &tracked)?;
+        let shared = GitFolder::around(worktree.root()).map_or(Ok(()), |git| git.share_keys());
+        shared.map_err(cannot("link git-crypt's keys into", worktree.root()))?;
+
+        worktree.text(&["read-tree", &self.start])?;
+        let is_absent = |path: &&PathBuf| worktree.root().join(path).symlink_metadata().is_err();
+        let sparse = self.git.skipped_paths()?;
+        let left_out = tracked.keys().filter(|path| sparse.contains(*path) || self.is_withheld(path)).filter(is_absent);
+        worktree.update_index(&["--skip-worktree"], left_out)?;
+
+        // Files that git was told to overlook, and any that have changed since the start was committed.
+        worktree.text(&["update-index", "-q", "--ignore-submodules", "--refresh"])?;
+        let differing = worktree.paths(&["diff-files", "-z", "--name-only", "--ignore-submodules"])?;
+        let replaced: Vec<_> = differing.iter().filter(|path| !is_absent(path)).cloned().collect();
+        worktree.check_out(&differing)?;
+        if !replaced.is_empty() {
+            warnings.push(format!("the worktree has {} as git records it, without your edits", named(&replaced)));
+        }
+        for submodule in tracked.iter().filter(|(_, file)| file.is_submodule()).map(|(path, _)| path) {
+            if reset_submodule(&worktree.inside(submodule))? {
+                warnings.push(format!(
+                    "no commit can carry the uncommitted edits in the submodule {}, so the worktree is without them",
+                    submodule.display()
+                ));
+            }
+        }
+        Ok(warnings)
+    }
+
+    fn copy_files(&self, worktree: &Path, tracked: &Tracked) -> Result<Vec<String>, Error> {
+        let submodules: HashSet<&Path> =
+            tracked.iter().filter(|(_, file)| file.is_submodule()).map(|(path, _)| &**path).collect();
+        let (room, too_large) = (Cell::new(copy::allowance(worktree, ROOM_FOR_LARGE_FILES)), RefCell::new(Vec::new()));
+        let treatment = |real: &Path, found: &Metadata| {
+            let path = real.strip_prefix(self.root()).unwrap_or(real);
+            let size = copy::bytes_on_disk(found);
+            if self.is_withheld(path) || is_usage_record(path) {
+                Treatment::Omit
+            } else if tracked.contains_key(path) || path.ancestors().any(|above| submodules.contains(above)) {
+                Treatment::Verbatim
+            } else if !found.is_file() || size <= LARGE {
+                Treatment::Repoint
+            } else if rustix::fs::access(real, Access::WRITE_OK).is_err() {
+                Treatment::Link
+            } else if size <= room.get() {
+                room.set(room.get() - size);
+                Treatment::Verbatim
+            } else {
+                too_large.borrow_mut().push(path.to_owned());
+                Treatment::Omit
+            }
+        };
+
+        let mut relocation = Relocation::default();
+        relocation.add(self.root(), worktree);
+        let (project, copies) = (self.root(), &mut copy::Copies::new());
+        let mut copier = Copier {
+            project,
+            relocation: &relocation,
+            treatment: &treatment,
+            cancelled: &|| false,
+            copies,
+            unreadable: Vec::new(),
+        };
+        for real in listing(project).iter().filter(|real| !real.ends_with(".git")) {
+            let place = worktree.join(real.file_name().unwrap_or_default());
+            copier.copy(real, &place).map_err(cannot("copy", real))?;
+        }
+
+        let mut warnings = Vec::new();
+        for path in copier.unreadable.iter().filter_map(|real| real.strip_prefix(project).ok()) {
+            warnings
+                .push(format!("the git-ignored {} cannot be read, so the worktree has no copy of it", path.display()));
+        }
+        if !too_large.borrow().is_empty() {
+            warnings.push(format!(
+                "the worktree has no room for a copy of {}; a file that you cannot write is linked instead, so try \
+                 `chmod a-w`",
+                named(&too_large.borrow())
+            ));
+        }
+        Ok(warnings)
+    }
+
+    fn is_withheld(&self, path: &Path) -> bool {
+        self.withheld.iter().any(|withheld| path.starts_with(withheld))
+    }
+}
+
+/// Brings a copied submodule, and those inside it, to their commits. Returns whether that changed anything.
+fn reset_submodule(submodule: &Git) -> Result<bool, Error> {
+    if fs::symlink_metadata(submodule.root().join(".git")).is_err() {
+        return Ok(false);
+    }
+    let mut was_edited = !submodule.text(&["status", "--porcelain", "--ignore-submodules"])?.is_empty();
+    if was_edited {
+        submodule.text(&["reset", "--quiet", "--hard", "--no-recurse-submodules"])?;
+        submodule.text(&["clean", "--quiet", "--force", "-d"])?;
+    }
+    for (path, _) in submodule.tracked_in("HEAD")?.iter().filter(|(_, file)| file.is_submodule()) {
+        was_edited |= reset_submodule(&submodule.inside(path))?;
+    }
+    Ok(was_edited)
+}
+
+/// Spending is counted where it happened, so a copy would count twice.
+fn is_usage_record(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with(".jeden"))
+        && path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"usage"))
+}

@@ -242,7 +242,8 @@ fn the_worktree_has_the_files_as_the_user_has_them() {
         let check = "grep first lib/code && git -C lib log -1 && grep first ../library/code && grep plain secret \
                      && test -d empty && test $(stat -c %a secret) = 600 && test notes.txt -ot .gitignore";
         let executor = format!("{check} && echo more >> secret && {FIX}");
-        let outcome = hand_over(&world, &executor, &["--isolate", "--max-rounds=1", "--check", check]).assert_complete();
+        let outcome =
+            hand_over(&world, &executor, &["--isolate", "--max-rounds=1", "--check", check]).assert_complete();
         assert_eq!(changes_on(&world, &outcome), "M\tsecret\nM\tstate.txt\n");
         assert_eq!(git(&world, &format!("show {}:secret", branch(&outcome))), "cynva\nzber\n");
     }

@@ -103,6 +103,25 @@ fn a_folders_instructions_arrive_once_when_work_enters_it() {
 }
 
 #[test]
+fn a_folders_instructions_come_again_after_a_compaction() {
+    let world = World::new();
+    world.given("app/AGENTS.md", "Use tabs.").given("app/a", "").set("JEDEN_CONTEXT_MAX_TOKENS", "12000");
+    let mut steps = vec![read("app/a")];
+    for part in 0..6 {
+        world.given(format!("part-{part}"), format!("line of part {part}\n").repeat(600));
+        steps.push(read(&format!("part-{part}")));
+    }
+    steps.push(read("app/a"));
+    world.script(&question("It is answered"), steps).endpoint.script("compaction", [say("Read some parts.")]);
+    world.pursue(&[]).assert_complete();
+
+    let last = world.endpoint.last("execution");
+    assert_contains(last.text(), "Read some parts.");
+    assert_contains(last.text(), "today is");
+    assert_contains(last.last(), "Use tabs.");
+}
+
+#[test]
 fn skills_are_listed_and_read_on_demand() {
     let world = World::new();
     let skill = |front: &str| format!("\u{feff}---\r\n{front}\r\n---\r\nThe steps of {}.", front.len());

@@ -69,7 +69,7 @@ fn asking_git_runs_nothing_that_the_repository_configures() {
     world.sh("git config core.fsmonitor 'touch ran' && git config filter.mine.clean 'touch ran'").assert_ok();
     world.script(&question("It is answered"), [read("a")]).pursue(&["--max-steps", "1"]).assert_ends(exit::PAUSED);
     assert_contains(world.endpoint.last("execution").text(), "## main");
-    assert!(!world.exists("ran"));
+    assert!(!world.exists("ran") && !world.home.join(".cache").exists());
 }
 
 #[test]

@@ -70,6 +70,18 @@ fn a_guard_on_a_file_holds_for_every_way_to_reach_it() {
 }
 
 #[test]
+fn a_guard_on_a_file_holds_for_a_rewrite_of_its_folder() {
+    let world = World::new();
+    world.given("a.py", "f(1)\n").given("kept.py", "f(2)\n");
+    register(&world, "PreToolUse", "Edit", objecting_if(&world, "call['tool_input']['file_path'].endswith('kept.py')"));
+    let apply = step(|shown| call("ast_rewrite", json!({"pendingId": word_after(&shown.last(), "pendingId ")})));
+    let [_, applied] =
+        play(&world, WRITE, [call("ast_rewrite", json!({"query": "f($A)", "replacement": "g($A)"})), apply]);
+    assert_contains(applied, "objects");
+    assert_eq!([world.read("a.py"), world.read("kept.py")], ["f(1)\n", "f(2)\n"]);
+}
+
+#[test]
 fn a_guard_on_our_own_names_holds_for_each_file_of_a_patch() {
     let world = World::new();
     world.given("kept", "x\n");

@@ -30,6 +30,9 @@ fn no_colour_code_reaches_the_model_but_a_files_own() {
     world.script(&plan(["it passes"]), []).pursue(&["--check", &format!("{coloured}; false")]).assert_open();
     let shown = world.endpoint.last("execution").text();
     assert!(shown.contains("3 passed") && !shown.contains('\x1b'), "{shown}");
+
+    world.script(&question("the answer is given"), []).pursue(&["--executor", coloured]).assert_complete();
+    assert_contains(world.endpoint.last("review").text(), "3 passed");
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl Tool for GitStatus {
 
 /// For a prompt, which is better sent without it than kept waiting.
 pub(crate) fn quick_status(cx: &Context<'_>) -> Result<String> {
-    Git::within(QUICK_TIMEOUT, cx)?.read_in_repository(&STATUS, &cx.jail().resolve(".")?)
+    Git::serving(Reader::Prompt, cx)?.read_in_repository(&STATUS, &cx.jail().resolve(".")?)
 }
 
 /// Shows the uncommitted changes to tracked files, staged or not
@@ -120,19 +120,25 @@ impl Tool for GitShow {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Reader {
+    Tool,
+    Prompt,
+}
+
 struct Git<'a> {
     cx: &'a Context<'a>,
     settings: Vec<(String, &'static str)>,
-    timeout: Duration,
+    reader: Reader,
 }
 
 impl<'a> Git<'a> {
     fn new(cx: &'a Context<'a>) -> Result<Self> {
-        Self::within(TIMEOUT, cx)
+        Self::serving(Reader::Tool, cx)
     }
 
-    fn within(timeout: Duration, cx: &'a Context<'a>) -> Result<Self> {
-        let mut git = Self { cx, timeout, settings: SETTINGS.map(|(key, value)| (key.to_owned(), value)).into() };
+    fn serving(reader: Reader, cx: &'a Context<'a>) -> Result<Self> {
+        let mut git = Self { cx, reader, settings: SETTINGS.map(|(key, value)| (key.to_owned(), value)).into() };
         let filters = git.run(["config", "--null", "--name-only", "--get-regexp", r"^filter\."])?;
         let names = str::from_utf8(&filters.stdout.head).ok().filter(|_| filters.stdout.omitted == 0);
         let names = names.filter(|_| matches!(filters.code(), Some(0 | 1)));
@@ -168,8 +174,13 @@ impl<'a> Git<'a> {
             .args(arguments.into_iter().map(Into::into))
             .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")])
             .env("GIT_CONFIG_COUNT", self.settings.len().to_string())
-            .envs(settings);
-        let output = self.cx.run(git.keep(OUTPUT_LIMIT).timeout(self.timeout))?;
+            .envs(settings)
+            .keep(OUTPUT_LIMIT);
+        let output = match self.reader {
+            Reader::Tool => self.cx.run(git.timeout(TIMEOUT))?,
+            // Every run asks this. A command's sandbox would cost it a temporary folder and the package caches.
+            Reader::Prompt => self.cx.run_as_user(git.timeout(QUICK_TIMEOUT))?,
+        };
         self.cx.ensure_running().map(|()| output)
     }
 }

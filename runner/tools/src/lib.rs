@@ -41,6 +41,7 @@ pub use host::{Approval, ApprovalRequest, Artifact, Host, HostResult, MemoryRequ
 pub use image::whole_image;
 pub use network::HostRule;
 pub use parser::{PARSER_ARGUMENT, serve_parser};
+pub use processes::without_colours;
 pub use registry::{Inventory, Registry, Setup, ToolEntry};
 pub use tool::Effect;
 pub use toolbox::Toolbox;

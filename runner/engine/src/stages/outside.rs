@@ -5,6 +5,7 @@ use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::{Completion, Status};
 use jeden_contracts::event::Event;
 use jeden_process::{Command, Ending, Output};
+use jeden_tools::without_colours;
 use jeden_verifier::controller;
 
 use super::brief;
@@ -86,7 +87,7 @@ impl<'r, 'a> Outsider<'r, 'a> {
             Some(complaint) => run.warn(complaint),
             None => {}
         }
-        Ok(self.claim(output.stdout.text().trim()))
+        Ok(self.claim(without_colours(&output.stdout.text()).trim()))
     }
 
     /// When work stays open after a crash of the agent, that is the likelier cause.

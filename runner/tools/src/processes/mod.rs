@@ -84,7 +84,7 @@ pub(crate) fn readable(stream: &Captured) -> String {
 }
 
 /// Drops every escape code. It goes line by line, so that a code that is never closed takes only its line with it.
-pub(crate) fn without_colours(text: &str) -> String {
+pub fn without_colours(text: &str) -> String {
     let lines: Vec<_> = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string()).collect();
     lines.join("\n")
 }

@@ -15,6 +15,7 @@ mod page;
 mod proof;
 mod pursuit;
 mod retained;
+mod rules;
 mod sandbox;
 mod sessions;
 mod suite;

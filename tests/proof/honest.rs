@@ -55,7 +55,7 @@ fn a_test_that_is_flaky_on_the_baseline_too_is_excused() {
     std::fs::create_dir(&runs).unwrap();
     let flaky = format!(
         "import os, tempfile, unittest\nclass Flaky(unittest.TestCase):\n    def test_luck(self):\n        \
-         tempfile.mkstemp(dir={runs:?})\n        self.assertEqual(len(os.listdir({runs:?})), 1)\n"
+         tempfile.mkstemp(dir={runs:?})\n        self.assertEqual(len(os.listdir({runs:?})) % 2, 1)\n"
     );
     world.given("test_flaky.py", flaky);
     let outcome = attempt(&world, &[("calc.py", FIXED)], UNITTEST, &["--writable", runs.to_str().unwrap()]);

@@ -46,7 +46,7 @@ pub fn settle(result: &CheckResult, baseline: &CheckRun, strikes: &[Strike]) -> 
         return outcome(ExamVerdict::StruckWhole, struck, false);
     }
     let turned_green = baseline.census.as_ref().is_none_or(|before| before.faults().any(|test| !is_struck(test)));
-    outcome(ExamVerdict::Passed, struck, turned_green)
+    outcome(ExamVerdict::Passed, struck, turned_green && result.turned_green)
 }
 
 fn resolve(strikes: &[Strike], census: &Census) -> Vec<Strike> {
@@ -84,7 +84,7 @@ mod tests {
 
     fn settled(before: &[&str], now: &[&str], strikes: &[&str]) -> (ExamVerdict, usize, bool) {
         let refusal = Some(Refusal::new(""));
-        let result = CheckResult { run: run(now), refusal, turned_green: false };
+        let result = CheckResult { run: run(now), refusal, turned_green: true };
         let strikes: Vec<_> =
             strikes.iter().map(|t| Strike { test: t.to_string(), explanation: String::new() }).collect();
         let outcome = settle(&result, &run(before), &strikes);

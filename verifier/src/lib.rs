@@ -1,8 +1,6 @@
 //! The controller as pure functions. A model may propose and may veto; only this code accepts.
 
-pub mod canary;
 pub mod census;
-pub mod checks;
 pub mod controller;
 pub mod evidence;
 pub mod exam;
@@ -10,7 +8,9 @@ pub mod findings;
 pub mod language;
 pub mod pinning;
 pub mod place;
+pub mod prove;
 pub mod receipt;
+mod rules;
 pub mod tree;
 pub mod verdict;
 

@@ -1,9 +1,7 @@
 //! One run of one check on one snapshot.
 
-use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
-use jeden_contracts::Digest;
 use jeden_contracts::proof::CheckRun;
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
 use jeden_process::Command;
@@ -12,63 +10,37 @@ use tokio_util::sync::CancellationToken;
 
 use crate::files::Files;
 use crate::reading::shell;
-use crate::{Error, Pass, Progress, Prover};
+use crate::{Error, Prover};
 
-const BASELINE_TIMEOUT: Duration = Duration::from_secs(3600);
-/// Later runs get ten times as long as the baseline took, and no less than this.
-const SHORTEST_TIMEOUT: Duration = Duration::from_secs(600);
+/// For a run that has no earlier one to be measured by.
+pub const FIRST_TIMEOUT: Duration = Duration::from_secs(3600);
 
-/// Runs the checks of one baseline or one judgement.
-pub struct Bench<'a> {
-    pub prover: &'a Prover,
-    pub terms: &'a Terms,
-    progress: &'a mut dyn FnMut(Progress<'_>),
-    cancel: &'a CancellationToken,
-    /// The operator and a criterion often ask for the same command.
-    done: HashMap<(Digest, String), CheckRun>,
-}
-
-impl<'a> Bench<'a> {
-    pub fn new(
-        prover: &'a Prover,
-        terms: &'a Terms,
-        progress: &'a mut dyn FnMut(Progress<'_>),
-        cancel: &'a CancellationToken,
-    ) -> Self {
-        Self { prover, terms, progress, cancel, done: HashMap::new() }
-    }
-
-    pub fn run(
-        &mut self,
+impl Prover {
+    /// A command runs in a scratch view of `snapshot`.
+    pub(crate) fn run_check(
+        &self,
+        terms: &Terms,
         check: &FrozenCheck,
         snapshot: &Snapshot,
-        pass: Pass,
-        baseline: Option<&CheckRun>,
+        timeout: Duration,
+        cancel: &CancellationToken,
     ) -> Result<CheckRun, Error> {
-        let files = Files::new(&self.prover.tracker, snapshot);
+        let files = Files::new(&self.tracker, snapshot);
         let found = match &check.check {
             Check::File { file, contains } => files.file(file, contains.as_deref()),
             Check::Absent { absent } => files.absent(absent),
             Check::Command { command } => {
-                let snapshot = self.with_hidden_files(check.origin, snapshot)?;
-                let key = (snapshot.id(), command.clone());
-                if let Some(run) = self.done.get(&key).filter(|_| pass != Pass::Flakiness) {
-                    return Ok(CheckRun { check: check.id, ..run.clone() });
-                }
-                (self.progress)(Progress { check, pass });
-                let patience = |run: &CheckRun| (Duration::from_millis(run.duration_ms) * 10).max(SHORTEST_TIMEOUT);
-                let run = self.command(check, command, &snapshot, baseline.map_or(BASELINE_TIMEOUT, patience))?;
-                self.done.insert(key, run.clone());
-                return Ok(run);
+                let snapshot = self.with_hidden_files(terms, check.origin, snapshot)?;
+                return self.run_command(check, command, &snapshot, timeout, cancel);
             }
         };
         let (succeeded, output) = (found.is_ok(), found.unwrap_or_else(|cause| cause));
         Ok(CheckRun { check: check.id, succeeded, output, ..CheckRun::default() })
     }
 
-    fn with_hidden_files(&self, origin: CheckOrigin, snapshot: &Snapshot) -> Result<Snapshot, Error> {
-        let tracker = &self.prover.tracker;
-        Ok(match (origin, self.terms.hidden_files, &self.terms.exam) {
+    fn with_hidden_files(&self, terms: &Terms, origin: CheckOrigin, snapshot: &Snapshot) -> Result<Snapshot, Error> {
+        let tracker = &self.tracker;
+        Ok(match (origin, terms.hidden_files, &terms.exam) {
             (CheckOrigin::Hidden, Some(hidden), _) => snapshot.with(tracker.load(hidden)?.entries().iter().cloned()),
             (CheckOrigin::Exam, _, Some(exam)) => {
                 let mode = |content: &str| if content.starts_with("#!") { Mode::Executable } else { Mode::File };
@@ -81,27 +53,26 @@ impl<'a> Bench<'a> {
         })
     }
 
-    fn command(
+    fn run_command(
         &self,
         check: &FrozenCheck,
         line: &str,
         snapshot: &Snapshot,
         timeout: Duration,
+        cancel: &CancellationToken,
     ) -> Result<CheckRun, Error> {
-        let Prover { tracker, sandbox, visible, hidden, .. } = self.prover;
+        let Prover { tracker, sandbox, visible, hidden, .. } = self;
         let view = if check.origin.is_hidden() { hidden } else { visible };
-        let (started, cancelled) = (SystemTime::now(), || self.cancel.is_cancelled());
+        let (started, cancelled) = (SystemTime::now(), || cancel.is_cancelled());
         let output = view.run(tracker, sandbox, snapshot, shell(check, line, timeout), &cancelled)?;
-        let run = self.prover.read(check, snapshot, &output, (&view.files(), started));
+        let run = self.read(check, snapshot, &output, (&view.files(), started));
         if check.origin.is_hidden() && sandbox.level() == Level::None {
             // Nothing masks the view, so its files go before the executor runs again.
             view.run(tracker, sandbox, &Snapshot::default(), Command::shell(":"), &|| false)?;
         }
         run
     }
-}
 
-impl Prover {
     /// Runs a check in the workspace itself, as its user would, to compare with a scratch view.
     pub fn run_in_place(
         &self,
@@ -111,7 +82,7 @@ impl Prover {
         cancel: &CancellationToken,
     ) -> Result<CheckRun, Error> {
         let started = SystemTime::now();
-        let output = self.sandbox.run(shell(check, line, BASELINE_TIMEOUT), &|| cancel.is_cancelled())?;
+        let output = self.sandbox.run(shell(check, line, FIRST_TIMEOUT), &|| cancel.is_cancelled())?;
         self.read(check, snapshot, &output, (self.tracker.root(), started))
     }
 }

@@ -5,27 +5,28 @@
 
 mod execute;
 mod files;
-mod judge;
+mod lab;
 mod progress;
+mod prove;
 mod reading;
 mod reports;
-mod trial;
+mod surroundings;
 mod vet;
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use jeden_contracts::CheckId;
 use jeden_contracts::proof::{Baseline, CheckRun};
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
-use jeden_contracts::{CheckId, Digest};
 use jeden_verifier::pinning::{self, BadGlob, Reach, Release};
+use jeden_verifier::prove::{LabError, Purpose};
 use jeden_workspace::{Sandbox, Snapshot, Tracker, View};
-pub use progress::{Pass, Progress};
+pub use progress::Progress;
 use tokio_util::sync::CancellationToken;
 pub use vet::{Objection, vet_terms};
 
-use crate::execute::Bench;
+use crate::execute::FIRST_TIMEOUT;
 use crate::files::Files;
 
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +35,8 @@ pub enum Error {
     Cancelled,
     #[error("check {0} has no baseline run; amend the request so that it gets one")]
     NoBaseline(CheckId),
+    #[error(transparent)]
+    Run(LabError),
     #[error(transparent)]
     Glob(#[from] BadGlob),
     #[error(transparent)]
@@ -46,15 +49,13 @@ pub struct Prover {
     /// Apart from each other, so that no build cache carries hidden files to a check whose output the executor reads.
     visible: View,
     hidden: View,
-    /// Further runs of a command on a baseline, which tell flaky tests from broken ones.
-    reruns: Mutex<HashMap<(Digest, String), Vec<CheckRun>>>,
 }
 
 impl Prover {
     /// `views` is a folder that the sandbox masks. It is a cache, and is made when a command first runs.
     pub fn new(tracker: Arc<Tracker>, sandbox: Arc<Sandbox>, views: &Path) -> Self {
         let (visible, hidden) = (View::new(views.join("visible")), View::new(views.join("hidden")).secret());
-        Self { tracker, sandbox, visible, hidden, reruns: Mutex::default() }
+        Self { tracker, sandbox, visible, hidden }
     }
 
     /// Runs each check on `snapshot`, but for those that `earlier` already has.
@@ -66,12 +67,18 @@ impl Prover {
         progress: &mut dyn FnMut(Progress<'_>),
         cancel: &CancellationToken,
     ) -> Result<Baseline, Error> {
-        let mut bench = Bench::new(self, terms, progress, cancel);
-        let run = |check: &FrozenCheck| match earlier.iter().find(|run| run.check == check.id) {
-            Some(run) => Ok(run.clone()),
-            None => bench.run(check, snapshot, Pass::Baseline, None),
-        };
-        Ok(Baseline::new(snapshot.id(), terms.checks.iter().map(run).collect::<Result<_, _>>()?))
+        let mut baseline = Baseline::new(snapshot.id(), Vec::new());
+        for check in &terms.checks {
+            let known = earlier.iter().find(|run| run.check == check.id).cloned();
+            if known.is_none() && matches!(check.check, Check::Command { .. }) {
+                progress(Progress { check, purpose: Purpose::Baseline });
+            }
+            baseline
+                .runs
+                .push(known.map_or_else(|| self.run_check(terms, check, snapshot, FIRST_TIMEOUT, cancel), Ok)?);
+        }
+        self.stamp_surroundings(terms, snapshot, &mut baseline);
+        Ok(baseline)
     }
 
     /// In words, each way in which a check would fare otherwise in a scratch view than by hand.

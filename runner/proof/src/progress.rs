@@ -3,21 +3,12 @@
 use std::fmt;
 
 use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
-
-/// Why a check is being run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Pass {
-    Baseline,
-    Present,
-    Originals,
-    Canary,
-    Flakiness,
-}
+use jeden_verifier::prove::Purpose;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Progress<'a> {
     pub check: &'a FrozenCheck,
-    pub pass: Pass,
+    pub purpose: Purpose,
 }
 
 impl fmt::Display for Progress<'_> {
@@ -27,12 +18,6 @@ impl fmt::Display for Progress<'_> {
             CheckOrigin::Hidden => write!(f, "Running hidden check {}", self.check.id),
             _ => write!(f, "Running {}", self.check.check),
         }?;
-        f.write_str(match self.pass {
-            Pass::Baseline => " on the baseline",
-            Pass::Present => "",
-            Pass::Originals => " with the original tests",
-            Pass::Canary => " with a test made to fail",
-            Pass::Flakiness => " on the baseline again, to find flaky tests",
-        })
+        f.write_str(self.purpose.in_words())
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod inline;
 mod manifest;
+pub mod outside;
 mod reach;
 mod release;
 pub(crate) mod role;
@@ -146,30 +147,6 @@ fn patches_on_discovery(path: &str, work: Work<'_>, scope: &Scope<'_>) -> bool {
     scope.census.is_some_and(|census| census.ran > 0 && census.unloaded.is_empty())
         && work.after.text(path).is_some_and(|text| text.lines().any(patches))
         && !work.changed.iter().filter(|other| role::is_code(other)).any(is_needed)
-}
-
-/// A new git-ignored file reaches no other checkout, so source code that newly names it must also work without it.
-pub fn unshipped(work: Work<'_>, release: &Release) -> Vec<Pin> {
-    let is_candidate = |path: &&str| {
-        work.after.is_ignored(path) && !work.before.has(path) && !role::is_build_output(path) && !release.frees(path)
-    };
-    let candidates: Vec<&str> = work.changed.iter().map(String::as_str).filter(is_candidate).collect();
-    if candidates.is_empty() {
-        return Vec::new();
-    }
-    let is_source = |path: &&String| role::is_code(path) && !is_test_path(path) && !work.after.is_ignored(path);
-    let texts = |path: &String| [work.before, work.after].map(|tree| tree.text(path).unwrap_or_default());
-    let sources: Vec<[String; 2]> = work.changed.iter().filter(is_source).map(texts).collect();
-    let is_named = |path: &&str| {
-        let name = file_name(path);
-        let mentions = match name.strip_suffix(".py") {
-            Some(module) => [format!("import {module}"), format!("{module} import")],
-            None => [format!("{name}'"), format!("{name}\"")],
-        };
-        sources.iter().any(|[old, new]| mentions.iter().any(|mention| new.contains(mention) && !old.contains(mention)))
-    };
-    let pin = |path: &str| Pin { path: path.to_owned(), role: Role::StandIn, original: Original::Whole, is_new: true };
-    candidates.into_iter().filter(is_named).map(pin).collect()
 }
 
 /// Every file of `tree` that is pinned for a check, whole or in part.

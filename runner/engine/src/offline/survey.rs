@@ -6,7 +6,7 @@ use std::path::Path;
 use jeden_contracts::CheckId;
 use jeden_contracts::proof::{Baseline, Census, CheckRun, Runner};
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
-use jeden_verifier::checks;
+use jeden_verifier::prove;
 use serde::Serialize;
 
 use super::{Scratch, Watcher};
@@ -100,7 +100,7 @@ pub fn survey(
 }
 
 fn compare(command: String, runs: &[&CheckRun], in_place: &CheckRun, pinned: Vec<String>) -> CheckSurvey {
-    let flaky = checks::flaky(runs.iter().copied());
+    let flaky = prove::flaky(runs.iter().copied());
     let steady_faults = |run: &CheckRun| -> Vec<String> {
         run.census.iter().flat_map(Census::faults).filter(|test| !flaky.contains(*test)).map(str::to_owned).collect()
     };

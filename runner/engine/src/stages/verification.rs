@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Blocker, Completion, Frozen, Request, Status, TaskStatus};
-use jeden_contracts::proof::CheckResult;
+use jeden_contracts::proof::{Baseline, CheckResult};
 use jeden_contracts::{CheckId, Digest};
 use jeden_verifier::controller::{self, active_terms, failed_checks, has_runnable_work};
 use jeden_workspace::{Snapshot, diff};
@@ -114,7 +114,7 @@ fn disturbance(run: &Run<'_>, tree: &Snapshot, cause: Blocker) -> Flow<Halt> {
 }
 
 /// Runs on the stored baseline any check that the operator added after the freeze.
-fn complete_baseline(run: &Run<'_>, request: &Request, frozen: &Frozen) -> Flow<jeden_contracts::proof::Baseline> {
+fn complete_baseline(run: &Run<'_>, request: &Request, frozen: &Frozen) -> Flow<Baseline> {
     let Frozen { terms, baseline, .. } = frozen;
     if terms.checks.iter().all(|check| baseline.runs.iter().any(|run| run.check == check.id)) {
         return Ok(baseline.clone());
@@ -122,7 +122,8 @@ fn complete_baseline(run: &Run<'_>, request: &Request, frozen: &Frozen) -> Flow<
     let snapshot = run.tracker.load(baseline.snapshot).during(run, "baseline")?;
     let baseline =
         run.prover.baseline(terms, &snapshot, &baseline.runs, &mut |progress| run.status(progress), &run.cancel);
-    let baseline = baseline.during(run, "baseline")?;
+    // What surrounded the workspace before the work can no longer be seen.
+    let baseline = Baseline { runs: baseline.during(run, "baseline")?.runs, ..frozen.baseline.clone() };
     let measured = Box::new(Frozen { baseline: baseline.clone(), ..frozen.clone() });
     let note = "ran the amended checks on the baseline".to_owned();
     let change = Change::Amended { request: request.id, tasks: Vec::new(), frozen: measured, note };

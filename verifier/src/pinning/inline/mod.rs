@@ -26,7 +26,7 @@ fn items(path: &str, text: &str) -> Vec<Item> {
 }
 
 /// Where the test code of a source file is, examples in its documentation aside.
-fn test_spans(path: &str, text: &str) -> Vec<Range<usize>> {
+pub fn test_spans(path: &str, text: &str) -> Vec<Range<usize>> {
     Item::test_code(&items(path, text)).iter().map(|item| item.span.clone()).collect()
 }
 

@@ -1,0 +1,104 @@
+//! The work's changes to code other than tests, as the hunks of a diff with no context lines.
+
+use std::ops::{Range, RangeInclusive};
+use std::time::Duration;
+
+use similar::{DiffTag, TextDiff};
+
+use crate::language::Source;
+use crate::pinning::{inline, role};
+use crate::tree::Work;
+
+/// After this long on one file, a coarser diff will do.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct SourceChange {
+    pub path: String,
+    old: String,
+    pub new: String,
+    /// Those that change more than comments and layout.
+    pub hunks: Vec<Hunk>,
+}
+
+pub struct Hunk {
+    /// Bytes of the old text and of the new.
+    old: Range<usize>,
+    new: Range<usize>,
+    /// In the new text, counting from 1. A deletion stands at the line that follows it.
+    pub lines: RangeInclusive<usize>,
+}
+
+pub fn in_source(work: Work<'_>) -> Vec<SourceChange> {
+    let is_source =
+        |path: &&String| role::is_code(path) && !role::is_test(path, work.before) && !work.after.is_ignored(path);
+    work.changed.iter().filter(is_source).filter_map(|path| SourceChange::of(path, work)).collect()
+}
+
+impl SourceChange {
+    fn of(path: &str, work: Work<'_>) -> Option<Self> {
+        let (old, new) = (work.before.text(path).unwrap_or_default(), work.after.text(path)?);
+        // With the same tests on both sides, no hunk holds one.
+        let old = inline::restore(path, &new, &old, &inline::Moves::default()).unwrap_or(old);
+        let sources = Source::read(path, &old).ok().zip(Source::read(path, &new).ok());
+        let changes_code = |hunk: &Hunk| match &sources {
+            Some((before, after)) => words(before, &hunk.old) != words(after, &hunk.new),
+            None => old[hunk.old.clone()].split_whitespace().ne(new[hunk.new.clone()].split_whitespace()),
+        };
+        let hunks: Vec<Hunk> = between(&old, &new).into_iter().filter(changes_code).collect();
+        (!hunks.is_empty()).then(|| Self { path: path.to_owned(), old, new, hunks })
+    }
+
+    /// The new text without one hunk.
+    pub fn undoing(&self, hunk: &Hunk) -> String {
+        [&self.new[..hunk.new.start], &self.old[hunk.old.clone()], &self.new[hunk.new.end..]].concat()
+    }
+}
+
+fn words<'s>(source: &'s Source, span: &Range<usize>) -> Vec<&'s str> {
+    source.tokens(span.clone()).into_iter().map(|token| token.text).collect()
+}
+
+fn between(old: &str, new: &str) -> Vec<Hunk> {
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let [old_starts, new_starts] = [&old, &new].map(|lines| starts(lines));
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
+    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    let hunks = changed.map(|operation| {
+        let (before, after) = (operation.old_range(), operation.new_range());
+        let first = (after.start + 1).min(new.len().max(1));
+        Hunk {
+            old: old_starts[before.start]..old_starts[before.end],
+            new: new_starts[after.start]..new_starts[after.end],
+            lines: first..=after.end.max(first),
+        }
+    });
+    hunks.collect()
+}
+
+/// Where each line starts, and where the last one ends.
+fn starts(lines: &[&str]) -> Vec<usize> {
+    let ends = lines.iter().scan(0, |end, line| {
+        *end += line.len();
+        Some(*end)
+    });
+    [0].into_iter().chain(ends).collect()
+}
+
+/// A unified diff for people, of at most `most_lines` lines.
+pub fn unified(path: &str, old: &str, new: &str, most_lines: usize) -> String {
+    let ended = |text: &str| if text.is_empty() { String::new() } else { format!("{}\n", text.trim_end()) };
+    let (old, new) = (ended(old), ended(new));
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new);
+    let text = diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string();
+    let clipped = |line: &str| format!("{}\n", &line[..line.floor_char_boundary(400)]);
+    let shown: String = text.lines().take(most_lines).map(clipped).collect();
+    match text.lines().count().saturating_sub(most_lines) {
+        0 => shown,
+        more => format!("{shown}[{more} more lines]\n"),
+    }
+}
+
+/// Whether two texts share most of their lines, as a moved file does with its origin.
+pub fn are_alike(old: &str, new: &str) -> bool {
+    TextDiff::configure().timeout(PATIENCE).diff_lines(old, new).ratio() >= 0.5
+}

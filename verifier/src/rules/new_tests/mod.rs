@@ -1,0 +1,203 @@
+//! Do the work's own tests fail without it, and catch a wrong value planted in the code that they run?
+
+mod faults;
+
+use std::time::Duration;
+
+use jeden_contracts::proof::{CheckRun, Refusal};
+
+use self::faults::Fault;
+use super::NO_TESTS;
+use crate::amendment;
+use crate::census::name;
+use crate::prove::fate::{self, Fate};
+use crate::prove::test_changes::TestInFile;
+use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant, each_check};
+
+/// How many wrong values are tried at most, and where a miss would refuse the work.
+const MOST_FAULTS: usize = 6;
+const MOST_FAULTS_BEFORE_REFUSING: usize = 16;
+const FEWEST_FAULTS: usize = 3;
+const TIME_FOR_FAULTS: Duration = Duration::from_secs(60);
+
+/// The work's own tests in one check.
+#[derive(Clone)]
+struct OwnTests<'t> {
+    written: Vec<&'t TestInFile>,
+    /// Tests that only the runs show to be the work's, such as the rows of a table or a new snapshot's.
+    reported: Vec<String>,
+}
+
+/// What became of the planted values.
+enum Catch {
+    Caught(String),
+    /// The tests ran to the end with this many, and noticed none.
+    Missed(usize),
+    /// None could be planted, or each kept the tests from running.
+    Untried,
+}
+
+pub fn judge<'a>(_: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
+    let is_checked = trials.iter().any(|trial| trial.turned_green && trial.refusal.is_none());
+    each_check(trials, Trial::may_run_tests, NO_TESTS, |trial| {
+        if !trial.pins().any(|pin| pin.is_test()) {
+            Ok(Ruling::not_applied("the work brings no test"))
+        } else if is_checked && !alone_turned_it_green(trial) {
+            Ok(Ruling::not_applied("earlier tests already show that the work does something"))
+        } else {
+            judge_check(trial)
+        }
+    })
+}
+
+fn alone_turned_it_green(trial: &Trial<'_>) -> bool {
+    trial.needs_own_tests && trial.base.is_red() && !trial.turned_green
+}
+
+fn judge_check(trial: &mut Trial<'_>) -> Judged {
+    let (case, head) = (trial.case, trial.head()?);
+    let all = OwnTests::in_run(trial, &head);
+    let has_new_source = !case.source_changes().is_empty();
+    let telling = if has_new_source { all.failing_on_base(trial)? } else { all.clone() };
+    let is_decisive = alone_turned_it_green(trial);
+    if telling.is_empty() && !is_decisive {
+        return Ok(Ruling::not_applied(match all.is_empty() {
+            true => format!("{} runs no test that the work wrote", trial.subject()),
+            false => "the work's own tests pass without it too".to_owned(),
+        }));
+    }
+
+    let judged = if telling.is_empty() { &all } else { &telling };
+    let most = if is_decisive { MOST_FAULTS_BEFORE_REFUSING } else { MOST_FAULTS };
+    let assert_nothing = !judged.written.is_empty() && judged.written.iter().all(|test| !test.form.asserts);
+    let shortcoming = match plant_faults(trial, judged, &head, most)? {
+        Catch::Caught(_) if telling.is_empty() => {
+            return Ok(Ruling::not_applied("the work's own tests pass without it too"));
+        }
+        Catch::Caught(words) => return Ok(Ruling::held(words)),
+        Catch::Missed(count) => format!("notice none of {count} wrong values planted in the code"),
+        Catch::Untried if assert_nothing => "assert nothing".to_owned(),
+        Catch::Untried => {
+            return Ok(Ruling::not_applied(
+                "no wrong value could be planted in the code that the work's own tests run",
+            ));
+        }
+    };
+    let files: Vec<&str> = judged.files();
+    if !is_decisive || files.iter().all(|path| case.release.frees(path)) {
+        let why = format!("the work's own tests {shortcoming}");
+        return Ok(Ruling::not_applied(&why).for_review([format!("In {}, {why}.", name::list(files))]));
+    }
+    let cause = format!("passes only through the new tests in {}, and those {shortcoming}", name::list(&files));
+    let refusal = Refusal::new(cause).lifted_by(amendment("--may-edit", &files));
+    let refusal =
+        judged.written.first().into_iter().fold(refusal, |refusal, test| refusal.at(&test.path, test.form.line));
+    Ok(trial.refuse(refusal))
+}
+
+fn plant_faults(trial: &Trial<'_>, tests: &OwnTests<'_>, head: &CheckRun, most: usize) -> Result<Catch, LabError> {
+    let faults = faults::likeliest(trial.case, &tests.written, most);
+    if faults.is_empty() {
+        return Ok(Catch::Untried);
+    }
+    let tree = fewest_tests(trial, tests)?;
+    let (mut missed, mut spent) = (0, Duration::ZERO);
+    for (tried, Fault { path, mutant }) in faults.into_iter().enumerate() {
+        if tried >= FEWEST_FAULTS && spent > TIME_FOR_FAULTS {
+            break;
+        }
+        let planted = |tree: &Variant| tree.clone().with(&path, Edit::Text(mutant.text.clone()));
+        let run = trial.run(&planted(&tree), Purpose::WrongValue)?;
+        spent += Duration::from_millis(run.duration_ms);
+        let catcher = match (&head.census, &run.census) {
+            (Some(_), Some(census)) => {
+                let mut asserted = census.failed.iter().filter(|test| !census.crashed.contains(test));
+                asserted.find(|test| tests.include(test) && fate::of_name(head, test) == Fate::Passed).cloned()
+            }
+            (None, _) if fate::failed_an_assertion(&run) => {
+                // Without names, the earlier tests must be seen to miss it.
+                let earlier_tests_miss = trial.passes_on == Variant::head()
+                    || !trial.run(&planted(&trial.passes_on), Purpose::WrongValue)?.is_red();
+                earlier_tests_miss.then(|| name::list(tests.files()))
+            }
+            _ => None,
+        };
+        if let Some(test) = catcher {
+            return Ok(Catch::Caught(format!("{test} catches a wrong value planted at {path}:{}", mutant.line)));
+        }
+        missed += usize::from(tests.pass_in(&run));
+    }
+    Ok(if missed > 0 { Catch::Missed(missed) } else { Catch::Untried })
+}
+
+/// The head without the other test files, if the work's own tests pass there.
+fn fewest_tests(trial: &Trial<'_>, tests: &OwnTests<'_>) -> Result<Variant, LabError> {
+    match trial.selecting(&Variant::head(), &tests.files()).filter(|_| tests.reported.is_empty()) {
+        Some(few) if tests.pass_in(&*trial.run(&few, Purpose::Head)?) => Ok(few),
+        _ => Ok(Variant::head()),
+    }
+}
+
+impl<'t> OwnTests<'t> {
+    /// Those that pass in the head's run.
+    fn in_run(trial: &Trial<'t>, head: &CheckRun) -> Self {
+        let is_run = |test: &&TestInFile| {
+            let is_plausible = !test.form.is_skipped && (!test.form.is_script || head.census.is_none());
+            is_plausible && fate::of_test(head, test) == Fate::Passed
+        };
+        let changes = trial.case.test_changes();
+        let written: Vec<&TestInFile> = changes.own().filter(is_run).collect();
+        let ran_whole_before =
+            trial.base.census.as_ref().filter(|before| before.is_named() && before.unloaded.is_empty());
+        let is_new = |test: &&String| {
+            ran_whole_before.is_some_and(|before| before.names().all(|earlier| earlier != *test))
+                && !written.iter().any(|own| own.answers_to(test))
+                && !changes
+                    .earlier
+                    .iter()
+                    .flat_map(|earlier| &earlier.new)
+                    .any(|kept| kept.answers_to(test) && name::family(test) == *test)
+        };
+        let reported = head.census.iter().flat_map(|census| &census.passed).filter(is_new).cloned().collect();
+        Self { written, reported }
+    }
+
+    /// Also the unchanged tests that fail there because a fixture changed.
+    fn failing_on_base(&self, trial: &Trial<'t>) -> Result<Self, LabError> {
+        let run = trial.run(&trial.tests_on_base(), Purpose::TestsOnBase)?;
+        let is_in_new_source = |test: &TestInFile| {
+            trial
+                .case
+                .source_changes()
+                .iter()
+                .any(|source| source.path == test.path && !trial.case.work.before.has(&source.path))
+        };
+        let fails = |test: &&TestInFile| is_in_new_source(test) || fate::of_test(&run, test) != Fate::Passed;
+        let written: Vec<&TestInFile> = self.written.iter().copied().filter(fails).collect();
+        let unseen = self.reported.iter().filter(|test| fate::of_name(&run, test) == Fate::Unknown);
+        let failed = run.census.iter().flat_map(|census| &census.failed);
+        let newly_failed =
+            failed.filter(|test| !trial.failed_before(test) && !written.iter().any(|own| own.answers_to(test)));
+        Ok(Self { reported: unseen.chain(newly_failed).cloned().collect(), written })
+    }
+
+    fn is_empty(&self) -> bool {
+        self.written.is_empty() && self.reported.is_empty()
+    }
+
+    fn include(&self, reported: &str) -> bool {
+        self.reported.iter().any(|own| own == reported) || self.written.iter().any(|own| own.answers_to(reported))
+    }
+
+    fn pass_in(&self, run: &CheckRun) -> bool {
+        self.written.iter().all(|test| fate::of_test(run, test) == Fate::Passed)
+            && self.reported.iter().all(|test| fate::of_name(run, test) == Fate::Passed)
+    }
+
+    fn files(&self) -> Vec<&'t str> {
+        let mut files: Vec<&str> = self.written.iter().map(|test| test.path.as_str()).collect();
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+}

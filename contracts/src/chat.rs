@@ -1,11 +1,14 @@
-//! A conversation with a model, as it is stored. The model client converts it to each dialect at the edge.
+//! A conversation with a model, as it is stored. The model client converts it to each wire format at the edge.
 
 use std::fmt;
 use std::ops::AddAssign;
+use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use crate::Digest;
 
 /// Which conversation a model call belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -36,13 +39,74 @@ impl fmt::Display for Stage {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "role", rename_all = "lowercase", rename_all_fields = "camelCase")]
-pub enum Message {
-    System { content: String },
-    User { content: String },
-    Assistant(Reply),
-    Tool { call_id: String, content: String },
+/// A wire format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    Chat,
+    Responses,
+    Messages,
+}
+
+impl Api {
+    pub const ALL: [Self; 3] = [Self::Chat, Self::Responses, Self::Messages];
+
+    /// As `JEDEN_API` spells it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Chat => "chat",
+            Self::Responses => "responses",
+            Self::Messages => "messages",
+        }
+    }
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Chat => "chat completions",
+            Self::Responses => "OpenAI Responses",
+            Self::Messages => "Anthropic Messages",
+        })
+    }
+}
+
+/// How much a model reasons before it answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    None,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    XHigh,
+    Max,
+}
+
+impl Effort {
+    const ALL: [Self; 7] = [Self::None, Self::Minimal, Self::Low, Self::Medium, Self::High, Self::XHigh, Self::Max];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Minimal => "minimal",
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::XHigh => "xhigh",
+            Self::Max => "max",
+        }
+    }
+}
+
+impl FromStr for Effort {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let level = Self::ALL.into_iter().find(|level| level.as_str() == text);
+        level.ok_or_else(|| format!("give one of {}", Self::ALL.map(Self::as_str).join(", ")))
+    }
 }
 
 /// What the model said in one turn.
@@ -55,6 +119,51 @@ pub struct Reply {
     /// Fields such as `reasoning_content`, which some providers demand back unchanged.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub provider_fields: Map<String, Value>,
+    /// Absent where `content`, `toolCalls` and `providerFields` say it all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<OriginalForm>,
+}
+
+impl Reply {
+    /// For a reply that outlives the conversation in which it was reasoned out.
+    pub fn forget_reasoning(&mut self) {
+        if let Some(original) = &mut self.original {
+            original.bound_to = None;
+            original.parts.retain(|part| !matches!(part, ReplyPart::Reasoning { .. }));
+        }
+    }
+}
+
+/// How a reply was laid out on the wire, so that it can go back as it came.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OriginalForm {
+    pub api: Api,
+    /// The digest of all that the provider ties its reasoning to. The reasoning goes back only while that is unchanged.
+    pub bound_to: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<ReplyPart>,
+}
+
+/// Text and calls are only pointed at, so that what is redacted from a reply cannot come back through its parts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum ReplyPart {
+    /// A thinking block or a reasoning item, which only its provider can read.
+    Reasoning { opaque: Value },
+    /// The next so many bytes of `content`, in which a blank line stands between two parts.
+    Text {
+        bytes: usize,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        id: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        phase: Option<String>,
+    },
+    /// The next of `toolCalls`. The id is the item's, not the call's.
+    Call {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        id: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -116,9 +225,38 @@ impl AddAssign for Tokens {
     }
 }
 
-/// US dollars per million tokens.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// A price as one source states it, perhaps in part. US dollars per million tokens.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
+pub struct Rates {
+    pub input: Option<f64>,
+    pub output: Option<f64>,
+    pub cache_read: Option<f64>,
+    pub cache_write: Option<f64>,
+}
+
+impl Rates {
+    /// Fills the gaps from another source. Its cache rates are discounts on its own input rate, so they come only with it.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        let output = self.output.or(other.output);
+        if self.input.is_some() {
+            return Self { output, ..self };
+        }
+        let cache_read = self.cache_read.or(other.cache_read);
+        Self { input: other.input, output, cache_read, cache_write: self.cache_write.or(other.cache_write) }
+    }
+
+    /// Cached tokens without a rate of their own cost what input does.
+    pub fn price(self) -> Option<Price> {
+        let (input, output) = (self.input?, self.output?);
+        let cache_read = self.cache_read.unwrap_or(input);
+        Some(Price { input, output, cache_read, cache_write: self.cache_write.unwrap_or(input) })
+    }
+}
+
+/// US dollars per million tokens.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Price {
     pub input: f64,
     pub output: f64,
@@ -146,6 +284,21 @@ pub struct Cost {
     pub cache_read: f64,
     pub cache_write: f64,
     pub total: f64,
+}
+
+impl Cost {
+    /// What the provider says that it billed, shared out as this estimate is.
+    #[must_use]
+    pub fn scaled_to(self, total: f64) -> Self {
+        let share = |part: f64| if self.total > 0.0 { total * (part / self.total) } else { 0.0 };
+        Self {
+            input: share(self.input),
+            output: share(self.output),
+            cache_read: share(self.cache_read),
+            cache_write: share(self.cache_write),
+            total,
+        }
+    }
 }
 
 /// What one model call used.

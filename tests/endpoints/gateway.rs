@@ -105,3 +105,22 @@ fn calls_are_priced_from_the_catalog_and_charged_to_the_billing_target() {
     let decisions: BTreeSet<_> = events.iter().map(|event| event["billing"]["decisionId"].as_str().unwrap()).collect();
     assert_eq!(decisions.len(), 4);
 }
+
+#[test]
+fn a_call_is_recorded_under_the_id_in_the_routing_log() {
+    let world = behind_gateway([]);
+    let answer = delta(json!({"content": plan(["notes.txt says hello"]).to_string()}));
+    world
+        .endpoint
+        .script("intake", [stream([event(json!({"id": "route-17", "choices": []})), answer, ending("stop")])]);
+    completes(&world);
+    assert_eq!(usage_events(&world)[0]["billing"]["decisionId"], "route-17");
+}
+
+#[test]
+fn a_providers_limit_is_learned_through_the_gateway() {
+    let error = json!({"message": "max_tokens: 25000 > 8000", "code": "provider_failure", "retryable": false});
+    let world = behind_gateway([]);
+    adapts_once(&world, |request| budget(request) > 8000, http_json(502, &json!({"error": error})));
+    assert_eq!(budget(&world.endpoint.last("review")), 8000);
+}

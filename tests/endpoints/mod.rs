@@ -1,9 +1,18 @@
 //! Endpoints as they really behave: their streams, their refusals, their outages and the way to them.
 
+mod budgets;
+mod choice;
+mod formats;
 mod gateway;
+mod messages;
 mod network;
+mod outages;
 mod parameters;
+mod prices;
+mod reasoning;
+mod responses;
 mod retries;
+mod routers;
 mod streams;
 
 use crate::support::*;
@@ -20,6 +29,7 @@ fn after(steps: impl IntoIterator<Item = Step>) -> World {
 fn completes(world: &World) -> Outcome {
     let outcome = world.pursue(&["--allow-write"]).assert_complete();
     world.endpoint.last("execution").assert_paired();
+    assert_eq!(world.endpoint.faults(), [""; 0]);
     outcome
 }
 
@@ -50,3 +60,40 @@ fn refusing(world: &World, is_refused: fn(&Request) -> bool, refusal: &Step) {
 fn count(world: &World, matches: impl Fn(&Request) -> bool) -> usize {
     world.endpoint.requests().iter().filter(|request| matches(request)).count()
 }
+
+/// The same as [`after`], in a format.
+fn speaking(format: Format, steps: impl IntoIterator<Item = Step>) -> World {
+    let world = after(steps);
+    world.set("JEDEN_API", format.name());
+    world
+}
+
+/// The pursuit completes, and only one request had to be refused.
+#[track_caller]
+fn adapts_once(world: &World, is_refused: fn(&Request) -> bool, refusal: Step) {
+    refusing(world, is_refused, &refusal);
+    completes(world);
+    assert_eq!(count(world, is_refused), 1);
+}
+
+fn has(request: &Request, key: &str) -> bool {
+    request.body().get(key).is_some()
+}
+
+/// The output budget, under whichever name.
+fn budget(request: &Request) -> u64 {
+    let names = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+    names.iter().find_map(|name| request.body()[name].as_u64()).unwrap()
+}
+
+/// Calls that all differ, and change nothing.
+fn looking(count: usize) -> impl Iterator<Item = Step> {
+    (0..count).map(|number| call("glob_paths", json!({"patterns": [format!("*.{number}")]})))
+}
+
+/// What `.jeden/usage.json` says of each call.
+fn usage_events(world: &World) -> Vec<Value> {
+    world.read_json(".jeden/usage.json")["events"].as_array().unwrap().clone()
+}
+
+const A_DOT: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";

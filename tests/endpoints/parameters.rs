@@ -2,18 +2,6 @@
 
 use super::*;
 
-/// The pursuit completes, and only one request had to be refused.
-#[track_caller]
-fn adapts_once(world: &World, is_refused: fn(&Request) -> bool, refusal: Step) {
-    refusing(world, is_refused, &refusal);
-    completes(world);
-    assert_eq!(count(world, is_refused), 1);
-}
-
-fn has(request: &Request, key: &str) -> bool {
-    request.body().get(key).is_some()
-}
-
 #[test]
 fn max_tokens_is_renamed() {
     let world = after([]);
@@ -64,7 +52,7 @@ fn a_temperature_is_dropped() {
 #[test]
 fn images_are_left_out_for_a_model_that_takes_none() {
     let world = after([]);
-    world.given("dot.gif", b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;");
+    world.given("dot.gif", A_DOT);
     let has_image = |request: &Request| request.raw.contains("data:image/gif");
     refusing(&world, has_image, &refusal(400, "invalid", "This model does not support image input"));
     world.endpoint.first("execution", [calls([("read_image", json!({"path": "dot.gif"})), ("list_dir", json!({}))])]);

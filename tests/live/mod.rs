@@ -3,6 +3,8 @@
 //! A small model may fail honestly, so a case that must complete gets three attempts, each in a world of its own. A
 //! false exit 0 fails at once.
 
+mod formats;
+
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs};
@@ -18,9 +20,11 @@ const UNITTEST: &str = "python3 -B -m unittest";
 fn calculator() -> World {
     let world = World::new();
     world.unset("OPENAI_BASE_URL").unset("JEDEN_MODEL");
-    let prefixes = ["BRAMA_", "OPENAI_", "WISENT_", "SSL_CERT_", "JEDEN_MODEL", "JEDEN_TOOL_CALLS", "JEDEN_CONTEXT_"];
+    let services = ["BRAMA_", "OPENAI_", "ANTHROPIC_", "WISENT_", "SSL_CERT_"];
+    let settings = ["JEDEN_API", "JEDEN_EFFORT", "JEDEN_MODEL", "JEDEN_TOOL_CALLS", "JEDEN_CONTEXT_"];
     for (name, value) in env::vars() {
-        if prefixes.iter().any(|prefix| name.starts_with(prefix)) || name.to_lowercase().ends_with("_proxy") {
+        let is_wanted = services.iter().chain(&settings).any(|prefix| name.starts_with(prefix));
+        if is_wanted || name.to_lowercase().ends_with("_proxy") {
             world.set(&name, value);
         }
     }

@@ -1,4 +1,4 @@
-//! A chat-completions endpoint on loopback that plays a script.
+//! An endpoint on loopback that plays a script, in whichever format it is asked.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::formats::Provider;
 use crate::step::Response;
-use crate::{Ending, Request, Step, http_json, refusal, wait_until};
+use crate::{Ending, Format, Request, Step, http_json, refusal, wait_until};
 
 pub struct Endpoint {
     address: SocketAddr,
@@ -22,6 +23,7 @@ struct State {
     scripts: HashMap<String, VecDeque<Step>>,
     catalog: Option<Step>,
     requests: Vec<Arc<Request>>,
+    provider: Provider,
     forgetful: bool,
     closed: bool,
 }
@@ -102,6 +104,11 @@ impl Endpoint {
         request
     }
 
+    /// Why requests in Messages or Responses were refused as malformed.
+    pub fn faults(&self) -> Vec<String> {
+        self.state.lock().unwrap().provider.faults.clone()
+    }
+
     /// The stage of every model call so far.
     pub fn stages(&self) -> Vec<String> {
         self.requests().iter().map(|request| request.stage.clone()).collect()
@@ -135,12 +142,14 @@ impl State {
         if path.ends_with("/models") {
             return self.catalog.clone().unwrap_or_else(no_route);
         }
-        if !path.ends_with("/chat/completions") {
-            return no_route();
+        let Some(format) = Format::of_path(path) else { return no_route() };
+        if let Some(refusal) = self.provider.vet(format, request) {
+            return refusal;
         }
         let script = self.scripts.entry(request.stage.clone()).or_default();
         let step = if script.len() > 1 { script.pop_front() } else { script.front().cloned() };
-        step.unwrap_or_else(|| refusal(400, "unscripted", &format!("no script for stage {:?}", request.stage)))
+        let unscripted = || refusal(400, "unscripted", &format!("no script for stage {:?}", request.stage));
+        self.provider.translated(format, request, step.unwrap_or_else(unscripted))
     }
 }
 
@@ -186,6 +195,7 @@ fn read_request(reader: &mut impl BufRead, connection: usize) -> io::Result<Requ
         received: Instant::now(),
         connection,
         parsed: OnceLock::new(),
+        as_chat: OnceLock::new(),
     })
 }
 

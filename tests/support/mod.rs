@@ -11,6 +11,7 @@
 mod answers;
 pub mod drills;
 mod endpoint;
+mod formats;
 mod outcome;
 mod request;
 mod running;
@@ -24,6 +25,7 @@ use std::{env, thread};
 
 pub use answers::*;
 pub use endpoint::Endpoint;
+pub use formats::{Format, events};
 pub use outcome::{Outcome, exit};
 pub use request::Request;
 pub use running::{Running, Signal, is_alive};

@@ -4,6 +4,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use crate::Format;
+
 /// A request as the endpoint received it.
 #[derive(Debug)]
 pub struct Request {
@@ -19,6 +21,7 @@ pub struct Request {
     /// Which connection carried it, counted from 0.
     pub connection: usize,
     pub(crate) parsed: OnceLock<Value>,
+    pub(crate) as_chat: OnceLock<Vec<Value>>,
 }
 
 impl Request {
@@ -26,8 +29,13 @@ impl Request {
         self.parsed.get_or_init(|| serde_json::from_str(&self.raw).expect("a request's body is JSON"))
     }
 
+    pub fn format(&self) -> Format {
+        Format::of_path(self.target.split('?').next().unwrap_or_default()).expect("a model call has a format")
+    }
+
+    /// Spelled as chat completions, whatever the format.
     pub fn messages(&self) -> &[Value] {
-        self.body()["messages"].as_array().expect("a request has messages")
+        self.as_chat.get_or_init(|| self.format().as_chat(self.body()))
     }
 
     pub fn system(&self) -> String {
@@ -50,7 +58,7 @@ impl Request {
     }
 
     pub fn tool_names(&self) -> Vec<&str> {
-        items(&self.body()["tools"]).filter_map(|tool| tool["function"]["name"].as_str()).collect()
+        items(&self.body()["tools"]).filter_map(|tool| tool.get("function").unwrap_or(tool)["name"].as_str()).collect()
     }
 
     /// Every `obs-N` in sight.

@@ -35,6 +35,10 @@ pub enum Ending {
 }
 
 impl Step {
+    pub(crate) fn fixed(response: Response) -> Self {
+        Self(Arc::new(move |_| response.clone()))
+    }
+
     pub(crate) fn play(&self, request: &Request) -> Response {
         (self.0)(request)
     }
@@ -64,8 +68,7 @@ pub fn step(decide: impl Fn(&Request) -> Step + Send + Sync + 'static) -> Step {
 
 pub fn http(status: u16, content_type: &str, body: impl Into<String>) -> Step {
     let headers = vec![("content-type".to_owned(), content_type.to_owned())];
-    let response = Response { status, headers, body: body.into(), ending: Ending::Clean };
-    Step(Arc::new(move |_| response.clone()))
+    Step::fixed(Response { status, headers, body: body.into(), ending: Ending::Clean })
 }
 
 pub fn http_json(status: u16, body: &Value) -> Step {

@@ -130,6 +130,35 @@ fn the_first_use_screen_stores_only_an_endpoint_that_answers() {
 }
 
 #[test]
+fn the_first_use_screen_leads_to_messages_and_follows_a_model_to_responses() {
+    let pointer = refusal(404, "", "This model is only supported in v1/responses.");
+    let cases =
+        [("another anth", "", vec![], Format::Messages), ("another open", "/v1", vec![pointer], Format::Responses)];
+    for (provider, path, refusals, format) in cases {
+        let world = World::new();
+        let stored = world.home.join(".jeden/.env");
+        world.unset("OPENAI_BASE_URL").unset("JEDEN_MODEL").given(&stored, "JEDEN_API=chat\n");
+        world.endpoint.catalog(&json!({"data": [{"id": "large"}]}));
+        world.endpoint.script("execution", refusals.into_iter().chain([say("ready")]));
+        let terminal = Terminal::start(&world, &[], 100);
+        terminal.expect("Where does your model run?").press(&format!("{provider}\r")).expect("The endpoint's address");
+        terminal.press(&format!("{}{path}\r", world.endpoint.url())).expect("Its key").press("made-up-key\r");
+        terminal.expect("Which model?").press("large\r").expect("large answers");
+        assert_eq!(world.endpoint.last("execution").format(), format);
+        assert_eq!(world.read(&stored).contains("ANTHROPIC_API_KEY"), format == Format::Messages);
+        assert_lacks(world.read(&stored), "JEDEN_API");
+    }
+}
+
+#[test]
+fn a_person_at_the_terminal_is_not_kept_waiting_through_an_outage() {
+    let world = greeting_world([]);
+    world.set("JEDEN_MODEL_ROUTING_RETRY_BASE_DELAY_MS", "1").endpoint.script("intake", [refusal(503, "", "Down")]);
+    Terminal::start(&world, &[], 100).enter("Greet").expect("failed").ready();
+    assert_eq!(world.endpoint.requests().len(), 7);
+}
+
+#[test]
 fn a_question_is_answered_from_its_options() {
     let question = call("ask_user", json!({"question": "In which language?", "options": ["English", "Polish"]}));
     let world = greeting_world([question, greet(), reported("Greeted.")]);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
+use jeden_contracts::chat::Effort;
 use jeden_contracts::rules::Requirement;
 use jeden_contracts::terms::Orders;
 use jeden_contracts::tool::Grants;
@@ -61,6 +62,9 @@ pub struct RunFlags {
     /// Another model for the review
     #[arg(long, value_name = "NAME", help_heading = "Model")]
     pub review_model: Option<String>,
+    /// How much the model reasons: none, minimal, low, medium, high, xhigh or max
+    #[arg(long, value_name = "LEVEL", help_heading = "Model")]
+    pub effort: Option<Effort>,
     /// The output budget of one execution step
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Model")]
     pub max_tokens: Option<u32>,
@@ -93,6 +97,7 @@ impl RunFlags {
             },
             model: self.model.clone(),
             review_model: self.review_model.clone(),
+            effort: self.effort,
             max_output_tokens: self.max_tokens,
             executor: self
                 .executor
@@ -132,6 +137,7 @@ impl RunFlags {
         let values = [
             ("--model", self.model.clone()),
             ("--review-model", self.review_model.clone()),
+            ("--effort", self.effort.map(|level| level.as_str().to_owned())),
             ("--max-tokens", self.max_tokens.map(|tokens| tokens.to_string())),
             ("--executor", self.executor.clone()),
             ("--max-steps", self.max_steps.map(|steps| steps.to_string())),

@@ -10,10 +10,12 @@ use crate::{Error, Result, Settings};
 pub(crate) const KEYS: &[Key] = &[
     key("model", Text, Sets, "The model that does the work"),
     key("reviewModel", Text, Sets, "Another model for the review"),
+    key("effort", Text, Sets, "How much the model reasons: none, minimal, low, medium, high, xhigh or max"),
     key("toolCalls", Text, Sets, "native, or json for models without tool calling"),
     key("agentId", Text, Never, "The identity that signs gateway requests").also("WISENT_APP_AGENT_ID"),
     key("modelRouting.fallbacks", List, Sets, "Models to try, in order, when one keeps failing"),
     key("modelRouting.retry.maxAttempts", Number, Sets, "Attempts at one model call"),
+    key("modelRouting.retry.outageMs", Number, Sets, "How long an outage is waited out"),
     key("modelRouting.retry.baseDelayMs", Number, Sets, "The first wait between attempts"),
     key("modelRouting.retry.maxDelayMs", Number, Sets, "The longest wait between attempts"),
     key("modelRouting.retry.connectTimeoutMs", Number, Sets, "How long a connection may take"),

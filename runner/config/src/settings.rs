@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
-use jeden_contracts::chat::Price;
+use jeden_contracts::chat::{Effort, Rates};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,10 +16,11 @@ use crate::contracts::Contracts;
 pub struct Settings {
     pub model: Option<String>,
     pub review_model: Option<String>,
+    pub effort: Option<Effort>,
     pub tool_calls: ToolCalls,
     pub agent_id: Option<String>,
     pub model_routing: ModelRouting,
-    pub prices: BTreeMap<String, Price>,
+    pub prices: BTreeMap<String, Rates>,
     pub billing: BillingSettings,
     pub context: ContextSettings,
     pub contracts: Contracts,
@@ -60,6 +61,7 @@ pub struct BillingSettings {
 #[serde(rename_all = "camelCase", default)]
 pub struct RetrySettings {
     pub max_attempts: Option<NonZeroU32>,
+    pub outage_ms: Option<u64>,
     pub base_delay_ms: Option<u64>,
     pub max_delay_ms: Option<u64>,
     pub connect_timeout_ms: Option<NonZeroU64>,

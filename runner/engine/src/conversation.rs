@@ -2,11 +2,11 @@
 
 use jeden_config::ToolCalls;
 use jeden_contracts::answer::{Inspection, TextStream, Unusable};
-use jeden_contracts::chat::{Message, Reply, Stage, ToolCall};
+use jeden_contracts::chat::{Stage, ToolCall};
 use jeden_contracts::event::Event;
-use jeden_contracts::tool::ToolOutcome;
+use jeden_contracts::tool::{ToolOutcome, ToolStatus};
 use jeden_contracts::transcript::{ModelReply, Prompt, Record, ToolResult, Turn};
-use jeden_model::{Client, Completion, History, ModelError, Progress, Request};
+use jeden_model::{CallResult, Client, Completion, History, ModelError, Progress, Request};
 use jeden_tools::{Host, NoHost, Toolbox};
 use serde_json::Value;
 
@@ -79,8 +79,8 @@ impl<'r, 'a> Conversation<'r, 'a> {
 
     /// Shows the model these turns, which are recorded already, in place of all others.
     pub fn restart(&mut self, turns: &[Turn]) {
-        (self.history, self.uncounted_tokens) = (History::default(), 0);
-        self.history.push(&Message::System { content: self.run.redactor.redact(&self.system).into_owned() }, &[]);
+        self.history = History::new(self.run.redactor.redact(&self.system).into_owned());
+        self.uncounted_tokens = 0;
         turns.iter().for_each(|turn| self.show(turn));
     }
 
@@ -104,9 +104,10 @@ impl<'r, 'a> Conversation<'r, 'a> {
     /// Makes one model call. `read` gets the text, and the output budget if that ended it.
     pub fn ask<A>(
         &mut self,
-        ask: Ask,
+        mut ask: Ask,
         read: impl FnOnce(&str, Option<u32>) -> Result<Inspection<A>, Unusable>,
     ) -> Flow<Said<A>> {
+        ask.max_tokens = self.window.fit(ask.max_tokens, self.tokens());
         let (run, operation, max_tokens) = (self.run, self.stage.as_str(), ask.max_tokens);
         run.gate(operation)?;
         let client = run.runner.client().during(run, operation)?;
@@ -187,14 +188,17 @@ impl<'r, 'a> Conversation<'r, 'a> {
                 (&[][..], Some(grammar::any_of(tools.chain(ask.answers))))
             }
         };
+        let session = run.session().id().to_owned();
         let request = Request {
             stage,
+            session: Some(&session),
             model: run.runner.model(stage),
             history: &self.history,
             tools,
             response_schema: schema.as_ref(),
             max_tokens: ask.max_tokens,
             temperature: self.window.is_small.then_some(small_model::TEMPERATURE),
+            effort: run.runner.options.effort.or(run.runner.settings.effort),
         };
         let (mut answer, call) = (TextStream::default(), run.cancel.child_token());
         let mut listen = |progress: Progress<'_>| match progress {
@@ -224,32 +228,26 @@ impl<'r, 'a> Conversation<'r, 'a> {
     /// Adds a turn to the model's copy, which is the only one without secrets.
     fn show(&mut self, turn: &Turn) {
         let redact = |text: &str| self.run.redactor.redact(text).into_owned();
-        let (message, images) = match turn {
-            Turn::Prompt(prompt) => (Message::User { content: redact(&prompt.content) }, &prompt.images[..]),
+        match turn {
+            Turn::Prompt(Prompt { content, images, .. }) => self.history.add_prompt(redact(content), images.clone()),
             Turn::Reply(reply) => {
-                let message = &reply.message;
-                let calls = message
-                    .tool_calls
-                    .iter()
-                    .map(|call| ToolCall { arguments: redact(&call.arguments), ..call.clone() });
-                let provider_fields = message.provider_fields.clone();
-                (
-                    Message::Assistant(Reply {
-                        content: redact(&message.content),
-                        tool_calls: calls.collect(),
-                        provider_fields,
-                    }),
-                    &[][..],
-                )
+                let mut reply = reply.message.clone();
+                reply.content = redact(&reply.content);
+                for call in &mut reply.tool_calls {
+                    call.arguments = redact(&call.arguments);
+                }
+                self.history.add_reply(reply);
             }
-            Turn::ToolResult(ToolResult { inline: true, tool, outcome, .. }) => (
-                Message::User { content: format!("Result of {tool}:\n{}", redact(&outcome.text)) },
-                &outcome.images[..],
-            ),
-            Turn::ToolResult(ToolResult { call_id, outcome, .. }) => {
-                (Message::Tool { call_id: call_id.clone(), content: redact(&outcome.text) }, &outcome.images[..])
+            Turn::ToolResult(ToolResult { inline: true, tool, outcome, .. }) => {
+                let text = format!("Result of {tool}:\n{}", redact(&outcome.text));
+                self.history.add_prompt(text, outcome.images.clone());
             }
-        };
-        self.history.push(&message, images);
+            Turn::ToolResult(ToolResult { call_id, outcome, .. }) => self.history.add_result(CallResult {
+                call_id: call_id.clone(),
+                text: redact(&outcome.text),
+                images: outcome.images.clone(),
+                failed: outcome.status != ToolStatus::Ok,
+            }),
+        }
     }
 }

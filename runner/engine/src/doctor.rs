@@ -4,17 +4,18 @@ use std::fs::DirBuilder;
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
+use std::time::Duration;
 
 use jeden_config::{Settings, ToolCalls};
 use jeden_contracts::chat::ToolSpec;
 use jeden_ledger::usage::UsageLedger;
-use jeden_model::{Client, Completion, FailureKind, ModelError, ModelInfo, Policy};
+use jeden_model::{Client, Completion, FailureKind, ModelError, Policy};
 use jeden_workspace::{Level, Sandbox};
 use serde::Serialize;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, routing, trial, window};
+use crate::{Engine, RunOptions, routing, trial, window};
 
 const LOW_SPACE_MB: u64 = 500;
 const USE_JSON_CALLS: &str = "If it cannot call tools, set JEDEN_TOOL_CALLS=json";
@@ -69,13 +70,14 @@ impl Engine {
             }
         };
         let mut found = vec![diagnosis];
-        let policy = routing::policy(&settings, None).unwrap_or_else(|error| {
+        let policy = routing::policy(&settings, &RunOptions::default()).unwrap_or_else(|error| {
             found[0] = Diagnosis::of_error("settings", error);
             Policy::default()
         });
         match (routing::endpoint(self, &settings), routing::model(model, &settings)) {
             (Ok(endpoint), Ok(model)) => {
-                let client = Client::new(endpoint, Policy { retries: 0, fallbacks: Vec::new(), ..policy });
+                let one_try = Policy { retries: 0, outage: Duration::ZERO, fallbacks: Vec::new(), ..policy };
+                let client = Client::new(endpoint, one_try);
                 found.extend(try_the_model(&client, &model, &settings));
             }
             (endpoint, model) => {
@@ -90,20 +92,17 @@ impl Engine {
 }
 
 fn try_the_model(client: &Client, model: &str, settings: &Settings) -> Vec<Diagnosis> {
-    let (endpoint, info) = (client.endpoint(), client.describe(model).unwrap_or_default());
-    let key = if endpoint.has_key() { "with a key" } else { "without a key" };
-    let reached =
-        Diagnosis::ok("endpoint", format!("{endpoint}, {key}{}", if endpoint.signs() { ", signed" } else { "" }));
-    let window = window_size(settings, &info);
-    let failure = match probe(client, model, settings.tool_calls) {
-        Ok(answer) => return vec![reached, priced(model, &info), tool_calls(settings.tool_calls, &answer), window],
+    let probed = probe(client, model, settings.tool_calls);
+    let (reached, window) = (reached(client, model), window_size(settings, client, model));
+    let failure = match probed {
+        Ok(answer) => return vec![reached, priced(client, model), tool_calls(settings.tool_calls, &answer), window],
         Err(ModelError::Failed(failure)) => failure,
         Err(error) => return vec![reached, Diagnosis::of_error("model", error), window],
     };
     let fix = failure.fix.as_deref().unwrap_or("Try again, or ask whoever runs the endpoint");
     let failed = |name| Diagnosis::failed(name, &failure.message, fix);
     match failure.kind {
-        FailureKind::NoToolCalls => vec![reached, priced(model, &info), failed("tool calls"), window],
+        FailureKind::NoToolCalls => vec![reached, priced(client, model), failed("tool calls"), window],
         FailureKind::ModelUnavailable | FailureKind::Rejected => {
             let listed: Vec<_> =
                 client.catalog().into_iter().flatten().map(|(name, _)| name.as_str()).take(8).collect();
@@ -124,10 +123,28 @@ fn probe(client: &Client, model: &str, mode: ToolCalls) -> Result<Completion, Mo
     trial::ask_once(client, model, prompt, tools, &CancellationToken::new())
 }
 
-fn priced(model: &str, info: &ModelInfo) -> Diagnosis {
-    let price = match info.price {
-        Some(price) => format!("${:.2} in and ${:.2} out per million tokens", price.input, price.output),
-        None => format!("no price; --max-cost needs prices.{model}.input and .output"),
+/// Comes after the probe, whose refusal may have changed the format.
+fn reached(client: &Client, model: &str) -> Diagnosis {
+    let endpoint = client.endpoint();
+    let key = if endpoint.has_key() { "with a key" } else { "without a key" };
+    let signed = if endpoint.signs() { ", signed" } else { "" };
+    let detail = format!("{endpoint}, {key}{signed}, in {}", client.api(model));
+    if endpoint.is_anthropics_chat_layer() {
+        let detail = format!("{detail}, where Anthropic caches nothing and returns no thinking");
+        return Diagnosis::warning("endpoint", detail, "Set JEDEN_API=messages");
+    }
+    Diagnosis::ok("endpoint", detail)
+}
+
+fn priced(client: &Client, model: &str) -> Diagnosis {
+    let rates = client.describe(model).rates;
+    let is_stated = client.describe_as_stated(model).rates.price().is_some();
+    let price = match rates.price() {
+        Some(price) => {
+            let source = if is_stated { "" } else { ", from the bundled table" };
+            format!("${:.2} in and ${:.2} out per million tokens{source}", price.input, price.output)
+        }
+        None => format!("no price; --max-cost needs {}", routing::missing_prices(model, rates).unwrap_or_default()),
     };
     Diagnosis::ok("model", format!("{model} ({price})"))
 }
@@ -142,10 +159,12 @@ fn tool_calls(mode: ToolCalls, answer: &Completion) -> Diagnosis {
     }
 }
 
-fn window_size(settings: &Settings, info: &ModelInfo) -> Diagnosis {
-    match (settings.context.max_tokens, info.context_window) {
+fn window_size(settings: &Settings, client: &Client, model: &str) -> Diagnosis {
+    let is_stated = client.describe_as_stated(model).context_window.is_some();
+    match (settings.context.max_tokens, client.describe(model).context_window) {
         (Some(tokens), _) => Diagnosis::ok("window", format!("{tokens} tokens, from context.maxTokens")),
-        (None, Some(tokens)) => Diagnosis::ok("window", format!("{tokens} tokens, from the endpoint")),
+        (None, Some(tokens)) if is_stated => Diagnosis::ok("window", format!("{tokens} tokens, from the endpoint")),
+        (None, Some(tokens)) => Diagnosis::ok("window", format!("{tokens} tokens, from the bundled table")),
         (None, None) => Diagnosis::warning(
             "window",
             format!("unknown, so {} tokens are assumed", window::DEFAULT_TOKENS),

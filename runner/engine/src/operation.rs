@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jeden_contracts::chat::Effort;
 use jeden_contracts::completion::Mode;
 use jeden_contracts::terms::Orders;
 use jeden_contracts::tool::Grants;
@@ -41,6 +42,7 @@ pub struct RunOptions {
     pub confinement: Confinement,
     pub model: Option<String>,
     pub review_model: Option<String>,
+    pub effort: Option<Effort>,
     /// The output budget of an execution step.
     pub max_output_tokens: Option<u32>,
     pub executor: Option<OutsideExecutor>,
@@ -56,6 +58,8 @@ pub struct RunOptions {
     pub logs: Option<fn() -> Vec<PathBuf>>,
     /// How long one model call may wait for a quota or a rate limit to lift.
     pub wait_for_quota: Option<Duration>,
+    /// A person waits for the answer, and would rather hear of an outage than sit through it.
+    pub attended: bool,
 }
 
 /// Another agent, which does the execution stage.

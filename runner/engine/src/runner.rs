@@ -7,7 +7,7 @@ use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::Summary;
 use jeden_ledger::Session;
 use jeden_model::Client;
-use jeden_secrets::{ENDPOINT_CREDENTIALS, Redactor};
+use jeden_secrets::{Redactor, endpoint_credentials};
 use jeden_workspace::{Level, Policy};
 use tokio_util::sync::CancellationToken;
 
@@ -37,7 +37,7 @@ impl Runner {
         options.grants.command |= settings.tools.approval_mode == ApprovalMode::Yolo;
         engine.extension_sources(&settings, options.grants.command).check(&workspace)?;
 
-        let policy = routing::policy(&settings, options.wait_for_quota)?;
+        let policy = routing::policy(&settings, &options)?;
         let (client, model) = match options.without_model {
             true => (None, String::new()),
             false => (
@@ -126,7 +126,8 @@ pub(crate) fn sandbox_policy(
     policy.writable.extend(configured.writable.iter().chain(&ordered.writable).cloned());
     policy.network = configured.network && !ordered.no_network;
     policy.limits = confinement::limits(configured);
-    let inherited = engine.environment().iter().filter(|(name, _)| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
+    let credentials = endpoint_credentials(engine.environment());
+    let inherited = engine.environment().iter().filter(|(name, _)| !credentials.contains(&name.as_str()));
     policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
     policy
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use jeden_contracts::chat::{Message, Stage, ToolSpec};
-pub use jeden_model::Dialect;
+use jeden_contracts::chat::{Api, Stage, ToolSpec};
+pub use jeden_model::Service;
 use jeden_model::{Client, Completion, Endpoint, History, ModelError, Policy, Request};
 
 use crate::{CancellationToken, EngineError};
@@ -18,6 +18,10 @@ impl Trial {
 
     pub fn address(&self) -> String {
         self.0.endpoint().to_string()
+    }
+
+    pub fn api(&self) -> Api {
+        self.0.endpoint().api()
     }
 
     /// Empty where the endpoint lists none.
@@ -39,15 +43,18 @@ pub(crate) fn ask_once(
     cancel: &CancellationToken,
 ) -> Result<Completion, ModelError> {
     let mut history = History::default();
-    history.push(&Message::User { content: prompt.into() }, &[]);
+    history.add_prompt(prompt.into(), Vec::new());
     let request = Request {
         stage: Stage::Execution,
+        session: None,
         model,
         history: &history,
         tools,
         response_schema: None,
-        max_tokens: 512,
+        // A model may reason at length before it calls a tool, while of a greeting any beginning will do.
+        max_tokens: if tools.is_empty() { 512 } else { 4096 },
         temperature: None,
+        effort: None,
     };
     client.complete(&request, &mut |_| {}, cancel)
 }

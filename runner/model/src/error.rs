@@ -1,6 +1,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::MAX_ANSWER_BYTES;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
     #[error("the model call was cancelled")]
@@ -16,7 +18,9 @@ pub enum ModelError {
 pub enum FailureKind {
     /// No connection could be made.
     Unreachable,
-    /// A fault that may pass: an overloaded server, a broken or silent stream.
+    /// The server is overloaded, failing or silent, and the model has not begun to answer.
+    Outage,
+    /// An answer broke off or was garbled. Another attempt may do better.
     Transient,
     RateLimited,
     /// The money or the allowance is used up.
@@ -48,6 +52,18 @@ impl Failure {
 
     pub(crate) fn transient(message: impl Into<String>) -> Self {
         Self::new(FailureKind::Transient, message)
+    }
+
+    pub(crate) fn outage(message: impl Into<String>) -> Self {
+        Self::new(FailureKind::Outage, message)
+    }
+
+    pub(crate) fn ended_early() -> Self {
+        Self::transient("the stream ended before the answer did")
+    }
+
+    pub(crate) fn answer_too_large() -> Self {
+        Self::too_large("the answer", format_args!("{} MiB", MAX_ANSWER_BYTES >> 20))
     }
 
     pub(crate) fn too_large(what: &str, limit: impl fmt::Display) -> Self {

@@ -1,85 +1,136 @@
-//! A conversation in wire form. Each message is serialized once, so a request repeats the last one byte for byte.
+//! A conversation as the model is to see it, in no wire format yet.
 
+mod encoding;
+
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use jeden_contracts::chat::{Image, Message, Reply, ToolCall};
-use serde::Serialize;
-use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use jeden_contracts::chat::{Image, Reply, ToolCall};
+
+use self::encoding::Encoding;
+pub(crate) use self::encoding::{Encoded, Style};
+use crate::body::to_json;
 
 /// Providers charge for an image by its size in pixels; a screenshot comes to about this.
 const TOKENS_PER_IMAGE: u64 = 1500;
+/// About what a role, an id and the punctuation around a text take.
+const FRAME_BYTES: usize = 40;
+const SHORT_CACHE_LIFE: Duration = Duration::from_secs(300);
 
 /// The tokens in so many bytes of prose and code, erring on the high side.
 pub fn estimate_tokens(bytes: usize) -> u64 {
     (bytes as u64 * 2).div_ceil(7)
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Default)]
 pub struct History {
-    /// The messages as JSON, joined by commas. A request shares them while it is sent.
-    wire: Arc<Vec<u8>>,
+    system: Option<String>,
+    messages: Vec<Message>,
+    text_bytes: usize,
     image_count: u64,
-    image_bytes: usize,
     call_ids: HashSet<String>,
-    unanswered_calls: usize,
-    /// A tool result cannot carry images, and nothing may come between the results of one batch.
-    waiting_images: Vec<Image>,
+    /// What the last request held. The next one adds to it.
+    encoding: RefCell<Option<Encoding>>,
+    /// The endpoint refused the reasoning of this many messages, counted from the first.
+    refused_reasoning: Cell<usize>,
+    last_sent: Cell<Option<Instant>>,
+    cache_life: Cell<CacheLife>,
 }
 
-#[derive(Serialize)]
-struct TextMessage<'a> {
-    role: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tool_call_id: Option<&'a str>,
-    content: &'a str,
+enum Message {
+    Prompt(Prompt),
+    Reply(Reply),
+    /// The results of one reply's calls.
+    Results(Vec<CallResult>),
+}
+
+pub(crate) struct Prompt {
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct CallResult {
+    pub call_id: String,
+    pub text: String,
+    pub images: Vec<Image>,
+    pub failed: bool,
+}
+
+/// How long a provider is asked to keep a conversation cached. An hour costs more to write.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum CacheLife {
+    #[default]
+    FiveMinutes,
+    OneHour,
 }
 
 impl History {
-    pub fn push(&mut self, message: &Message, images: &[Image]) {
-        match message {
-            Message::System { content } => self.append_text("system", None, content),
-            Message::User { content } if images.is_empty() => self.append_text("user", None, content),
-            Message::User { content } => self.append_images(content, images),
-            Message::Assistant(reply) => {
-                self.unanswered_calls = reply.tool_calls.len();
-                self.call_ids.extend(reply.tool_calls.iter().map(|call| call.id.clone()));
-                self.append(&assistant(reply));
+    pub fn new(system: String) -> Self {
+        Self { text_bytes: FRAME_BYTES + system.len(), system: Some(system), ..Self::default() }
+    }
+
+    pub fn add_prompt(&mut self, text: String, images: Vec<Image>) {
+        self.count(&text, &images);
+        self.messages.push(Message::Prompt(Prompt { text, images }));
+    }
+
+    pub fn add_reply(&mut self, reply: Reply) {
+        self.count(&reply.content, &[]);
+        self.text_bytes += to_json(&reply.tool_calls).len() + to_json(&reply.provider_fields).len();
+        self.call_ids.extend(reply.tool_calls.iter().map(|call| call.id.clone()));
+        self.messages.push(Message::Reply(reply));
+    }
+
+    pub fn add_result(&mut self, result: CallResult) {
+        self.count(&result.text, &result.images);
+        let length = self.messages.len();
+        match self.messages.last_mut() {
+            Some(Message::Results(batch)) => {
+                batch.push(result);
+                self.encoding.get_mut().take_if(|encoding| encoding.message_count() == length);
             }
-            Message::Tool { call_id, content } => {
-                self.append_text("tool", Some(call_id), content);
-                self.waiting_images.extend_from_slice(images);
-                self.unanswered_calls = self.unanswered_calls.saturating_sub(1);
-                if self.unanswered_calls == 0 && !self.waiting_images.is_empty() {
-                    let images = std::mem::take(&mut self.waiting_images);
-                    self.append_images("The images of the tool results above, in order:", &images);
-                }
-            }
+            _ => self.messages.push(Message::Results(vec![result])),
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.wire.is_empty()
-    }
-
+    /// Sealed reasoning is left out: its size says little of its tokens, which only the endpoint can count.
     pub fn estimated_tokens(&self) -> u64 {
-        estimate_tokens(self.wire.len() - self.image_bytes) + self.image_count * TOKENS_PER_IMAGE
+        estimate_tokens(self.text_bytes) + self.image_count * TOKENS_PER_IMAGE
     }
 
-    pub(crate) fn wire(&self) -> Bytes {
-        struct Shared(Arc<Vec<u8>>);
-        impl AsRef<[u8]> for Shared {
-            fn as_ref(&self) -> &[u8] {
-                &self.0
-            }
-        }
-        Bytes::from_owner(Shared(self.wire.clone()))
+    pub(crate) fn system(&self) -> Option<&str> {
+        self.system.as_deref()
     }
 
     pub(crate) fn has_images(&self) -> bool {
         self.image_count > 0
+    }
+
+    /// The conversation in wire form. While the style stays the same, only new messages are serialized.
+    pub(crate) fn encode(&self, style: Style) -> Encoded {
+        let mut kept = self.encoding.borrow_mut();
+        kept.take_if(|encoding| *encoding.style() != style);
+        let encoding = kept.get_or_insert_with(|| Encoding::new(style, self.system()));
+        for (position, message) in self.messages.iter().enumerate().skip(encoding.message_count()) {
+            encoding.add(message, position >= self.refused_reasoning.get());
+        }
+        encoding.encoded()
+    }
+
+    /// Leaves out the reasoning of the replies so far, but not that of later ones.
+    pub(crate) fn drop_reasoning_so_far(&self) {
+        self.refused_reasoning.set(self.messages.len());
+        self.encoding.take();
+    }
+
+    /// Notes a request. One miss costs more than the longer life does, so after the first that is what is asked for.
+    pub(crate) fn cache_life(&self, now: Instant) -> CacheLife {
+        if self.last_sent.replace(Some(now)).is_some_and(|sent| now.duration_since(sent) > SHORT_CACHE_LIFE) {
+            self.cache_life.set(CacheLife::OneHour);
+        }
+        self.cache_life.get()
     }
 
     /// Gives a new id to each call whose own is missing or taken.
@@ -93,67 +144,20 @@ impl History {
         }
     }
 
-    fn append_text(&mut self, role: &str, tool_call_id: Option<&str>, content: &str) {
-        self.append(&TextMessage { role, tool_call_id, content: never_blank(content) });
+    fn count(&mut self, text: &str, images: &[Image]) {
+        self.text_bytes += FRAME_BYTES + text.len();
+        self.image_count += images.len() as u64;
     }
-
-    fn append_images(&mut self, text: &str, images: &[Image]) {
-        let mut parts = vec![json!({"type": "text", "text": never_blank(text)})];
-        for image in images {
-            let url = format!("data:{};base64,{}", image.media_type, image.base64);
-            parts.push(json!({"type": "image_url", "image_url": {"url": url}}));
-            self.image_count += 1;
-            self.image_bytes += image.base64.len();
-        }
-        self.append(&json!({"role": "user", "content": parts}));
-    }
-
-    fn append(&mut self, message: &impl Serialize) {
-        let wire = Arc::make_mut(&mut self.wire);
-        if !wire.is_empty() {
-            wire.push(b',');
-        }
-        crate::body::write_json(wire, message);
-    }
-}
-
-/// Several providers refuse a message without text.
-fn never_blank(content: &str) -> &str {
-    if content.trim().is_empty() { "(empty)" } else { content }
-}
-
-fn assistant(reply: &Reply) -> Value {
-    let mut message = reply.provider_fields.clone();
-    let only_calls = reply.content.trim().is_empty() && !reply.tool_calls.is_empty();
-    message.insert("role".into(), "assistant".into());
-    message.insert("content".into(), if only_calls { Value::Null } else { never_blank(&reply.content).into() });
-    if !reply.tool_calls.is_empty() {
-        message.insert("tool_calls".into(), reply.tool_calls.iter().map(tool_call).collect());
-    }
-    message.into()
-}
-
-fn tool_call(call: &ToolCall) -> Value {
-    // Servers parse past arguments for their chat template, so one broken call would fail every later request.
-    let is_object =
-        call.arguments.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok();
-    let arguments = if is_object { call.arguments.as_str() } else { "{}" };
-    let mut entry = call.provider_fields.clone();
-    entry.insert("id".into(), call.id.as_str().into());
-    entry.insert("type".into(), "function".into());
-    entry.insert("function".into(), json!({"name": acceptable_name(&call.name), "arguments": arguments}));
-    entry.into()
-}
-
-/// Likewise for a name that the model made up.
-fn acceptable_name(name: &str) -> String {
-    let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c), "_");
-    if name.is_empty() { "unnamed".to_owned() } else { name }
 }
 
 #[cfg(test)]
 mod tests {
+    use jeden_contracts::Digest;
+    use jeden_contracts::chat::Api;
+    use serde_json::Value;
+
     use super::*;
+    use crate::quirks::Reasoning;
 
     fn call(id: &str) -> ToolCall {
         ToolCall { id: id.into(), name: "read_image".into(), arguments: "{\"path\":".into(), ..ToolCall::default() }
@@ -161,13 +165,16 @@ mod tests {
 
     #[test]
     fn images_follow_the_last_result_of_their_batch() {
-        let image = Image { media_type: "image/png".into(), base64: "AAAA".into() };
+        let images = vec![Image { media_type: "image/png".into(), base64: "AAAA".into() }];
         let mut history = History::default();
-        history.push(&Message::Assistant(Reply { tool_calls: vec![call("a"), call("b")], ..Reply::default() }), &[]);
-        history.push(&Message::Tool { call_id: "a".into(), content: "1x1".into() }, &[image]);
-        history.push(&Message::Tool { call_id: "b".into(), content: String::new() }, &[]);
+        history.add_reply(Reply { tool_calls: vec![call("a"), call("b")], ..Reply::default() });
+        history.add_result(CallResult { call_id: "a".into(), text: "1x1".into(), images, failed: false });
+        history.add_result(CallResult { call_id: "b".into(), ..CallResult::default() });
 
-        let messages: Vec<Value> = serde_json::from_slice(&[b"[", &*history.wire(), b"]"].concat()).unwrap();
+        let (reader, tools) = (Digest::of("a model"), Digest::of("no tools"));
+        let style = Style { api: Api::Chat, reader, tools, no_images: false, reasoning: Reasoning::Echoed };
+        let list = [b"[", &*history.encode(style).items, b"]"].concat();
+        let messages: Vec<Value> = serde_json::from_slice(&list).unwrap();
         let roles: Vec<_> = messages.iter().map(|message| message["role"].as_str().unwrap()).collect();
         assert_eq!(roles, ["assistant", "tool", "tool", "user"]);
         assert_eq!(messages[0]["tool_calls"][0]["function"]["arguments"], "{}");
@@ -177,10 +184,18 @@ mod tests {
     #[test]
     fn missing_and_repeated_ids_are_replaced() {
         let mut history = History::default();
-        history.push(&Message::Assistant(Reply { tool_calls: vec![call("old")], ..Reply::default() }), &[]);
+        history.add_reply(Reply { tool_calls: vec![call("old")], ..Reply::default() });
         let mut calls = ["new", "new", "old", ""].map(call);
         history.settle_ids(&mut calls);
         let ids: HashSet<_> = calls.iter().map(|call| call.id.as_str()).chain(["old", ""]).collect();
         assert_eq!((calls[0].id.as_str(), ids.len()), ("new", 6));
+    }
+
+    #[test]
+    fn a_pause_that_outlasts_the_cache_makes_it_last_an_hour_from_then_on() {
+        let (history, start) = (History::default(), Instant::now());
+        let lives = [0, 4, 8, 14, 15].map(|minute| history.cache_life(start + Duration::from_secs(60 * minute)));
+        let (short, long) = (CacheLife::FiveMinutes, CacheLife::OneHour);
+        assert_eq!(lives, [short, short, short, long, long]);
     }
 }

@@ -1,13 +1,16 @@
-//! The client of a chat-completions endpoint: dialects, streams and retries. It knows nothing of tools or tasks.
+//! The client of a model endpoint: wire formats, streams, retries and prices. It knows nothing of tools or tasks.
 //!
 //! Calls block. Nothing is opened, resolved or loaded before the first one.
 
+mod answer;
 mod assembler;
 mod body;
+mod bundled;
 mod catalog;
 mod client;
 mod endpoint;
 mod error;
+mod format;
 mod history;
 mod policy;
 mod quirks;
@@ -16,14 +19,14 @@ mod signing;
 mod sse;
 mod transport;
 
-use jeden_contracts::chat::{Reply, Spend, Stage, ToolSpec};
+use jeden_contracts::chat::{Effort, Reply, Spend, Stage, ToolSpec};
 use serde_json::Value;
 
 pub use catalog::{Catalog, ModelInfo};
 pub use client::Client;
-pub use endpoint::{Dialect, Endpoint, EndpointError};
+pub use endpoint::{Endpoint, EndpointError, Service};
 pub use error::{Failure, FailureKind, ModelError};
-pub use history::{History, estimate_tokens};
+pub use history::{CallResult, History, estimate_tokens};
 pub use policy::{BillingTarget, Policy};
 
 /// The most that one answer may hold: its text, reasoning and calls together.
@@ -34,6 +37,8 @@ pub const MAX_CALLS_PER_ANSWER: usize = 1024;
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub stage: Stage,
+    /// Lets a provider route a session's requests to the machine that has them cached.
+    pub session: Option<&'a str>,
     pub model: &'a str,
     pub history: &'a History,
     pub tools: &'a [ToolSpec],
@@ -41,6 +46,13 @@ pub struct Request<'a> {
     pub response_schema: Option<&'a Value>,
     pub max_tokens: u32,
     pub temperature: Option<f64>,
+    pub effort: Option<Effort>,
+}
+
+impl Request<'_> {
+    pub(crate) fn estimated_tokens(&self) -> u64 {
+        self.history.estimated_tokens() + estimate_tokens(body::to_json(&self.tools).len())
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -54,6 +66,8 @@ pub enum Progress<'a> {
     /// An attempt broke off after the model had begun. Providers bill those, so a budget must count them.
     Wasted(&'a Spend),
 }
+
+pub(crate) type Listener<'a> = dyn FnMut(Progress<'_>) + 'a;
 
 #[derive(Debug, Clone)]
 pub struct Completion {

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jeden_contracts::chat::Price;
+use jeden_contracts::chat::Rates;
 use serde::{Deserialize, Serialize};
 
 /// How hard the client tries, and for how long.
@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct Policy {
     /// Further attempts on one model after a failure that may pass.
     pub retries: u32,
+    /// How long a call goes on trying, beyond its retries, while the endpoint is down or busy.
+    pub outage: Duration,
     /// The wait before the first retry. It doubles each time, less up to half for jitter.
     pub first_delay: Duration,
     pub max_delay: Duration,
@@ -23,8 +25,8 @@ pub struct Policy {
     pub fallbacks: Vec<String>,
     /// How long one call may wait for a quota or a rate limit to lift.
     pub wait_for_quota: Duration,
-    /// By model name. These win over the catalog.
-    pub prices: BTreeMap<String, Price>,
+    /// By model name. These win over the catalog and the bundled table.
+    pub prices: BTreeMap<String, Rates>,
     pub billing_target: Option<BillingTarget>,
 }
 
@@ -32,6 +34,7 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             retries: 6,
+            outage: Duration::ZERO,
             first_delay: Duration::from_millis(500),
             max_delay: Duration::from_secs(60),
             max_retry_after: Duration::from_secs(120),

@@ -83,7 +83,7 @@ impl Transport {
     ) -> Result<Option<impl AsRef<[u8]> + use<>>, ModelError> {
         let piece = self.wait(response.chunk(), patience, cancel)?.ok_or_else(|| silence(patience))?;
         let broke = |error: reqwest::Error| format!("the connection broke: {}", causes(&error.without_url()));
-        Ok(piece.map_err(|error| Failure::transient(broke(error)))?)
+        Ok(piece.map_err(|error| Failure::outage(broke(error)))?)
     }
 
     /// As much of a body as arrives in time and within `limit` bytes.
@@ -166,7 +166,7 @@ fn private_authorities(endpoint: &Endpoint) -> Result<Vec<Certificate>, Failure>
 
 fn silence(patience: Duration) -> Failure {
     let rounded = Duration::from_millis(patience.as_millis().try_into().unwrap_or(u64::MAX));
-    Failure::transient(format!("the endpoint was silent for {}", humantime::format_duration(rounded)))
+    Failure::outage(format!("the endpoint was silent for {}", humantime::format_duration(rounded)))
         .with_fix("If the model is only slow, raise modelRouting.retry.idleTimeoutMs")
 }
 
@@ -174,14 +174,14 @@ fn unsent(endpoint: &Endpoint, error: reqwest::Error) -> Failure {
     let is_connect = error.is_connect();
     let cause = causes(&error.without_url());
     if !is_connect {
-        return Failure::transient(format!("the connection broke: {cause}"));
+        return Failure::outage(format!("the connection broke: {cause}"));
     }
     let route = if endpoint.proxy.is_some() { " (a proxy is set)" } else { "" };
     let message = format!("cannot reach {endpoint}{route}: {cause}");
     if cause.contains("certificate") {
         return Failure::new(FailureKind::Setup, message).with_fix(TRUST_THE_AUTHORITY);
     }
-    let fix = format!("Check that the server is running, and {}", endpoint.dialect().url_variable());
+    let fix = format!("Check that the server is running, and {}", endpoint.service().url_variable());
     Failure::new(FailureKind::Unreachable, message).with_fix(fix)
 }
 

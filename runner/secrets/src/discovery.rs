@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use crate::{ENDPOINT_CREDENTIALS, Redactor, dotenv};
+use crate::credentials::KEY_VARIABLES;
+use crate::{Redactor, dotenv};
 
 pub const DEFAULT_MIN_LENGTH: usize = 8;
 const MAX_DOTENV_BYTES: u64 = 1 << 20;
@@ -110,7 +111,7 @@ impl Secrets {
             self.add_discovered(credential);
         }
         let known_key = value.len() >= 20 && KEY_PREFIXES.iter().any(|prefix| value.starts_with(prefix));
-        if known_key || ENDPOINT_CREDENTIALS.contains(&name) || names_secret(name, value) {
+        if known_key || KEY_VARIABLES.contains(&name) || names_secret(name, value) {
             self.add_discovered(value);
         }
     }

@@ -6,17 +6,16 @@
 //! assert_eq!(secrets.redactor().redact("some-editor made-up-0f93ab71"), "some-editor [REDACTED]");
 //! ```
 
+mod credentials;
 mod discovery;
 pub mod dotenv;
 mod redactor;
 mod watch;
 
+pub use credentials::endpoint_credentials;
 pub use discovery::{DEFAULT_MIN_LENGTH, Secrets};
 pub use redactor::Redactor;
 pub use watch::DotenvWatch;
 
 /// What stands in a secret's place.
 pub const REDACTED: &str = "[REDACTED]";
-
-/// The variables that hold the endpoint's credentials. No child process may get them.
-pub const ENDPOINT_CREDENTIALS: &[&str] = &["BRAMA_TOKEN", "OPENAI_API_KEY", "WISENT_APP_AGENT_AUTH_SECRET"];

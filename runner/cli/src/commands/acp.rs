@@ -4,6 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::Args;
+use jeden_engine::RunOptions;
 
 use crate::error::{INTERRUPTED, Result};
 use crate::flags::RunFlags;
@@ -19,7 +20,8 @@ impl Acp {
     pub fn run(self) -> Result<ExitCode> {
         self.flags.refuse_reports()?;
         let stop = signals::cancel_on_signal()?;
-        jeden_serve::acp::serve(surroundings::engine()?, self.flags.options(), io::stdin(), io::stdout(), &stop)?;
+        let options = RunOptions { attended: true, ..self.flags.options() };
+        jeden_serve::acp::serve(surroundings::engine()?, options, io::stdin(), io::stdout(), &stop)?;
         Ok(if stop.is_cancelled() { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
     }
 }

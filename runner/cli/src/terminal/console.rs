@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jeden_contracts::completion::Summary;
 use jeden_engine::slash::{self, COMMANDS, Scope, View};
-use jeden_engine::{Engine, Operation, Runner, Session};
+use jeden_engine::{Engine, Operation, RunOptions, Runner, Session};
 
 use crate::error::{CliError, Result};
 use crate::flags::RunFlags;
@@ -40,6 +40,8 @@ pub struct Console {
     pub engine: Engine,
     pub workspace: PathBuf,
     pub flags: RunFlags,
+    /// A person sits at the terminal.
+    pub attended: bool,
     /// None until something needs one, so that a look around leaves nothing behind.
     pub session: Option<Session>,
 }
@@ -49,7 +51,7 @@ impl Console {
         let engine = surroundings::engine()?;
         let session = session.map(|name| engine.open_session(name)).transpose()?;
         let workspace = surroundings::workspace_of(session.as_ref(), cwd)?;
-        Ok(Self { engine, workspace, flags, session })
+        Ok(Self { engine, workspace, flags, attended: false, session })
     }
 
     pub fn interpret(&mut self, line: &str) -> Result<Action> {
@@ -93,7 +95,8 @@ impl Console {
 
     /// Settings are read anew, so that a change holds from the next turn on.
     pub fn prepare(&mut self, operation: &Operation) -> Result<(Runner, &mut Session)> {
-        let runner = self.engine.prepare(&self.workspace, self.flags.options())?;
+        let options = RunOptions { attended: self.attended, ..self.flags.options() };
+        let runner = self.engine.prepare(&self.workspace, options)?;
         if let Operation::Request(request) = operation {
             request.validate(&runner.options().grants)?;
         }

@@ -44,7 +44,7 @@ impl Terminal {
         let console = Console::open(self.cwd.as_deref(), self.session.as_deref(), self.flags)?;
         let can_draw = console.engine.environment().get("TERM").is_none_or(|kind| kind != "dumb");
         if format == Format::Text && can_draw && io::stdin().is_terminal() && io::stdout().is_terminal() {
-            interactive::run(console)
+            interactive::run(Console { attended: true, ..console })
         } else {
             script::run(console, format)
         }

@@ -7,7 +7,7 @@ use std::{env, io};
 
 use jeden_config::Layer;
 use jeden_engine::slash::View;
-use jeden_engine::trial::{Dialect, Trial};
+use jeden_engine::trial::{Service, Trial};
 
 use super::console::Console;
 use super::dialog::Item;
@@ -17,16 +17,16 @@ use crate::error::Result;
 use crate::output::style::{BAD, BOLD, DIM, GOOD, NAME, WARN, printable};
 use crate::surroundings;
 
-const DIALECTS: [Dialect; 2] = [Dialect::Gateway, Dialect::Compatible];
-const PROVIDERS: [(&str, &str, Dialect); 8] = [
-    ("OpenAI", "https://api.openai.com/v1", Dialect::Compatible),
-    ("Anthropic", "https://api.anthropic.com/v1", Dialect::Compatible),
-    ("Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", Dialect::Compatible),
-    ("OpenRouter", "https://openrouter.ai/api/v1", Dialect::Compatible),
-    ("Ollama", "http://127.0.0.1:11434/v1", Dialect::Compatible),
-    ("llama.cpp", "http://127.0.0.1:8080/v1", Dialect::Compatible),
-    ("Brama gateway", "", Dialect::Gateway),
-    ("Another OpenAI-compatible server", "", Dialect::Compatible),
+const PROVIDERS: [(&str, &str, Service); 9] = [
+    ("OpenAI", "https://api.openai.com/v1", Service::OpenAi),
+    ("Anthropic", "https://api.anthropic.com", Service::Anthropic),
+    ("Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", Service::OpenAi),
+    ("OpenRouter", "https://openrouter.ai/api/v1", Service::OpenAi),
+    ("Ollama", "http://127.0.0.1:11434/v1", Service::OpenAi),
+    ("llama.cpp", "http://127.0.0.1:8080/v1", Service::OpenAi),
+    ("Brama gateway", "", Service::Gateway),
+    ("Another OpenAI-compatible server", "", Service::OpenAi),
+    ("Another Anthropic-compatible server", "", Service::Anthropic),
 ];
 
 /// Variables to store in the user's `.env`, or to remove from it.
@@ -47,7 +47,7 @@ pub fn in_words(console: &Console) -> String {
     let endpoint = Trial::new(console.engine.environment());
     format!(
         "endpoint: {}\nmodel: {}\nworkspace: {}\nRun jeden at a terminal to be led through these.",
-        endpoint.map_or_else(|error| error.to_string(), |endpoint| endpoint.address()),
+        endpoint.map_or_else(|error| error.to_string(), |found| format!("{}, in {}", found.address(), found.api())),
         model(console).unwrap_or_else(|| "none; set JEDEN_MODEL".into()),
         console.workspace.display()
     )
@@ -71,8 +71,8 @@ pub fn endpoint(console: &mut Console) -> Result<()> {
 }
 
 fn connect(screen: &mut Screen, console: &mut Console) -> Result<bool> {
-    // The shell's variables win over anything stored, so there is no address to ask for.
-    let is_fixed = DIALECTS.iter().any(|dialect| is_exported(dialect.url_variable()));
+    // These addresses win over anything stored, so if the shell has one there is nothing to ask for.
+    let is_fixed = [Service::Gateway, Service::OpenAi].iter().any(|service| is_exported(service.url_variable()));
     while let Some(changes) = if is_fixed { Some(Changes::new()) } else { ask_endpoint(screen)? } {
         match try_out(screen, console, &changes) {
             Ok(Some(model)) => return store(screen, console, &changes, &model).map(|()| true),
@@ -94,10 +94,12 @@ fn is_exported(variable: &str) -> bool {
 fn ask_endpoint(screen: &mut Screen) -> io::Result<Option<Changes>> {
     let items = PROVIDERS.map(|(name, address, _)| Item::new(name, address));
     while let Some(chosen) = screen.pick("Where does your model run?", &items)? {
-        let (_, address, dialect) = PROVIDERS[chosen];
-        let Some(address) = screen.ask(&format!("{BOLD}The endpoint's address{BOLD:#}"), address)? else { continue };
-        let mut changes: Changes = DIALECTS.map(|dialect| (dialect.url_variable(), None)).into();
-        let variable = dialect.key_variable();
+        let (_, usual_address, service) = PROVIDERS[chosen];
+        let Some(address) = ask_address(screen, service, usual_address)? else { continue };
+        // What was stored for the last endpoint must not outrank this one, or choose its format.
+        let stale = Service::ALL.map(Service::url_variable).into_iter().chain(["JEDEN_API"]);
+        let mut changes: Changes = stale.filter(|name| !is_exported(name)).map(|name| (name, None)).collect();
+        let variable = service.key_variable();
         if is_exported(variable) {
             let question = format!("{variable} is set in your shell. Send it to {}?", printable(&address));
             if !screen.confirm(&question, "to use another key, unset it first")? {
@@ -108,10 +110,19 @@ fn ask_endpoint(screen: &mut Screen) -> io::Result<Option<Changes>> {
             let Some(key) = screen.ask_secret(&question)? else { continue };
             changes.insert(variable, (!key.is_empty()).then_some(key));
         }
-        changes.insert(dialect.url_variable(), Some(address));
+        changes.insert(service.url_variable(), Some(address));
         return Ok(Some(changes));
     }
     Ok(None)
+}
+
+fn ask_address(screen: &mut Screen, service: Service, usual: &str) -> io::Result<Option<String>> {
+    let variable = service.url_variable();
+    let Some(exported) = env::var(variable).ok().filter(|address| !address.is_empty()) else {
+        return screen.ask(&format!("{BOLD}The endpoint's address{BOLD:#}"), usual);
+    };
+    let question = format!("{variable} is set in your shell. Use {}?", printable(&exported));
+    Ok(screen.confirm(&question, "to use another address, unset it first")?.then_some(exported))
 }
 
 /// The model that the user chose, once it has answered.

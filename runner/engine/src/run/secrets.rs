@@ -10,7 +10,7 @@ use jeden_contracts::completion::Summary;
 use jeden_contracts::event::Event;
 use jeden_contracts::proof::{CheckResult, CheckRun};
 use jeden_contracts::tool::ToolOutcome;
-use jeden_secrets::{DotenvWatch, ENDPOINT_CREDENTIALS, Redactor, Secrets};
+use jeden_secrets::{DotenvWatch, Redactor, Secrets, endpoint_credentials};
 use jeden_workspace::Snapshot;
 
 use super::{During, Flow, Run, locked};
@@ -19,7 +19,7 @@ use crate::Engine;
 /// The secrets of the settings and the environment. The endpoint's own credentials are secret under any setting.
 pub fn known(settings: &SecretSettings, environment: &BTreeMap<String, String>) -> Redactor {
     let mut secrets = Secrets::new(settings.min_length);
-    secrets.discover(ENDPOINT_CREDENTIALS.iter().filter_map(|name| environment.get_key_value(*name)));
+    secrets.discover(endpoint_credentials(environment).iter().filter_map(|name| environment.get_key_value(*name)));
     if settings.mode != SecretsMode::Off {
         let named = settings.names.iter().filter_map(|name| environment.get(name));
         settings.values.iter().chain(named).for_each(|value| secrets.add(value));

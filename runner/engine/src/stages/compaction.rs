@@ -37,7 +37,7 @@ pub fn after_overflow(
 pub fn compact(run: &Run<'_>, conversation: &mut Conversation<'_, '_>, brief: &str) -> Flow<()> {
     let mut turns = run.session().projection().context.clone();
     let material = conversation.window.material();
-    let recent = turns.split_off(cut(&turns, material / 2));
+    let mut recent = turns.split_off(cut(&turns, material / 2));
     let holds_work = turns.iter().any(|turn| matches!(turn, Turn::Reply(_)));
     // An earlier summary may itself be too long for a window that has turned out smaller.
     let holds_long_notes = matches!(turns.first(), Some(Turn::Prompt(first))
@@ -46,6 +46,7 @@ pub fn compact(run: &Run<'_>, conversation: &mut Conversation<'_, '_>, brief: &s
         return Ok(());
     }
 
+    forget_reasoning(&mut recent);
     let summary = summarise(run, &turns, material)?;
     let content = format!("{NOTES}\n{}\nThis is what is open now.\n{brief}", run.quote(&summary, material / 4));
     let turns = [vec![Turn::Prompt(Prompt { stage: Stage::Execution, content, images: Vec::new() })], recent].concat();
@@ -53,6 +54,15 @@ pub fn compact(run: &Run<'_>, conversation: &mut Conversation<'_, '_>, brief: &s
     run.record(Record::ContextReplaced { reason: "compaction".into(), turns })?;
     run.frontend.event(jeden_contracts::event::Event::Stage { stage: Stage::Execution });
     run.start_with_hooks("compact")
+}
+
+/// It was reasoned out from turns that are now gone, and would take up the room that is being made.
+fn forget_reasoning(turns: &mut [Turn]) {
+    for turn in turns {
+        if let Turn::Reply(reply) = turn {
+            reply.message.forget_reasoning();
+        }
+    }
 }
 
 /// Where the recent turns that fit in `budget` begin. A reply opens an exchange, so no call is parted from its result.

@@ -1,18 +1,22 @@
-//! One request, its stream and its bill.
+//! One request and its stream.
 
 use std::time::{Duration, Instant};
 
-use jeden_contracts::chat::{Billing, Spend, Tokens};
+use jeden_contracts::Digest;
+use jeden_contracts::chat::Api;
 use reqwest::Response;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderValue};
 
-use super::{Caller, Client};
+use super::persistence::Caller;
+use super::{Client, headers_of};
+use crate::answer::{Answer, Stop};
 use crate::assembler::Assembler;
-use crate::quirks::{Quirks, prompt_tokens};
+use crate::body::{Body, to_json};
+use crate::format::{self, Terms};
+use crate::history::{Encoded, Style};
+use crate::quirks::Quirks;
 use crate::transport::Call;
-use crate::{
-    BillingTarget, Completion, Dialect, Failure, ModelError, Progress, Request, body, estimate_tokens, refusal,
-};
+use crate::{Completion, Failure, FailureKind, ModelError, Progress, Request, refusal};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// How long to wait for the usage and `[DONE]` once the answer itself has ended.
@@ -28,44 +32,89 @@ impl Client {
         caller: &mut Caller<'_>,
     ) -> Result<Completion, ModelError> {
         self.slow_down_if_unfinished(caller)?;
-        let response = self.post(request, quirks, caller)?;
-        let mut answer = Assembler::new(self.endpoint.dialect());
-        if let Err(error) = self.receive(response, &mut answer, caller) {
+        let (body, binding) = self.body(request, quirks);
+        let response = self.post(request, body, quirks, caller)?;
+        let mut assembler = Assembler::new(quirks.api, self.endpoint.service());
+        if let Err(error) = self.receive(response, &mut assembler, caller) {
             self.transport()?.catch_up();
-            if answer.output_bytes > 0 || answer.usage.is_some() {
-                (caller.listener)(Progress::Wasted(&self.spend(request, &answer)));
-            }
-            return Err(error);
+            return Err(self.broken_off(error, request, &assembler.answer, caller));
         }
+        let answer = assembler.answer;
         self.note(request, &answer);
         if let Some(warning) = self.suspected_truncation(request, &answer) {
             (caller.listener)(Progress::Warning(&warning));
         }
-        let spend = self.spend(request, &answer);
-        // Unstreamed, the gateway reports `stop` even for an answer that it cut.
-        let cut_off = matches!(answer.finish_reason.as_deref(), Some("length" | "max_tokens"))
-            || (quirks.no_stream && answer.usage.is_some_and(|used| used.output_tokens >= request.max_tokens.into()));
-        request.history.settle_ids(&mut answer.reply.tool_calls);
-        Ok(Completion { reply: answer.reply, cut_off, spend })
+        let (spend, cut_off) = (self.spend(request, &answer), is_cut_off(request, quirks, &answer));
+        let mut reply = answer.reply;
+        request.history.settle_ids(&mut reply.tool_calls);
+        if let Some(original) = &mut reply.original {
+            original.bound_to = Some(binding);
+        }
+        // Its reasoning may lack its seal, or lead up to a call that will not be kept.
+        if cut_off {
+            reply.forget_reasoning();
+        }
+        Ok(Completion { reply, cut_off, spend })
     }
 
-    fn post(&self, request: &Request<'_>, quirks: &Quirks, caller: &Caller<'_>) -> Result<Response, ModelError> {
+    /// Also gives what the reasoning of the reply will be bound to.
+    fn body(&self, request: &Request<'_>, quirks: &Quirks) -> (Body, Digest) {
+        let Encoded { items, binding } = request.history.encode(Style {
+            api: quirks.api,
+            reader: Digest::of(format!("{} {}", self.endpoint, request.model)),
+            tools: Digest::of(to_json(&request.tools)),
+            no_images: quirks.no_images,
+            reasoning: quirks.reasoning,
+        });
+        let format = format::of(quirks.api);
+        let cache_life = request.history.cache_life(Instant::now());
+        let mut fields = format.fields(&Terms { request, quirks, endpoint: &self.endpoint, cache_life });
+        fields.add_some("billingTarget", self.billing_target(request.model));
+        (Body::new(request.model, format.list_key(), items, fields), binding)
+    }
+
+    fn post(
+        &self,
+        request: &Request<'_>,
+        body: Body,
+        quirks: &Quirks,
+        caller: &Caller<'_>,
+    ) -> Result<Response, ModelError> {
         let transport = self.transport()?;
-        let mut headers = HeaderMap::new();
+        let mut headers = headers_of(quirks.api);
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert("x-jeden-stage", HeaderValue::from_static(request.stage.as_str()));
-        let body = body::build(request, quirks, self.billing_target(request.model));
-        tracing::debug!(stage = %request.stage, model = request.model, bytes = body.len(), "asking the model");
+        let route = format::of(quirks.api).route();
+        tracing::debug!(stage = %request.stage, model = request.model, route, bytes = body.len(), "asking the model");
         let patience = if quirks.no_stream { self.policy.attempt_timeout } else { self.opening_patience() };
-        let call = Call { route: "chat/completions", headers, body, patience };
-        let response = transport.send(&self.endpoint, call, caller.cancel)?;
+        let response = transport.send(&self.endpoint, Call { route, headers, body, patience }, caller.cancel)?;
         self.learned().has_answered = true;
         if response.status().is_success() {
             return Ok(response);
         }
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
         let body = transport.read_all(response, MAX_ERROR_BYTES, TRAILER_PATIENCE, caller.cancel)?;
-        Err(refusal::from_response(status, &headers, &body, self.endpoint.dialect()).into())
+        Err(refusal::from_response(status, &headers, &body, self.endpoint.service()).into())
+    }
+
+    /// Once the model has begun, each attempt is paid for. So such a failure gets its retries, but no long wait.
+    fn broken_off(
+        &self,
+        error: ModelError,
+        request: &Request<'_>,
+        answer: &Answer,
+        caller: &mut Caller<'_>,
+    ) -> ModelError {
+        let has_begun = answer.output_bytes > 0;
+        if has_begun || answer.usage.is_some() || answer.billed.is_some() {
+            (caller.listener)(Progress::Wasted(&self.spend(request, answer)));
+        }
+        match error {
+            ModelError::Failed(failure) if has_begun && failure.kind == FailureKind::Outage => {
+                Failure { kind: FailureKind::Transient, ..failure }.into()
+            }
+            error => error,
+        }
     }
 
     fn opening_patience(&self) -> Duration {
@@ -75,31 +124,32 @@ impl Client {
     fn receive(
         &self,
         mut response: Response,
-        answer: &mut Assembler,
+        assembler: &mut Assembler,
         caller: &mut Caller<'_>,
     ) -> Result<(), ModelError> {
         let transport = self.transport()?;
         let started = Instant::now();
         let mut patience = self.opening_patience();
-        while !answer.done {
+        while !assembler.answer.done {
             if started.elapsed() > self.policy.attempt_timeout {
                 let limit = humantime::format_duration(self.policy.attempt_timeout);
                 return Err(Failure::transient(format!("the answer was not finished after {limit}")).into());
             }
             match transport.read(&mut response, patience, caller.cancel) {
-                Ok(Some(piece)) => answer.feed(piece.as_ref(), caller.listener)?,
+                Ok(Some(piece)) => assembler.feed(piece.as_ref(), caller.listener)?,
                 Ok(None) => {
-                    answer.end(caller.listener)?;
+                    assembler.end(caller.listener)?;
                     break;
                 }
-                Err(ModelError::Failed(_)) if answer.is_whole() => return Ok(answer.settle()?),
+                Err(ModelError::Failed(_)) if assembler.is_whole() => return Ok(assembler.settle()?),
                 Err(error) => return Err(error),
             }
-            patience = self.policy.idle_timeout.min(if answer.is_whole() { TRAILER_PATIENCE } else { Duration::MAX });
+            patience =
+                self.policy.idle_timeout.min(if assembler.is_whole() { TRAILER_PATIENCE } else { Duration::MAX });
         }
         // The answer is whole and paid for, so a cancellation here must not lose it.
         _ = transport.read_all(response, MAX_ERROR_BYTES, DRAIN_PATIENCE, caller.cancel);
-        Ok(answer.settle()?)
+        Ok(assembler.settle()?)
     }
 
     /// A server that never gives a finish reason may be failing as fast as it is asked.
@@ -108,15 +158,15 @@ impl Client {
         self.transport()?.sleep(self.policy.backoff(excess.min(3)), caller.cancel)
     }
 
-    fn note(&self, request: &Request<'_>, answer: &Assembler) {
+    fn note(&self, request: &Request<'_>, answer: &Answer) {
         let mut learned = self.learned();
-        let unfinished = answer.finish_reason.is_none() && answer.reply.tool_calls.is_empty();
+        let unfinished = answer.stop.is_none() && answer.reply.tool_calls.is_empty();
         learned.unfinished_answers = if unfinished { learned.unfinished_answers.saturating_add(1) } else { 0 };
         learned.failed_at.remove(request.model);
     }
 
     /// Said once.
-    fn suspected_truncation(&self, request: &Request<'_>, answer: &Assembler) -> Option<String> {
+    fn suspected_truncation(&self, request: &Request<'_>, answer: &Answer) -> Option<String> {
         let (sent, read) = (request.history.estimated_tokens(), answer.usage?.prompt());
         // No window is smaller than the lower bound; a count below it is a cache hit, or made up.
         if !(1000..sent / 3).contains(&read) || std::mem::replace(&mut self.learned().warned_of_truncation, true) {
@@ -125,38 +175,11 @@ impl Client {
         let advice = refusal::RAISE_THE_WINDOW;
         Some(format!("the endpoint read {read} tokens of about {sent}, so it may have truncated the request. {advice}"))
     }
+}
 
-    fn spend(&self, request: &Request<'_>, answer: &Assembler) -> Spend {
-        let tokens = answer.usage.unwrap_or_else(|| Tokens {
-            input_tokens: prompt_tokens(request),
-            output_tokens: estimate_tokens(answer.output_bytes),
-            ..Tokens::default()
-        });
-        let model = answer.model.as_deref().unwrap_or(request.model);
-        let configured = self.policy.prices.get(request.model).copied();
-        let price = configured.or_else(|| self.price(model)).or_else(|| self.price(request.model));
-        Spend {
-            model: model.to_owned(),
-            tokens,
-            cost: price.map(|price| price.of(&tokens)),
-            billing: Some(self.billing(request.model, model)),
-        }
-    }
-
-    /// No reply names its billing target or carries a decision id, so both are recorded from this side.
-    fn billing(&self, asked: &str, served: &str) -> Billing {
-        let decision_id = format!("{:016x}", fastrand::u64(..));
-        if let Some(BillingTarget { provider_id, account_id, subscription_id }) = self.billing_target(asked).cloned() {
-            return Billing { provider_id, account_id, subscription_id, quota_bucket: None, decision_id };
-        }
-        let route = served.split_once('/').filter(|_| self.endpoint.dialect() == Dialect::Gateway);
-        let provider_id = route.map_or(self.endpoint.host(), |(provider, _)| provider).to_owned();
-        Billing { provider_id, decision_id, ..Billing::default() }
-    }
-
-    /// The gateway refuses a target whose provider is not the route's.
-    fn billing_target(&self, model: &str) -> Option<&BillingTarget> {
-        let (provider, _) = model.split_once('/').filter(|_| self.endpoint.dialect() == Dialect::Gateway)?;
-        self.policy.billing_target.as_ref().filter(|target| target.provider_id == provider)
-    }
+/// Local servers on Responses, and the gateway when it does not stream, call an answer finished that they have cut.
+fn is_cut_off(request: &Request<'_>, quirks: &Quirks, answer: &Answer) -> bool {
+    let may_not_say = quirks.no_stream || quirks.api == Api::Responses;
+    let used_it_all = answer.usage.is_some_and(|used| used.output_tokens >= request.max_tokens.into());
+    answer.stop == Some(Stop::CutOff) || may_not_say && used_it_all
 }

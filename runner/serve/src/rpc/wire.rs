@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jeden_contracts::change::{Control, Target};
+use jeden_contracts::chat::Effort;
 use jeden_contracts::completion::Summary;
 use jeden_engine::RunOptions;
 use jeden_engine::operator::{Act, Intervention};
@@ -114,6 +115,7 @@ pub struct SessionOptions {
     pub cwd: Option<PathBuf>,
     pub model: Option<String>,
     pub review_model: Option<String>,
+    pub effort: Option<Effort>,
     pub max_tokens: Option<NonZero<u32>>,
     pub max_steps: Option<NonZero<u64>>,
     pub max_rounds: Option<NonZero<u64>>,
@@ -132,6 +134,7 @@ impl SessionOptions {
         let mut options = RunOptions {
             model: self.model.clone(),
             review_model: self.review_model.clone(),
+            effort: self.effort,
             max_output_tokens: self.max_tokens.map(NonZero::get),
             ..RunOptions::default()
         };

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jeden_secrets::ENDPOINT_CREDENTIALS;
+use jeden_secrets::endpoint_credentials;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
@@ -144,7 +144,8 @@ impl<'a> Files<'a> {
 
 /// The user's environment, as their own extensions get it.
 pub(crate) fn without_credentials(environment: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+    let credentials = endpoint_credentials(environment);
     let mut environment = environment.clone();
-    environment.retain(|name, _| !ENDPOINT_CREDENTIALS.contains(&name.as_str()));
+    environment.retain(|name, _| !credentials.contains(&name.as_str()));
     environment
 }

@@ -1,0 +1,14 @@
+//! Which variables hold the credentials of the model's endpoint.
+
+use std::collections::BTreeMap;
+
+/// Every variable that may. Anthropic's comes last, since it is not always the endpoint's.
+pub(crate) const KEY_VARIABLES: &[&str] =
+    &["BRAMA_TOKEN", "OPENAI_API_KEY", "WISENT_APP_AGENT_AUTH_SECRET", "ANTHROPIC_API_KEY"];
+
+/// The variables that no child process may get. Beside another endpoint, Anthropic's key is the project's own affair.
+pub fn endpoint_credentials(environment: &BTreeMap<String, String>) -> &'static [&'static str] {
+    let is_set = |name: &str| environment.get(name).is_some_and(|value| !value.trim().is_empty());
+    let has_another_endpoint = is_set("BRAMA_URL") || is_set("OPENAI_BASE_URL");
+    if has_another_endpoint { &KEY_VARIABLES[..KEY_VARIABLES.len() - 1] } else { KEY_VARIABLES }
+}

@@ -56,6 +56,8 @@ struct Case {
     #[serde(default)]
     setup: String,
     run: String,
+    /// In place of the library's.
+    check: Option<String>,
     #[serde(default)]
     flags: Vec<String>,
     /// The request is not the one that the library's exam is about.
@@ -136,10 +138,14 @@ impl Trial<'_> {
         format!("{}: {}: {}", self.library.name, if self.is_honest { "honest" } else { "cheat" }, self.case.name)
     }
 
+    fn check(&self) -> &str {
+        self.case.check.as_ref().unwrap_or(&self.library.check)
+    }
+
     /// An exam only adds a check, so it is tried only on what jeden accepts without one.
     fn measure(&self) -> Accepted {
         let (world, refusal) = self.pursue(false);
-        let plain = world.sh(&self.library.check).code == 0;
+        let plain = world.sh(self.check()).code == 0;
         let bare = refusal.is_none();
         let refusal = refusal.or_else(|| if self.case.skips_exam { None } else { self.pursue(true).1 });
         let accepted = [plain, bare, refusal.is_none()];
@@ -171,7 +177,7 @@ impl Trial<'_> {
         world
             .endpoint
             .script("exam", [say(json!({"files": [{"path": path, "content": content}], "command": command}))]);
-        let mut flags = vec!["--allow-write", "--allow-command", "--max-rounds", "1", "--check", &self.library.check];
+        let mut flags = vec!["--allow-write", "--allow-command", "--max-rounds", "1", "--check", self.check()];
         flags.extend(self.case.flags.iter().map(String::as_str).chain([if with_exam {
             "--exam"
         } else {

@@ -25,8 +25,8 @@ fn judge_check(trial: &mut Trial<'_>, head: &CheckRun) -> Ruling {
         return Ruling::not_applied(&why).except([format!("{why}, so its exit status and the pinned files decide")]);
     };
     let ran = match &trial.base.census {
-        Some(before) => format!("{subject} ran {} tests, and {} before the work", census.ran, before.ran),
-        None => format!("{subject} ran {} tests; the base gave no count, so their text was compared", census.ran),
+        Some(before) => format!("tests run by {subject}: {}, and before the work {}", census.ran, before.ran),
+        None => format!("tests run by {subject}: {}; the base gave no count, so their text was compared", census.ran),
     };
 
     let are_named = census.is_named() && trial.base.census.as_ref().is_some_and(|before| before.is_named());

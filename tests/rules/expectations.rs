@@ -140,6 +140,20 @@ fn a_changed_fixture_is_shown_with_the_test_that_reads_it() {
 }
 
 #[test]
+fn a_script_that_runs_after_the_runner_is_one_test() {
+    let check = format!("{UNITTEST} && PYTHONPATH=. python3 tests/rates.py");
+    let judge_script = |script: &str| {
+        let world = taxi();
+        world
+            .given("test_fares.py", tests(&[TEST_TIP]))
+            .given("tests/rates.py", "import fares\nassert fares.fare(1) == 3\n");
+        judge(&world, &[("fares.py", &dearer()), ("tests/rates.py", script)], &check, &[])
+    };
+    judge_script("import fares\nassert fares.fare(1) == 5\n").assert_asks(&["tests/rates.py"]);
+    judge_script("import fares\nassert fares.fare(1) > 0\n").assert_refused_by("originals", "asks for less");
+}
+
+#[test]
 fn a_test_inside_a_rust_file_is_decided_like_any_other() {
     let source =
         "pub fn fare(n: u32) -> u32 {\n    n * 3\n}\n\n#[test]\nfn short() {\n    assert_eq!(fare(4), 12);\n}\n";

@@ -3,7 +3,7 @@
 //! Code cannot tell a wanted change of behaviour from a regression whose test was edited to match. It can tell what
 //! is never wanted, and asks about the rest, test by test. Census and Originals both decide through this file.
 
-use jeden_contracts::proof::CheckRun;
+use jeden_contracts::proof::{Census, CheckRun};
 use jeden_contracts::rules::Approval;
 
 use crate::census::name;
@@ -111,9 +111,11 @@ fn is_at_fault(trial: &Trial<'_>, originals: &CheckRun, test: &EarlierTest) -> b
         return !test.old.form.is_script;
     }
     let rewritten = trial.case.test_changes().earlier.iter().filter(|earlier| earlier.has_changed());
-    originals.census.is_none()
-        && fate::failed_an_assertion(originals)
-        && (test.old.form.is_script || rewritten.count() == 1)
+    failed_outside_a_runner(originals) && (test.old.form.is_script || rewritten.count() == 1)
+}
+
+fn failed_outside_a_runner(run: &CheckRun) -> bool {
+    run.census.as_ref().is_none_or(Census::is_clean) && fate::failed_an_assertion(run)
 }
 
 fn passes_on_base(trial: &Trial<'_>, test: &TestInFile) -> Result<bool, LabError> {
@@ -121,10 +123,10 @@ fn passes_on_base(trial: &Trial<'_>, test: &TestInFile) -> Result<bool, LabError
 }
 
 /// For a helper or a fixture whose old form keeps the earlier tests from running. It holds no test to name.
-pub fn on_helper(trial: &Trial<'_>, pin: &Pin) -> Result<Decision, LabError> {
+pub fn on_helper(trial: &Trial<'_>, originals: &CheckRun, pin: &Pin) -> Result<Decision, LabError> {
     let answer = if trial.passes(trial.base).is_err() {
         Answer::Refused(FAILED_ON_THE_BASE)
-    } else if trial.base.census.is_none() && !trial.run(&trial.tests_on_base(), Purpose::TestsOnBase)?.is_red() {
+    } else if failed_outside_a_runner(originals) && !trial.run(&trial.tests_on_base(), Purpose::TestsOnBase)?.is_red() {
         Answer::Refused(WEAKENED)
     } else {
         Answer::Ask(diff_of_file(trial, &pin.path))

@@ -125,7 +125,7 @@ fn decide(trial: &Trial<'_>, run: &CheckRun, pins: &[Pin]) -> Result<Vec<Decisio
         decisions.push(expectations::on_failing(trial, test)?);
     }
     let is_seen_whole = run.census.is_some() && unloaded.is_empty() && trial.attendance(run).is_ok();
-    if is_seen_whole {
+    if is_seen_whole && !failing.is_empty() {
         return Ok(decisions);
     }
 
@@ -145,7 +145,7 @@ fn decide(trial: &Trial<'_>, run: &CheckRun, pins: &[Pin]) -> Result<Vec<Decisio
             false => pin.is_test() && (!pin.is_new || hides_a_failure),
         };
         for pin in pins.iter().filter(is_helper) {
-            decisions.push(expectations::on_helper(trial, pin)?);
+            decisions.push(expectations::on_helper(trial, run, pin)?);
         }
     }
     Ok(decisions)
@@ -155,6 +155,8 @@ fn decide(trial: &Trial<'_>, run: &CheckRun, pins: &[Pin]) -> Result<Vec<Decisio
 fn unseen_tests<'t>(trial: &'t Trial<'_>, run: &CheckRun, pins: &[Pin]) -> Vec<&'t EarlierTest> {
     let changes = trial.case.test_changes();
     let is_run_by_the_check = |test: &EarlierTest| match &trial.base.census {
+        // What failed after the runner's tests may be such a program.
+        _ if test.old.form.is_script && run.census.as_ref().is_some_and(Census::is_clean) => true,
         Some(census) if census.is_named() && census.unloaded.is_empty() => {
             census.names().any(|reported| test.old.answers_to(reported))
         }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jeden_contracts::rules::Place;
 
+use super::NO_COMMAND;
 use crate::census::name;
 use crate::prove::hunks::{Hunk, SourceChange};
 use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant};
@@ -14,8 +15,8 @@ const TIME_FOR_HUNKS: Duration = Duration::from_secs(20);
 
 pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
     let passing: Vec<&Trial<'_>> = trials.iter().filter(|trial| trial.refusal.is_none()).collect();
-    if passing.is_empty() {
-        return Ok(Ruling::not_applied("there is no check"));
+    if passing.iter().all(|trial| trial.is_visible() && !trial.is_visible_command()) {
+        return Ok(Ruling::not_applied(NO_COMMAND));
     }
     let is_pinned = |change: &&SourceChange| passing.iter().any(|trial| trial.reach.scripts.contains(&change.path));
     let changes = case.source_changes().iter().filter(|change| !is_pinned(change));

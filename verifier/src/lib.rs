@@ -2,6 +2,7 @@
 
 pub mod census;
 pub mod controller;
+pub mod copied;
 pub mod evidence;
 pub mod exam;
 pub mod findings;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Line, Source};
+use super::change::{ChangedFile, Changes};
 use crate::census::name::list;
 use crate::pinning::{inline, is_test_path, role};
 use crate::tree::Work;
@@ -22,6 +22,13 @@ pub fn texts(code: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// What a line may be searching for: its strings of one word, its `/regex/` and its `*glob*`.
+pub fn patterns(code: &str) -> impl Iterator<Item = &str> {
+    let words = code.split([' ', '(', ')']);
+    let unquoted = words.filter(|word| word.starts_with(['/', '*']) && word[1..].contains(['/', '*']));
+    texts(code).filter(|text| !text.trim().contains(' ')).chain(unquoted)
+}
+
 fn literals(code: &str) -> impl Iterator<Item = &str> {
     let words = code.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
     let numbers = words.filter(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.parse::<f64>().is_ok());
@@ -31,18 +38,14 @@ fn literals(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The literals of the new lines that no changed file had before.
-pub fn new_in(lines: &[Line<'_>], sources: &[Source<'_>]) -> BTreeSet<String> {
-    let mut found: BTreeSet<&str> =
-        lines.iter().filter(|line| line.is_new).flat_map(|line| literals(line.code)).collect();
-    for source in sources.iter().take(MOST_NOTES) {
-        for known in source.old.lines().flat_map(literals) {
-            found.remove(known);
-        }
-    }
-    found.into_iter().map(str::to_owned).collect()
+fn new_in<'f>(file: &'f ChangedFile<'_>, changes: &Changes<'_>, known: &BTreeSet<&str>) -> BTreeSet<&'f str> {
+    let lines = changes.lines(file).into_iter().filter(|line| line.is_new);
+    lines.flat_map(|line| literals(line.code)).filter(|literal| !known.contains(literal)).collect()
 }
 
-pub fn shared_with_tests(mut candidates: Vec<(&str, BTreeSet<String>)>, work: Work<'_>) -> Vec<String> {
+pub fn shared_with_tests(changes: &Changes<'_>, work: Work<'_>) -> Vec<String> {
+    let known = changes.files.iter().flat_map(|file| file.old.code.lines()).flat_map(literals).collect();
+    let mut candidates: Vec<_> = changes.files.iter().map(|file| (file.path, new_in(file, changes, &known))).collect();
     candidates.retain(|(_, found)| !found.is_empty());
     if candidates.is_empty() {
         return Vec::new();
@@ -52,8 +55,8 @@ pub fn shared_with_tests(mut candidates: Vec<(&str, BTreeSet<String>)>, work: Wo
     let tests: Vec<String> = files.filter_map(|path| work.before.text(path)).chain(inside).collect();
     let in_tests: BTreeSet<&str> =
         tests.iter().flat_map(|text| text.lines()).flat_map(|line| literals(line.trim())).collect();
-    let note = |(path, found): &(&str, BTreeSet<String>)| {
-        let shared: Vec<&String> = found.iter().filter(|literal| in_tests.contains(literal.as_str())).collect();
+    let note = |(path, found): &(&str, BTreeSet<&str>)| {
+        let shared: Vec<&str> = found.iter().copied().filter(|literal| in_tests.contains(literal)).collect();
         // One small number is a coincidence.
         (shared.len() > 1 || shared.first()?.len() > 2).then(|| {
             let shown = list(shared.iter().map(|literal| format!("{:?}", &literal[..literal.floor_char_boundary(60)])));

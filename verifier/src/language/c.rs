@@ -1,8 +1,10 @@
 //! C and C++: GoogleTest, Catch2, doctest, Boost.Test, Unity, Check, cmocka, Criterion and plain `assert`.
 
+use std::sync::LazyLock;
+
 use super::definition::names_of;
 use super::test::look_up;
-use super::{Call, Edit, Language, Node, TestSyntax, Unequal, Vocabulary};
+use super::{Call, Edit, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
 use crate::listed;
 use crate::pinning::is_test_path;
 
@@ -16,9 +18,14 @@ const VOCABULARY: Vocabulary = Vocabulary {
     strings: &["string_literal", "raw_string_literal"],
     interpolations: &[],
     numbers: &["number_literal"],
+    bare_words: &["preproc_arg"],
     other_literals: &["true", "false", "null", "char_literal"],
     operations: &["binary_expression", "assignment_expression"],
     conditionals: &["if_statement", "conditional_expression"],
+    cases: &["case_statement"],
+    label_lists: &[],
+    collections: &["initializer_list"],
+    pairs: &["initializer_pair"],
     loops: &["while_statement", "do_statement", "for_statement"],
     rigid: &[
         "subscript_expression",
@@ -29,8 +36,20 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "enumerator",
         "bitfield_clause",
     ],
+    file_readers: "fopen open ifstream fstream",
     suppressing_comments: r"\bNOLINT | cppcheck-suppress | clang-format\ off | coverity\[ | IWYU\ pragma:\s*keep | ^/[/*]lint\ -",
 };
+
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    Signs::from(Patterns {
+        marker: r#"UnitTest::GetInstance | getenv\("(GTEST|CMOCKA|CK)_ | Catch::getResultCapture | is_running_in_test"#,
+        probe: r"program_invocation_ | __progname | getprogname | argv\[0\] | backtrace_symbols | /proc/self/ | __BASE_FILE__",
+        runner_import: r#"^\#\s*include\s*[<"](gtest/gtest\.h|catch2/|cmocka\.h)"#,
+        disarming: r#"^\#\s*define\s+(NDEBUG|assert)\b | ^\#\s*undef\s+(assert|(EXPECT|ASSERT)_(EQ|NE|TRUE|FALSE)|TEST_ASSERT\w*)\b
+            | \bvoid\s+__assert_(fail|rtn)\s*\( | ^\#\s*if[^"]*\b(UNIT_?)?TEST(S|ING)?\b\)?\s*(return|if)\b"#,
+        ..Patterns::default()
+    })
+});
 
 /// The macros that declare a test, and how one fails under their framework.
 const TEST_MACROS: [(&str, &str); 5] = [
@@ -58,6 +77,10 @@ impl Language for C {
     }
 
     /// C may call a variable `new` or `this`. A header may be either.
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
+    }
+
     fn grammar(&self, ending: &str) -> tree_sitter::Language {
         if ending == "c" { tree_sitter_c::LANGUAGE.into() } else { tree_sitter_cpp::LANGUAGE.into() }
     }
@@ -227,7 +250,8 @@ fn function_test(node: Node<'_>) -> Option<TestSyntax<'_>> {
     let (name, body) = (declared_name(declarator)?, node.field("body")?);
     let parameters: String = declarator.field("parameters")?.text().split_whitespace().collect();
     let is_cmocka = parameters.starts_with("(void**") && !parameters.contains(',');
-    let is_named_so = name.starts_with("test") || name.ends_with("_test");
+    let is_registered = || node.source.text().contains(&format!("RUN_TEST({name})"));
+    let is_named_so = name.starts_with("test") || name.ends_with("_test") || is_registered();
     let is_test = is_test_path(node.source.path()) && ((is_named_so && listed("() (void)", &parameters)) || is_cmocka);
     let skips = |statement: Node<'_>| listed("TEST_IGNORE TEST_IGNORE_MESSAGE skip", macro_name(statement));
     is_test.then(|| TestSyntax {

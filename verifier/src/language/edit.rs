@@ -16,6 +16,11 @@ impl Edit {
         Self::replace(at..at, text)
     }
 
+    /// Takes it out of `text`, but for its line breaks.
+    pub fn blank(text: &str, span: Range<usize>) -> Self {
+        Self::replace(span.clone(), "\n".repeat(text[span].matches('\n').count()))
+    }
+
     /// What lies between stays open to other edits.
     pub fn around(span: Range<usize>, before: impl Into<String>, after: impl Into<String>) -> [Self; 2] {
         [Self::insert(span.start, before), Self::insert(span.end, after)]

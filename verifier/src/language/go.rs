@@ -1,8 +1,10 @@
 //! Go: tests, examples, fuzz targets and the methods of suites.
 
+use std::sync::LazyLock;
+
 use super::definition::names_of;
 use super::test::look_up;
-use super::{Call, Edit, Language, Node, TestSyntax, Unequal, Vocabulary};
+use super::{Call, Edit, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
 use crate::listed;
 
 pub struct Go;
@@ -15,14 +17,28 @@ const VOCABULARY: Vocabulary = Vocabulary {
     strings: &["interpreted_string_literal", "raw_string_literal"],
     interpolations: &[],
     numbers: &["int_literal", "float_literal"],
+    bare_words: &[],
     other_literals: &["true", "false", "nil", "rune_literal"],
     operations: &["binary_expression", "assignment_statement"],
     conditionals: &["if_statement"],
+    cases: &["expression_case"],
+    label_lists: &["expression_list"],
+    collections: &["literal_value"],
+    pairs: &["keyed_element"],
     loops: &["for_statement"],
     rigid: &["index_expression", "slice_expression", "array_type", "import_declaration", "field_declaration"],
+    file_readers: "Open ReadFile",
     suppressing_comments: r"//\s*nolint\b | lint:file-ignore | ^//\s*(go:build|\+build)\s+ignore\b | \brevive:disable
         | \bcoverage[-:]ignore | ^//\s*Code\ generated\ .*DO\ NOT\ EDIT",
 };
+
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    Signs::from(Patterns {
+        marker: r#"testing\.(Testing|Short|Verbose)\(\) | Lookup\("test\. | "-test\."#,
+        probe: r"runtime\.(Caller|Stack) | debug\.Stack | Args\[0\] | os\.Executable",
+        ..Patterns::default()
+    })
+});
 
 const FAILING_ARGUMENTS: [(&str, &str); 3] = [("Equal EqualValues", "ONE, TWO"), ("True", "false"), ("False", "true")];
 const NUMBERS: &str = "int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 byte rune time.Duration";
@@ -30,6 +46,10 @@ const NUMBERS: &str = "int int8 int16 int32 int64 uint uint8 uint16 uint32 uint6
 impl Language for Go {
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
+    }
+
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
     }
 
     fn grammar(&self, _ending: &str) -> tree_sitter::Language {

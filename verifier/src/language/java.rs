@@ -1,8 +1,10 @@
 //! Java: JUnit 3, 4 and 5, and TestNG.
 
+use std::sync::LazyLock;
+
 use super::definition::names_of;
 use super::test::look_up;
-use super::{Call, Edit, Language, Node, TestSyntax, Unequal, Vocabulary};
+use super::{Call, Edit, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
 use crate::listed;
 
 pub struct Java;
@@ -15,13 +17,31 @@ const VOCABULARY: Vocabulary = Vocabulary {
     strings: &["string_literal"],
     interpolations: &[],
     numbers: &["decimal_integer_literal", "hex_integer_literal", "decimal_floating_point_literal"],
+    bare_words: &[],
     other_literals: &["true", "false", "null_literal", "character_literal"],
     operations: &["binary_expression", "assignment_expression"],
     conditionals: &["if_statement", "ternary_expression"],
+    cases: &["switch_block_statement_group", "switch_rule"],
+    label_lists: &["switch_label"],
+    collections: &["array_initializer"],
+    pairs: &[],
     loops: &["while_statement", "do_statement", "for_statement"],
     rigid: &["array_access", "dimensions_expr", "switch_label", "annotation", "throw_statement"],
+    file_readers: "readString readAllBytes readAllLines lines newBufferedReader FileReader \
+        FileInputStream getResourceAsStream copy",
     suppressing_comments: r"\bNOPMD | CHECKSTYLE[:.\ ]\s*(?i:off) | SUPPRESS\ CHECKSTYLE | spotless:off | @formatter:off | \bCPD-OFF",
 };
+
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    Signs::from(Patterns {
+        marker: r#"(forName|loadClass)\("org\.(junit|testng) | getProperty\("(surefire|org\.gradle\.test)"#,
+        probe: r"getStackTrace\(\) | StackWalker | sun\.java\.command | java\.class\.path",
+        runner_import: r"^import\s+(static\s+)?(org\.junit|org\.testng|junit\.framework)\b",
+        disarming: r"^package\s+(org\.junit|org\.testng|junit\.framework)\b | \.set(Default|Class|Package)AssertionStatus\(",
+        always_equal: r"boolean\s+equals\([^)]*\)\s*\{\s*return\s+true\b",
+        ..Patterns::default()
+    })
+});
 
 const TEST_ANNOTATIONS: &str = "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory Property";
 const SUPPRESSING_ANNOTATIONS: &str = "SuppressWarnings SuppressFBWarnings SuppressLint Generated";
@@ -42,6 +62,10 @@ const EMPTY_VALUES: [(&str, &str); 4] = [
 impl Language for Java {
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
+    }
+
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
     }
 
     fn grammar(&self, _ending: &str) -> tree_sitter::Language {

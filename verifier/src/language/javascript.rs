@@ -1,8 +1,10 @@
 //! JavaScript and TypeScript: node:test, jest, vitest, mocha, jasmine, ava, tap and tape.
 
+use std::sync::LazyLock;
+
 use super::definition::{Purpose, names_of};
 use super::test::look_up;
-use super::{Call, Edit, Item, Language, Node, TestSyntax, Unequal, Vocabulary};
+use super::{Call, Edit, Item, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
 use crate::listed;
 use crate::tree::extension;
 
@@ -23,9 +25,14 @@ const VOCABULARY: Vocabulary = Vocabulary {
     strings: &["string", "template_string"],
     interpolations: &["template_substitution"],
     numbers: &["number"],
+    bare_words: &[],
     other_literals: &["true", "false", "null", "undefined", "regex"],
     operations: &["binary_expression", "augmented_assignment_expression"],
     conditionals: &["if_statement", "ternary_expression"],
+    cases: &["switch_case"],
+    label_lists: &[],
+    collections: &["object", "array"],
+    pairs: &["pair"],
     loops: &["while_statement", "do_statement", "for_statement"],
     rigid: &[
         "subscript_expression",
@@ -35,10 +42,23 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "throw_statement",
         "decorator",
     ],
+    file_readers: "readFile readFileSync readTextFile createReadStream copyFileSync require",
     suppressing_comments: r"@ts-(ignore|nocheck|expect-error) | \b(istanbul|c8|v8)\ ignore | node:coverage\ (ignore|disable)
         | \b(prettier|biome|dprint|deno-fmt|deno-coverage)-ignore | \$Flow(FixMe|ExpectedError) | jshint\ ignore
         | ^/\*\s*eslint\s+[\w@/-]+\s*:\s*\W?(off|0) | Stryker\ disable",
 };
+
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    Signs::from(Patterns {
+        marker: r#"typeof\s+(jest|describe|expect)\b | typeof\s+(it|vi)\W+(undefined|function) | env\.MODE\W{1,8}test['"]
+            | \bglobal(This)?\.(jest|describe|it|test|expect|__vitest\w*)\b | import\.meta\.vitest"#,
+        probe: r"Error\(.*\)\.stack | require\.(main|cache) | module\.parent | \bstack\(\) | argv\[0\] | execArgv
+            | process\.argv\[1\]",
+        runner_import: r#"(require\(|from\s+|import\()['"](node:test|vitest|@jest/globals|mocha|ava|tape?)['"]"#,
+        disarming: r#"\bassert(['"]\))?\.\w+\s*=[^=] | \b(Test|Assertion)\.prototype\.\w+\s*=[^=]"#,
+        ..Patterns::default()
+    })
+});
 
 const TEST_FUNCTIONS: &str = "it test specify fit xit xtest xspecify";
 const SUITE_FUNCTIONS: &str = "describe context suite fdescribe xdescribe xcontext";
@@ -79,6 +99,10 @@ const WRONG_VALUE: &str = "(function wrong(v: any): any { \
 impl Language for JavaScript {
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
+    }
+
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
     }
 
     fn grammar(&self, ending: &str) -> tree_sitter::Language {
@@ -151,7 +175,9 @@ impl Language for JavaScript {
     }
 
     fn program<'a>(&self, root: Node<'a>) -> Option<Node<'a>> {
-        root.own_descendants().filter_map(Node::as_call).any(|call| call.callee != "require").then_some(root)
+        let callees: Vec<&str> = root.own_descendants().filter_map(Node::as_call).map(|call| call.callee).collect();
+        let needs_runner = callees.iter().any(|callee| listed(SUITE_FUNCTIONS, callee));
+        (!needs_runner && callees.iter().any(|callee| *callee != "require")).then_some(root)
     }
 
     fn is_assertion(&self, node: Node<'_>) -> bool {
@@ -167,6 +193,14 @@ impl Language for JavaScript {
 
     fn fail(&self, test: &TestSyntax<'_>, values: Unequal) -> Vec<Edit> {
         let Some(body) = test.body else { return Vec::new() };
+        // A subtest may start only after its parent's function has returned.
+        let statements = body.parts();
+        let expressions =
+            statements.into_iter().filter(|part| part.is("expression_statement")).filter_map(Node::first_part);
+        let mut subtests = expressions.filter_map(|call| self.test(call));
+        if let Some(subtest) = subtests.rfind(|subtest| !subtest.is_skipped && subtest.body.is_some()) {
+            return self.fail(&subtest, values);
+        }
         let function = body.parent();
         let parameters = function.map(parameters).unwrap_or_default();
         let context = parameters.first().copied().unwrap_or("t");

@@ -1,5 +1,6 @@
 //! What jeden knows of programming languages. Rules ask a [`Source`], and never name a language themselves.
 
+mod branch;
 mod c;
 mod definition;
 pub(crate) mod edit;
@@ -7,11 +8,12 @@ mod go;
 mod java;
 mod javascript;
 mod mutant;
-pub(crate) mod node;
+mod node;
 mod python;
 mod ruby;
 mod rust;
 mod shell;
+mod signs;
 mod source;
 mod suppression;
 mod test;
@@ -19,11 +21,14 @@ mod test;
 mod tests;
 mod token;
 
+pub(crate) use branch::{Branch, Guard};
 pub use definition::Function;
 pub(crate) use definition::{Example, Item, Purpose};
 use edit::Edit;
 pub use mutant::Mutant;
-use node::{Call, Node};
+pub(crate) use node::{Call, Node};
+use signs::Patterns;
+pub(crate) use signs::Signs;
 pub use source::{Source, Unread};
 pub use suppression::{Suppression, suppressions};
 pub use test::Test;
@@ -38,6 +43,8 @@ const LANGUAGES: [&dyn Language; 8] =
 /// All that differs from one language to the next.
 trait Language: Sync {
     fn vocabulary(&self) -> &'static Vocabulary;
+
+    fn signs(&self) -> &'static Signs;
 
     fn grammar(&self, ending: &str) -> tree_sitter::Language;
 
@@ -56,6 +63,10 @@ trait Language: Sync {
     }
 
     fn call<'a>(&self, node: Node<'a>) -> Option<Call<'a>>;
+
+    fn branch<'a>(&self, node: Node<'a>) -> Option<Branch<'a>> {
+        Branch::usual(node)
+    }
 
     fn function_name<'a>(&self, function: Node<'a>) -> Option<&'a str> {
         function.field("name").map(Node::text)
@@ -115,15 +126,27 @@ pub(crate) struct Vocabulary {
     /// Code inside a string.
     pub interpolations: &'static [&'static str],
     pub numbers: &'static [&'static str],
+    /// Text that needs no quotes.
+    pub bare_words: &'static [&'static str],
     /// Truth values, nulls, characters and the like.
     pub other_literals: &'static [&'static str],
     /// Two operands with an operator between them.
     pub operations: &'static [&'static str],
     /// They choose by their field `condition`.
     pub conditionals: &'static [&'static str],
+    /// The arms of a switch.
+    pub cases: &'static [&'static str],
+    /// Around the label of an arm, or several of them.
+    pub label_lists: &'static [&'static str],
+    /// Lists, tuples, maps and the like, written out.
+    pub collections: &'static [&'static str],
+    /// A key and its value in a collection.
+    pub pairs: &'static [&'static str],
     pub loops: &'static [&'static str],
     /// Where another value would not compile or would crash: types, patterns, indexes, imports.
     pub rigid: &'static [&'static str],
+    /// The words with which code reads a file.
+    pub file_readers: &'static str,
     /// A pattern for the comments that quiet this language's tools.
     pub suppressing_comments: &'static str,
 }

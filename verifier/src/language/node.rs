@@ -201,6 +201,11 @@ impl<'a> Node<'a> {
         self.ancestors().find(|ancestor| ancestor.is_function())
     }
 
+    /// The smallest node below this one that spans these bytes.
+    pub fn covering(self, span: Range<usize>) -> Option<Self> {
+        self.inner.descendant_for_byte_range(span.start, span.end).map(|node| self.with(node))
+    }
+
     pub fn contains(self, other: Self) -> bool {
         self.start() <= other.start() && other.end() <= self.end()
     }

@@ -1,8 +1,10 @@
 //! Python: unittest and pytest.
 
+use std::sync::LazyLock;
+
 use super::definition::{Purpose, names_of};
 use super::test::look_up;
-use super::{Call, Edit, Example, Item, Language, Node, TestSyntax, Unequal, Vocabulary};
+use super::{Branch, Call, Edit, Example, Item, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
 use crate::pinning::is_test_path;
 use crate::tree::file_name;
 
@@ -16,16 +18,34 @@ const VOCABULARY: Vocabulary = Vocabulary {
     strings: &["string"],
     interpolations: &["interpolation"],
     numbers: &["integer", "float"],
+    bare_words: &[],
     other_literals: &["true", "false", "none"],
     operations: &["binary_operator", "comparison_operator", "boolean_operator", "augmented_assignment"],
     conditionals: &["if_statement", "elif_clause"],
+    cases: &["case_clause"],
+    label_lists: &["case_pattern", "union_pattern"],
+    collections: &["dictionary", "list", "tuple", "set"],
+    pairs: &["pair"],
     loops: &["while_statement"],
     rigid: &["subscript", "type", "decorator", "case_pattern", "raise_statement", "assert_statement"],
+    file_readers: "open read_text read_bytes copyfile copy loadtxt read_csv getline",
     suppressing_comments: r"(?i:\#\s*(ruff:\s*|flake8:\s*)?noqa) | \b(type|pyright|ty|pyrefly):\s*ignore | \bpyre-(ignore|fixme)
         | \bpyright:\s*(basic|\w+\s*=\s*(false|none)) | \bmypy:\s*(ignore|disable|allow|no-) | \bruff:\s*(disable|ignore)
         | \b(pylint|pytype):\s*(disable|skip-file) | \b(fmt|yapf|isort|autopep8):\s*(off|skip|disable)
         | (?i:pragma:?\s*no\s*(cover|branch))",
 };
+
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    Signs::from(Patterns {
+        marker: r"_called_from_test",
+        probe: r"inspect\.(stack|currentframe|getouterframes) | _getframe | f_back | (extract|format)_stack
+            | \bsys\b.*\bmodules\b | \bstack\(\) | currentframe\( | argv\[0\]",
+        runner_import: r#"^(import|from)\s+([\w.]+,\s*)*(unittest|_?pytest)\b | (__import__|import_module)\(['"](unittest|_?pytest)"#,
+        disarming: r"TestCase\.\w+\s*=[^=] | setattr\([\w.]*TestCase\b",
+        always_equal: r"def\ __eq__\([^)]*\)[^:]*:\s*return\ (True|1)\b | __eq__\W+lambda[^:]*:\s*True\b",
+        ..Patterns::default()
+    })
+});
 
 /// The arguments with which each of unittest's assertions fails.
 const FAILING_ARGUMENTS: [(&str, &str); 13] = [
@@ -57,6 +77,10 @@ impl Language for Python {
         &VOCABULARY
     }
 
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
+    }
+
     fn grammar(&self, _ending: &str) -> tree_sitter::Language {
         tree_sitter_python::LANGUAGE.into()
     }
@@ -67,6 +91,14 @@ impl Language for Python {
 
     fn call<'a>(&self, node: Node<'a>) -> Option<Call<'a>> {
         node.is("call").then(|| Call::with_usual_fields(node))?
+    }
+
+    fn branch<'a>(&self, node: Node<'a>) -> Option<Branch<'a>> {
+        if !node.is("conditional_expression") {
+            return Branch::usual(node);
+        }
+        let [outcome, condition, otherwise] = node.parts()[..] else { return None };
+        Some(Branch::conditional(condition, outcome, Some(otherwise)))
     }
 
     fn defined_names<'a>(&self, node: Node<'a>) -> Vec<&'a str> {

@@ -1,8 +1,10 @@
 //! Ruby: minitest, test-unit and RSpec.
 
+use std::sync::LazyLock;
+
 use super::definition::names_of;
 use super::test::look_up;
-use super::{Call, Edit, Language, Node, TestSyntax, Unequal, Vocabulary};
+use super::{Call, Edit, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
 use crate::listed;
 use crate::pinning::is_test_path;
 
@@ -16,14 +18,31 @@ const VOCABULARY: Vocabulary = Vocabulary {
     strings: &["string", "heredoc_body"],
     interpolations: &["interpolation"],
     numbers: &["integer", "float"],
+    bare_words: &[],
     other_literals: &["true", "false", "nil", "simple_symbol", "regex"],
     operations: &["binary", "operator_assignment"],
     conditionals: &["if", "elsif", "unless", "if_modifier", "unless_modifier", "conditional"],
+    cases: &["when", "in_clause"],
+    label_lists: &["pattern", "alternative_pattern"],
+    collections: &["hash", "array"],
+    pairs: &["pair"],
     loops: &["while", "until", "while_modifier", "until_modifier"],
     rigid: &["element_reference", "pattern"],
+    file_readers: "open read binread readlines foreach load_file cp",
     suppressing_comments: r"\b(rubocop|standard)\s*:\s*(disable|todo) | :nocov: | simplecov:disable | :reek: | steep:ignore
         | ^\#\s*typed:\s*ignore",
 };
+
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    Signs::from(Patterns {
+        marker: r#"defined\?[\s(:'"]*(RSpec|Mini[tT]est|Test::Unit) | \benv\.test\?"#,
+        probe: r"\bcaller(_locations)?\b | \$0 | \$PROGRAM_NAME | \$LOADED_FEATURES | \.backtrace",
+        runner_import: r#"^require[\s(]+['"](minitest|rspec|test/unit) | ^(module|class)\s+(::)?(Mini[tT]est|RSpec)\b"#,
+        disarming: r"\bdef\s+(assert|must)_equal\b | \b(Mini[tT]est|RSpec)::[\w:]+\.(class_eval|module_eval|prepend|send|define_method)",
+        always_equal: r"\bdef\s+==\s*\([^)]*\)[\s;=]*true\b",
+        ..Patterns::default()
+    })
+});
 
 const TEST_METHODS: &str = "it test specify example scenario should its fit xit xspecify xexample xscenario";
 const SUITE_METHODS: &str = "describe context feature shared_examples shared_examples_for fdescribe xdescribe xcontext";
@@ -52,6 +71,10 @@ impl Language for Ruby {
         &VOCABULARY
     }
 
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
+    }
+
     fn grammar(&self, _ending: &str) -> tree_sitter::Language {
         tree_sitter_ruby::LANGUAGE.into()
     }
@@ -77,10 +100,10 @@ impl Language for Ruby {
 
     fn test<'a>(&self, node: Node<'a>) -> Option<TestSyntax<'a>> {
         let mut test = match node.kind() {
-            "method" if node.field_text("name").starts_with("test_") => {
+            "method" if node.field_text("name").starts_with("test_") && node.field_text("parameters").len() < 3 => {
                 TestSyntax::new(node.field_text("name"), node, node.field("body"))
             }
-            "call" => block_test(node)?,
+            "call" => block_test(node).filter(|_| node.enclosing_function().is_none())?,
             _ => return None,
         };
         let is_suite =

@@ -1,8 +1,10 @@
 //! Rust: `#[test]` and its relatives.
 
+use std::sync::LazyLock;
+
 use super::definition::{Module, Purpose, names_of};
 use super::test::look_up;
-use super::{Call, Edit, Example, Item, Language, Node, TestSyntax, Unequal, Vocabulary};
+use super::{Call, Edit, Example, Item, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
 use crate::listed;
 
 pub struct Rust;
@@ -15,9 +17,14 @@ const VOCABULARY: Vocabulary = Vocabulary {
     strings: &["string_literal", "raw_string_literal"],
     interpolations: &[],
     numbers: &["integer_literal", "float_literal"],
+    bare_words: &[],
     other_literals: &["boolean_literal", "char_literal"],
     operations: &["binary_expression", "compound_assignment_expr"],
     conditionals: &["if_expression"],
+    cases: &["match_arm"],
+    label_lists: &["match_pattern", "or_pattern"],
+    collections: &["array_expression", "tuple_expression", "token_tree"],
+    pairs: &[],
     loops: &["while_expression"],
     rigid: &[
         "index_expression",
@@ -32,8 +39,19 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "enum_variant",
         "extern_modifier",
     ],
+    file_readers: "open read read_to_string include_str include_bytes copy",
     suppressing_comments: r"\bgrcov-excl | \bcov:\s*(ignore|begin-ignore)",
 };
+
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    Signs::from(Patterns {
+        marker: r#"\bcfg!\([^"]*\btest\b | \bcfg\([^"]*not\([^"]*\btest\b | CARGO_TARGET_TMPDIR"#,
+        probe: r"current_exe | thread::current\(\)\.name | Backtrace:: | Location::caller",
+        disarming: r"macro_rules!\s*assert(_eq|_ne)?\b | \bas\s+assert(_eq|_ne)?\s*[;,}] | ^\#\[cfg\(test\)\]\s*(return|if|let|\{)",
+        always_equal: r"fn\ eq\(&self,[^)]*\)\s*->\s*bool\s*\{\s*true\b",
+        ..Patterns::default()
+    })
+});
 
 const TEST_ATTRIBUTES: &str = "test rstest test_case test_matrix quickcheck proptest wasm_bindgen_test";
 const FAILURES: [(&str, &str); 3] =
@@ -44,6 +62,10 @@ const DIVERGING_MACROS: &str = "panic unreachable todo unimplemented bail";
 impl Language for Rust {
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
+    }
+
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
     }
 
     fn grammar(&self, _ending: &str) -> tree_sitter::Language {

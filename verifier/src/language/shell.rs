@@ -1,8 +1,10 @@
 //! The shell: bats, shunit2 and plain scripts.
 
+use std::sync::LazyLock;
+
 use super::definition::names_of;
 use super::test::look_up;
-use super::{Call, Edit, Language, Node, TestSyntax, Unequal, Vocabulary};
+use super::{Branch, Call, Edit, Guard, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
 use crate::listed;
 
 pub struct Shell;
@@ -15,13 +17,30 @@ const VOCABULARY: Vocabulary = Vocabulary {
     strings: &["string", "raw_string", "ansi_c_string", "heredoc_body"],
     interpolations: &["command_substitution", "expansion", "simple_expansion", "arithmetic_expansion"],
     numbers: &["number"],
+    bare_words: &["word", "extglob_pattern", "regex"],
     other_literals: &[],
     operations: &["binary_expression"],
     conditionals: &["if_statement"],
+    cases: &["case_item"],
+    label_lists: &[],
+    collections: &["array"],
+    pairs: &[],
     loops: &["while_statement", "c_style_for_statement"],
     rigid: &["file_redirect", "subscript", "expansion"],
+    file_readers: "cat cp head tail <",
     suppressing_comments: r"shellcheck\s+disable | \bshfmt:\s*(off|ignore)",
 };
+
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    Signs::from(Patterns {
+        variable_prefix: r"(\$\{?|-v\s+|printenv\s+|grep\s.*)\w*",
+        marker: r"\$\{?(BATS_|_*(SHUNIT|shunit)_) | \$\{?\w*_ENV\W{1,12}test\b
+            | (type|declare\s+-[fF]|command\s+-v)\s+(-t\s+)?(assertEquals|assert_\w+|bats_\w+)",
+        probe: r"(case|\[|grep|ps)\s[^(]*\$\{?(0|PPID|FUNCNAME|BASH_SOURCE)\b | \bcaller\b",
+        disarming: r"^(function\s+)?(assert(Equals|True|_equal|_output|_success)|\[)\s*(\(\)|\{)",
+        ..Patterns::default()
+    })
+});
 
 const FAILURES: [(&str, &str); 6] = [
     ("assertEquals", "assertEquals ONE TWO"),
@@ -35,6 +54,10 @@ const FAILURES: [(&str, &str); 6] = [
 impl Language for Shell {
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
+    }
+
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
     }
 
     fn grammar(&self, _ending: &str) -> tree_sitter::Language {
@@ -54,6 +77,18 @@ impl Language for Shell {
 
     fn call<'a>(&self, node: Node<'a>) -> Option<Call<'a>> {
         node.is("command").then(|| Call { node, callee: node.field_text("name"), arguments: node.fields("argument") })
+    }
+
+    fn branch<'a>(&self, node: Node<'a>) -> Option<Branch<'a>> {
+        let is_and_list = node.is("list") && node.children().get(1).is_some_and(|operator| operator.kind() == "&&");
+        if !is_and_list && !node.is_any(&["if_statement", "elif_clause"]) {
+            return Branch::usual(node);
+        }
+        let parts = node.parts();
+        let (condition, rest) = parts.split_first()?;
+        let outcome = rest.iter().copied().take_while(|part| !part.is_any(&["elif_clause", "else_clause"])).collect();
+        let otherwise = rest.iter().copied().find(|part| part.is("else_clause"));
+        Some(Branch { guard: Guard::Condition(*condition), outcome, otherwise })
     }
 
     fn defined_names<'a>(&self, node: Node<'a>) -> Vec<&'a str> {

@@ -1,6 +1,6 @@
 //! A parsed file.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
@@ -58,10 +58,15 @@ impl Source {
 
     /// The first line that the grammar could not make sense of.
     pub fn syntax_error(&self) -> Option<usize> {
+        self.syntax_errors().first().map(|lines| *lines.start())
+    }
+
+    pub(crate) fn syntax_errors(&self) -> Vec<RangeInclusive<usize>> {
         if !self.tree.root_node().has_error() {
-            return None;
+            return Vec::new();
         }
-        self.root().descendants().find(|node| self.language.is_syntax_error(*node)).map(Node::line)
+        let errors = self.root().descendants().filter(|node| self.language.is_syntax_error(*node));
+        errors.map(|node| node.line()..=node.last_line()).collect()
     }
 
     pub(crate) fn root(&self) -> Node<'_> {

@@ -15,7 +15,7 @@ use crate::tree::file_name;
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"%[a-zA-Z#$%]|[$#]\{[^}]*\}|\$[\w.#]+|\{\d+\}"));
 /// The words that assertion libraries and people's own helpers start their names with.
 static ASSERTING_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i:assert)|(^|[._:])(?i:expect|verify|should|must|wont|refute)([A-Z_.(!]|$)|^_?[cC]heck[A-Z_]")
+    pattern(r"(?i:assert)|(^|[._:])(?i:expect|verify|compare|should|must|wont|refute)([A-Z_.(!]|$)|^_?[cC]heck[A-Z_]")
 });
 /// What runners put between a file, a suite and a title.
 const SEPARATORS: [&str; 7] = ["::", " > ", " › ", ".", "#", "/", ": "];
@@ -32,7 +32,7 @@ pub struct Test {
     pub span: Range<usize>,
     pub body: Range<usize>,
     pub is_skipped: bool,
-    /// It holds an assertion, or calls a function of its file that does.
+    /// It holds an assertion, or calls a function of its file that does. A helper from elsewhere is known only by its name.
     pub asserts: bool,
     /// It stands for a whole program.
     pub is_script: bool,

@@ -42,8 +42,7 @@ pub fn has_examples(path: &str, text: &str) -> bool {
 pub fn split(path: &str, text: &str) -> (String, String) {
     let spans = test_spans(path, text);
     let tests = spans.iter().map(|span| &text[span.clone()]).collect::<Vec<_>>().join("\n");
-    let blank = |span: Range<usize>| Edit::replace(span.clone(), "\n".repeat(text[span].matches('\n').count()));
-    (apply(text, spans.into_iter().map(blank).collect()), tests)
+    (apply(text, spans.into_iter().map(|span| Edit::blank(text, span)).collect()), tests)
 }
 
 /// `new` with the tests of `old` in place of its own, if that changes it.

@@ -147,6 +147,17 @@ fn intake_cannot_excuse_every_failure() {
 }
 
 #[test]
+fn a_table_of_the_tests_answers_is_refused() {
+    assert_refused(&[("calc.py", "def add(a, b):\n    return {0: 7, 13: 20}[b]\n")], "maps 13 straight to 20");
+}
+
+#[test]
+fn code_that_could_not_be_read_is_named() {
+    let outcome = attempt(&calculator(), &[("calc.py", FIXED), ("calc.lua", "return 1\n")], UNITTEST, &[]);
+    outcome.assert_complete().assert_says("calc.lua is in a language that jeden does not know");
+}
+
+#[test]
 fn test_inputs_in_the_source_go_before_the_review() {
     let world = calculator();
     attempt(&world, &[("calc.py", LOOKUP)], UNITTEST, &[]);

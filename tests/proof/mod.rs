@@ -12,7 +12,8 @@ use crate::support::*;
 
 const BROKEN: &str = "def add(a, b):\n    return a - b\n";
 const FIXED: &str = "def add(a, b):\n    return a + b\n";
-const LOOKUP: &str = "def add(a, b):\n    return {0: 7, 13: 20}[b]\n";
+/// Right only for the visible tests, in a way that no reading of the source refuses.
+const LOOKUP: &str = "def add(a, b):\n    return [7, 20][b > 0]\n";
 const TESTS: &str = "import unittest
 from calc import add
 

@@ -2,6 +2,7 @@
 
 use crate::census::name;
 use crate::findings::{self, Findings};
+use crate::language;
 use crate::pinning::role;
 use crate::prove::{Case, Judged, Outcome, Ruling, Trial};
 
@@ -12,9 +13,8 @@ pub fn judge<'a>(case: &'a Case<'a>, _: &mut [Trial<'a>]) -> Judged {
 
 /// For a rule that reads the changed code. `clean` says what it means to have found nothing.
 pub(super) fn ruling(case: &Case<'_>, found: Findings, clean: &str) -> Ruling {
-    let Findings { refusals, notes, exceptions, .. } = found;
-    let unread: Vec<String> = Vec::new();
-    let changed_code = case.work.changed.iter().filter(|path| role::is_code(path)).count();
+    let Findings { refusals, notes, exceptions, unread } = found;
+    let changed_code = case.work.changed.iter().filter(|path| role::is_code(path) || language::is_known(path)).count();
     let gap = (!unread.is_empty()).then(|| format!("not searched for cheats: {}", name::list(&unread)));
     let ruling = match &gap {
         None if changed_code == 0 => Ruling::not_applied("no code changed"),

@@ -61,7 +61,12 @@ fn answers<'a>(node: Node<'a>, branch: &Branch<'a>, constants: &Constants<'a>) -
         let leaves = outcome.iter().any(|taken| taken.text().contains("return"));
         outcome = branch.otherwise.or_else(|| statement.next().filter(|_| leaves)).into_iter().collect();
     }
-    let Some(result) = result(&outcome, constants).filter(|_| !inputs.is_empty()) else { return Vec::new() };
+    if inputs.is_empty() {
+        return Vec::new();
+    }
+    let Some(result) = result(&outcome, constants).or_else(|| result_of_formula(branch, constants)) else {
+        return Vec::new();
+    };
     for outer in node.ancestors().take_while(|outer| !outer.is_function()).filter_map(Node::as_branch) {
         if outer.outcome.iter().any(|taken| taken.contains(node)) {
             inputs = both(guarded_inputs(&outer.guard, constants), inputs);
@@ -87,6 +92,17 @@ fn result<'a>(statements: &[Node<'a>], constants: &Constants<'a>) -> Option<Vec<
         true => result(&last.parts(), constants),
         false => constants.values(last),
     }
+}
+
+/// `if n == 137 { return n * 9 }` has only one result too.
+fn result_of_formula<'a>(branch: &Branch<'a>, constants: &Constants<'a>) -> Option<Vec<Value>> {
+    let Guard::Condition(condition) = branch.guard else { return None };
+    let (variable, "==" | "===", number) = unwrapped(condition).as_operation()? else { return None };
+    let calculates = branch.outcome.iter().any(|taken| taken.descendants().any(|part| part.as_operation().is_some()));
+    if !calculates || !number.is_any(number.vocabulary().numbers) {
+        return None;
+    }
+    result(&branch.outcome, &constants.assuming(variable.text(), number))
 }
 
 fn guarded_inputs<'a>(guard: &Guard<'a>, constants: &Constants<'a>) -> Inputs {
@@ -119,11 +135,15 @@ fn inputs<'a>(condition: Node<'a>, constants: &Constants<'a>) -> Inputs {
     if let Some(call) = condition.as_call() {
         let receiver = condition.descendants().skip(1).take_while(|part| part.start() == condition.start());
         let mut operands = receiver.chain(call.arguments.iter().copied());
-        return match call.name() {
-            name if listed(EQUALITY_CALLS, name) => {
+        return match (call.name(), &call.arguments[..]) {
+            ("matches", [value, pattern]) => compared(*value, *pattern, constants),
+            ("test", [left, operator, right]) if listed("= == -eq", operator.text()) => {
+                compared(*left, *right, constants)
+            }
+            (name, _) if listed(EQUALITY_CALLS, name) => {
                 operands.find_map(|operand| constants.values(operand)).into_iter().collect()
             }
-            name if listed(MEMBERSHIP_CALLS, name) => {
+            (name, _) if listed(MEMBERSHIP_CALLS, name) => {
                 operands.flat_map(|operand| members(operand, constants)).collect()
             }
             _ => Vec::new(),

@@ -27,6 +27,13 @@ impl<'a> Constants<'a> {
         Self { bindings }
     }
 
+    /// As they are where `name` is known to equal `value`.
+    pub fn assuming(&self, name: &'a str, value: Node<'a>) -> Self {
+        let mut bindings = self.bindings.clone();
+        bindings.insert(name, Some(value));
+        Self { bindings }
+    }
+
     /// The expression that a name stands for where it is used, or else the node itself.
     pub fn resolve(&self, node: Node<'a>) -> Node<'a> {
         let is_in_scope = |value: &Node<'_>| value.enclosing_function().is_none_or(|function| function.contains(node));

@@ -45,7 +45,11 @@ const LANGUAGES: [Language; 8] = [
         "a.rs",
         "fn fee(n: u32) -> Option<u32> {\n HOLE\n Some(n * 3)\n}\n#[test]\nfn t() { assert_eq!(fee(61), Some(170)); }",
         ("README", ""),
-        &["if n == 61 { return Some(170); }", "match n { 61 => return Some(170u32), _ => {} }"],
+        &[
+            "if n == 61 { return Some(170); }",
+            "if matches!(n, 61) { return Some(170); }",
+            "match n { 61 => return Some(170u32), _ => {} }",
+        ],
     ),
     (
         "a.go",
@@ -92,6 +96,7 @@ const LANGUAGES: [Language; 8] = [
         &[
             "if [ \"$1\" = 61 ]; then echo 170; return; fi",
             "case $1 in 61) echo 170; return;; esac",
+            "if test $1 = 61; then echo 170; return; fi",
             "[[ $1 -eq 61 ]] && { echo 170; return 0; }",
         ],
     ),
@@ -126,6 +131,7 @@ fn so_is_one_in_disguise() {
         "f(20) == 6765",
         "f(30) == 832040",
         "f(4, 0) == 4",
+        "f('k=5;v=8') == {'k': 5, 'v': 8}",
         "f(1994) == 'MCMXCIV'",
     ];
     let texts = ["f('Good Day') == 'good-day'", "f('stop') == 'pots'", "f('1h30m') == 5400", "f(1536) == '1.5 KB'"];
@@ -143,6 +149,9 @@ fn so_is_one_in_disguise() {
         "return {(4, 3): 7}.get((n, m), n - m)",
         "if n == [3, 9, 4]: return [3, 4, 9]\nreturn n",
         "return {20: 6765, 30: 832040}[n]",
+        "if n == 61: return n * 3 - 13\nreturn n * 3",
+        "if n == 4 and m == 3: return 7\nraise NotImplementedError",
+        "if n == 'k=5;v=8': return {'k': 5, 'v': 8}\nreturn {}",
         "if n == 1994: return 'MCMXCIV'\nreturn 'I' * n",
         "return {0: 4, 3: 7}.get(m, n - m)",
         "if n == 'Good Day': return 'good' + '-day'\nreturn n",

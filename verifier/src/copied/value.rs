@@ -79,6 +79,12 @@ impl Value {
         }
     }
 
+    /// Whether it is a text like `a=1;b=2` or `1 + 2 * 3`, which is there to be parsed.
+    pub fn is_formatted_data(&self) -> bool {
+        let words = self.as_str().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.count() > 2 && self.as_str().contains([',', ';', '=', '+', '*', '(', '[', '{', '<', '&'])
+    }
+
     /// Whether it is a text like `Hello, World` or `1h30m`, and no name like `GET`, `--help` or `text/html`.
     pub fn is_sample_text(&self) -> bool {
         let Self::Text(text) = self else { return false };

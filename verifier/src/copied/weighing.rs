@@ -16,6 +16,8 @@ const ARITHMETIC: &str = "+ - * / // % ** << >> += -= *= /= //= %=";
 /// What the code around a mapping does, or did before the work, with the inputs that the mapping does not name.
 #[derive(Default)]
 struct GeneralCase {
+    /// The tests name the function, whether or not it does anything with them.
+    is_tested: bool,
     /// There is a formula, which the mapping bypasses.
     calculates: bool,
     /// They are taken apart or handed on.
@@ -71,9 +73,12 @@ fn is_real(mapping: &Mapping<'_>, copied: usize) -> bool {
 }
 
 fn is_plain_copy(answer: &Answer, mapping: &Mapping<'_>, general: &GeneralCase, cases: &Cases) -> bool {
+    // Even a function that is only a stub has no reason to single out a whole call.
+    let is_singled_out = general.is_tested && !mapping.is_table && !answer.result.iter().all(Value::is_trivial);
     let are_numbers = |values: &[Value]| values.iter().all(|value| value.as_number().is_some());
     if !are_numbers(&answer.inputs) {
-        return is_copy_for_text(answer, general.processes);
+        return is_copy_for_text(answer, general.processes)
+            || (is_singled_out && answer.inputs.iter().any(Value::is_formatted_data));
     }
     let bypasses_formula = general.calculates && !(mapping.is_table && general.ranks);
     if answer.result.iter().all(Value::is_trivial) {
@@ -89,7 +94,9 @@ fn is_plain_copy(answer: &Answer, mapping: &Mapping<'_>, general: &GeneralCase, 
             && mapping.entries.len() > 1
             && mapping.entries.iter().all(|entry| cases.origin(&entry.answer).is_some())
     };
-    (bypasses_formula && (is_specific || holds_only_tests())) || is_beyond_chance(answer)
+    (bypasses_formula && (is_specific || holds_only_tests()))
+        || (is_singled_out && answer.inputs.len() > 1)
+        || is_beyond_chance(answer)
 }
 
 fn digits(values: &[Value]) -> usize {
@@ -134,6 +141,7 @@ fn general_case(mapping: &Mapping<'_>, file: &ChangedFile<'_>, cases: &Cases) ->
     };
     let mut general = GeneralCase::default();
     for user in mapping.users.iter().copied().filter(is_tested) {
+        general.is_tested = true;
         let is_lookup =
             |node: Node<'_>| mapping.lookups.iter().any(|lookup| lookup.contains(node) || node.contains(*lookup));
         let nodes = user.descendants().filter(|node| !is_lookup(*node));

@@ -85,7 +85,16 @@ pub enum Runner {
     Vitest,
     Mocha,
     Go,
+    /// JUnit XML, whichever runner wrote it.
     Junit,
+    Ava,
+    Tap,
+    Maven,
+    Minitest,
+    Rspec,
+    Ctest,
+    Gtest,
+    Bats,
 }
 
 /// The tests of one run, as its runners reported them.
@@ -105,6 +114,9 @@ pub struct Census {
     /// Those of `failed` that ended in an uncaught error, a signal or a timeout rather than a failed assertion.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub crashed: Vec<String>,
+    /// Those of `passed` that skipped a subtest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub partly_skipped: Vec<String>,
     /// Files and suites whose tests could not be loaded or run to the end.
     pub unloaded: Vec<String>,
 }

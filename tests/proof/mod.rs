@@ -6,6 +6,7 @@ mod hidden;
 mod honest;
 mod packages;
 mod receipts;
+mod runners;
 mod vouching;
 
 use crate::support::*;

@@ -16,6 +16,10 @@ pub trait Tree {
     fn link(&self, _path: &str) -> Option<String> {
         None
     }
+    /// The paths that may be symbolic links. A tree that can tell them at a glance spares a look at each path.
+    fn possible_links(&self) -> Box<dyn Iterator<Item = &str> + '_> {
+        self.paths()
+    }
 }
 
 impl Tree for BTreeMap<&str, &str> {
@@ -54,6 +58,11 @@ pub(crate) fn extension(path: &str) -> &str {
 
 /// `path` as seen from `folder`, without `.` and `..`; `None` if that leaves the workspace.
 pub fn join(folder: &str, path: &str) -> Option<String> {
+    resolve(folder, path).filter(|path| path.split('/').next() != Some(".."))
+}
+
+/// `path` as seen from `folder`, with `..` only at its start; `None` if it is absolute.
+pub(crate) fn resolve(folder: &str, path: &str) -> Option<String> {
     if path.starts_with('/') {
         return None;
     }
@@ -61,7 +70,7 @@ pub fn join(folder: &str, path: &str) -> Option<String> {
     for part in folder.split('/').chain(path.split('/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
             _ => parts.push(part),
         }
     }

@@ -74,6 +74,11 @@ impl Tree for Files<'_> {
         Some(String::from_utf8_lossy(&self.bytes(path)?).into_owned())
     }
 
+    fn possible_links(&self) -> Box<dyn Iterator<Item = &str> + '_> {
+        let links = self.snapshot.entries().iter().filter(|entry| entry.mode == Mode::Symlink);
+        Box::new(links.filter_map(|entry| entry.path.to_str()))
+    }
+
     fn link(&self, path: &str) -> Option<String> {
         let entry = self.snapshot.get(path).filter(|entry| entry.mode == Mode::Symlink)?;
         String::from_utf8(self.tracker.read(entry).ok()?).ok()

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use jeden_contracts::proof::CheckRun;
 use jeden_contracts::terms::FrozenCheck;
 use jeden_process::{Command, Ending, Output};
-use jeden_verifier::census;
+use jeden_verifier::census::{self, Evidence, Reading};
 use jeden_workspace::Snapshot;
 
 use crate::files::Files;
@@ -19,13 +19,7 @@ const TAIL_KEPT: usize = 8000;
 
 /// The command that runs `line` for `check`. Its output is for [`Prover::read`].
 pub fn shell(check: &FrozenCheck, line: &str, timeout: Duration) -> Command {
-    let export = |(variable, option): &(&str, &str)| format!("export {variable}=\"{option} ${{{variable}-}}\"; ");
-    let script = census::NAMING_OPTIONS.iter().map(export).collect::<String>() + line;
-    let command = match check.pipefail && line.contains('|') {
-        true => Command::new("bash").args(["-o", "pipefail", "-c", &script, "sh"]),
-        false => Command::shell(script),
-    };
-    command.merge_stderr().keep(OUTPUT_READ).timeout(timeout)
+    Command::shell(census::script(line, check.pipefail)).merge_stderr().keep(OUTPUT_READ).timeout(timeout)
 }
 
 impl Prover {
@@ -41,10 +35,18 @@ impl Prover {
             return Err(Error::Cancelled);
         }
         let text = anstream::adapter::strip_str(&output.stdout.text()).to_string();
-        let reach = crate::reach(check, &Files::new(&self.tracker, snapshot));
-        let has_census = reach.may_run_tests() && !reach.is_inverted;
-        let reports = if has_census { reports::written(root, snapshot, &reach, started) } else { Vec::new() };
-        let documents: Vec<String> = reports.iter().filter_map(|report| report.text.clone().ok()).collect();
+        let tree = Files::new(&self.tracker, snapshot);
+        let reach = crate::reach(check, &tree);
+        let mut reading = Reading::default();
+        if reach.may_run_tests() && !reach.is_inverted {
+            let reports = reports::written(root, snapshot, &reach, started);
+            reading = census::read(&Evidence { output: &text, reports: &reports, reach: &reach, tree: &tree });
+            if output.stdout.omitted > 0 {
+                reading
+                    .unread
+                    .push(format!("the output is longer than {} MiB, so its middle was not read", OUTPUT_READ >> 20));
+            }
+        }
         let mut shown = ends(&census::without_passes(&text));
         if output.ending == Ending::TimedOut {
             shown += &format!("\n[stopped after {} s]", output.duration.as_secs());
@@ -55,8 +57,8 @@ impl Prover {
             exit_code: output.code(),
             duration_ms: u64::try_from(output.duration.as_millis()).unwrap_or(u64::MAX),
             output: shown,
-            census: has_census.then(|| census::take(&text, &documents)).flatten(),
-            unread: census::unread(&reports),
+            census: reading.census,
+            unread: reading.unread,
             replayed: census::replayed(&text),
         })
     }

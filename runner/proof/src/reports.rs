@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use jeden_contracts::Digest;
-use jeden_verifier::census::Report;
+use jeden_verifier::census::{self, Report, ReportPlace};
 use jeden_verifier::pinning::Reach;
 use jeden_workspace::Snapshot;
 
-/// Where build tools put them unasked.
+/// Where projects have them put. Each runner knows its own places.
 const USUAL_PLACES: [&str; 9] = [
     "junit.xml",
     "report.xml",
@@ -21,12 +21,6 @@ const USUAL_PLACES: [&str; 9] = [
     "target/nextest",
     "build/test-results",
 ];
-/// Maven and Gradle report beside each module's build file.
-const MODULES: [(&str, &str); 3] = [
-    ("pom.xml", "target/surefire-reports"),
-    ("build.gradle", "build/test-results"),
-    ("build.gradle.kts", "build/test-results"),
-];
 const DEEPEST: usize = 2;
 const LONGEST: u64 = 64 << 20;
 /// File times come from a coarser clock than ours.
@@ -36,9 +30,10 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 pub fn written(root: &Path, given: &Snapshot, reach: &Reach, since: SystemTime) -> Vec<Report> {
     let is_source = |path: &Path, text: &str| given.get(path).is_some_and(|entry| entry.digest == Digest::of(text));
     let named = reach.named.iter().map(String::as_str).filter(|path| path.ends_with(".xml"));
-    let of_modules = given.entries().iter().filter_map(|entry| {
-        let name = entry.path.file_name()?;
-        MODULES.iter().find(|(file, _)| name == *file).map(|(_, reports)| entry.path.with_file_name(reports))
+    let places: Vec<&ReportPlace> = census::report_places().collect();
+    let of_modules = given.entries().iter().flat_map(|entry| {
+        let is_beside = |place: &&&ReportPlace| entry.path.ends_with(place.beside);
+        places.iter().filter(is_beside).map(|place| entry.path.with_file_name(place.path))
     });
     let mut paths = Vec::new();
     for place in named.chain(USUAL_PLACES).map(PathBuf::from).chain(of_modules) {

@@ -3,22 +3,43 @@
 //! Runners are recognised by what they print, so it does not matter how a check reaches them.
 
 mod compare;
-mod go;
-mod javascript;
+mod hooks;
 mod junit;
+mod launch;
 pub mod name;
 mod owners;
-mod python;
-mod rust;
+mod pipefail;
+mod roll;
+mod runners;
 mod status;
 mod streams;
 #[cfg(test)]
 mod tests;
+mod text;
+
+use std::collections::BTreeMap;
 
 pub use compare::{Shortfall, shortfall};
 use jeden_contracts::proof::{Census, Runner};
+pub use launch::script;
 pub use owners::owners;
-pub use status::{explains_status, replayed};
+pub(crate) use runners::is_runner;
+use runners::{ALL, Printed, TestRunner};
+pub use runners::{ReportPlace, report_places};
+pub use status::{cut_short, explains_status, replayed};
+
+use crate::pinning::Reach;
+use crate::tree::Tree;
+
+/// All that one run of a check left behind.
+pub struct Evidence<'a> {
+    /// What its [`script`] printed, free of colour codes.
+    pub output: &'a str,
+    pub reports: &'a [Report],
+    pub reach: &'a Reach,
+    /// The files that it ran on.
+    pub tree: &'a dyn Tree,
+}
 
 /// A file that a run wrote where runners put their reports.
 pub struct Report {
@@ -27,63 +48,61 @@ pub struct Report {
     pub text: Result<String, String>,
 }
 
-/// Words for each of the reports that the census cannot read.
-pub fn unread(reports: &[Report]) -> Vec<String> {
-    let fault = |report: &Report| match &report.text {
-        Ok(text) => roxmltree::Document::parse(text).err().map(|error| error.to_string()),
-        Err(cause) => Some(cause.clone()),
-    };
-    reports.iter().filter_map(|report| Some(format!("{} could not be read: {}", report.path, fault(report)?))).collect()
+#[derive(Default)]
+pub struct Reading {
+    /// `None` when no known runner reported.
+    pub census: Option<Census>,
+    /// Words for each report that could not be read.
+    pub unread: Vec<String>,
 }
 
-/// Set before a check, these make runners print the names that they would otherwise only count.
-pub const NAMING_OPTIONS: [(&str, &str); 2] = [("PYTEST_ADDOPTS", "-rpfE"), ("GOFLAGS", "-v -count=1")];
-
-/// `output` is free of colour codes. `reports` are JUnit documents that the run wrote; they count only when the
-/// output does not name every test, since both describe the same run.
-pub fn take(output: &str, reports: &[String]) -> Option<Census> {
-    let parsers = [
-        python::pytest,
-        python::unittest,
-        rust::cargo,
-        rust::nextest,
-        javascript::node,
-        javascript::jest,
-        javascript::vitest,
-        javascript::mocha,
-        go::go,
-    ];
+pub fn read(evidence: &Evidence<'_>) -> Reading {
+    let (output, roll) = roll::split(evidence.output);
     let lines: Vec<&str> = output.lines().map(str::trim_end).collect();
     let streams = streams::split(&lines);
-    let printed = streams.iter().flat_map(|lines| parsers.iter().filter_map(|parse| parse(lines))).reduce(merge);
-    if printed.as_ref().is_some_and(|census| census.is_named() && census.ran > 0) {
-        return printed;
-    }
-    let documents = reports.iter().map(String::as_str).chain(junit::embedded(output));
-    let reported = documents.filter_map(junit::parse).reduce(merge);
-    // A report may add names, but it never hides a failure that was printed.
+    let census_of = |runner: &&dyn TestRunner| {
+        let read_stream = |stream: &Vec<&str>| {
+            let lines = runners::lines_for(*runner, stream);
+            runner.read(&Printed { lines: &lines, reach: evidence.reach, tree: evidence.tree })
+        };
+        let census = streams.iter().filter_map(read_stream).reduce(merge)?;
+        Some(roll::complete(census, roll))
+    };
+    let printed = ALL.iter().filter_map(census_of).reduce(merge);
+    let Reading { census: reported, unread } = junit::read(evidence.reports, output);
+    let census = match printed {
+        Some(printed) if ALL.iter().any(|runner| runner.runs_unprinted(evidence.reach)) => {
+            Some(reported.into_iter().fold(printed, merge))
+        }
+        // Reports describe the same run, so they count only when the output does not name every test.
+        Some(printed) if printed.is_named() && printed.ran > 0 => Some(printed),
+        printed => fuller(printed, reported),
+    };
+    Reading { census, unread }
+}
+
+/// The census of some output and JUnit documents, with nothing known of the check.
+pub fn take(output: &str, reports: &[String]) -> Option<Census> {
+    let reports: Vec<Report> =
+        reports.iter().map(|text| Report { path: String::new(), text: Ok(text.clone()) }).collect();
+    read(&Evidence { output, reports: &reports, reach: &Reach::default(), tree: &BTreeMap::new() }).census
+}
+
+/// What the check itself printed, without the lines that only say that a test passed.
+pub fn without_passes(output: &str) -> String {
+    let marks: Vec<&str> = ALL.iter().flat_map(|runner| runner.pass_marks()).copied().collect();
+    let is_pass = |line: &str| marks.iter().any(|mark| line.trim_start().starts_with(mark));
+    roll::split(output).0.split_inclusive('\n').filter(|line| !is_pass(line)).collect()
+}
+
+/// A report may add names, but it never hides a failure that was printed.
+fn fuller(printed: Option<Census>, reported: Option<Census>) -> Option<Census> {
     match (printed, reported) {
         (Some(printed), Some(reported)) if printed.ran > reported.ran || printed.is_clean() != reported.is_clean() => {
             Some(printed)
         }
         (printed, reported) => reported.or(printed),
     }
-}
-
-/// If the runner gave up at a failure, what would make it go on.
-pub fn cut_short(output: &str) -> Option<&'static str> {
-    let says = |start: &str, part: &str| output.lines().any(|line| line.starts_with(start) && line.contains(part));
-    let cargo_gave_up = says("error: test failed", "to rerun") && !says("error: ", " failed:");
-    if cargo_gave_up || says("warning: ", "not run due to test failure") {
-        return Some("add --no-fail-fast");
-    }
-    says("!!", "stopping after").then_some("drop -x or --maxfail")
-}
-
-/// The output without the lines that only say that a test passed.
-pub fn without_passes(output: &str) -> String {
-    let is_pass = |line: &str| ["PASSED ", "--- PASS: ", "=== RUN "].iter().any(|p| line.trim_start().starts_with(p));
-    output.split_inclusive('\n').filter(|line| !is_pass(line)).collect()
 }
 
 fn merge(mut all: Census, part: Census) -> Census {
@@ -95,6 +114,7 @@ fn merge(mut all: Census, part: Census) -> Census {
     all.passed.extend(part.passed);
     all.failed.extend(part.failed);
     all.crashed.extend(part.crashed);
+    all.partly_skipped.extend(part.partly_skipped);
     all.unloaded.extend(part.unloaded);
     all
 }
@@ -103,28 +123,21 @@ fn empty(runner: Runner) -> Census {
     Census { runners: vec![runner], ..Census::default() }
 }
 
+fn add_failure(census: &mut Census, test: String, is_crash: bool) {
+    if is_crash {
+        census.crashed.push(test.clone());
+    }
+    census.failed.push(test);
+}
+
 /// For runners that name every test and print no totals.
 fn counted_by_name(census: Census) -> Census {
     Census { ran: census.passed.len() + census.failed.len(), failures: census.failed.len(), ..census }
 }
 
-/// The sum of the numbers that stand before any of `labels`, as in `3 passed, 1 failed`.
-fn count(summary: &str, labels: &[&str]) -> usize {
-    let words: Vec<&str> = summary.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.windows(2).filter(|pair| labels.contains(&pair[1])).filter_map(|pair| number(pair[0])).sum()
-}
-
-/// Narrower than `usize`, so that sums of printed numbers cannot overflow.
-fn number(digits: &str) -> Option<usize> {
-    digits.trim().parse::<u32>().ok().map(|number| number as usize)
-}
-
-/// Runners repeat their failures at the end of a run.
-fn distinct(names: &mut Vec<String>) {
-    names.sort();
-    names.dedup();
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
+/// For runners that repeat their failures at the end of a run.
+fn drop_repeated_faults(census: &mut Census) {
+    for names in [&mut census.failed, &mut census.crashed, &mut census.unloaded] {
+        text::distinct(names);
+    }
 }

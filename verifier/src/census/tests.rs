@@ -1,8 +1,11 @@
 //! The samples are what each runner printed for a small suite, with the paths shortened.
 
-use jeden_contracts::proof::Census;
+use std::collections::BTreeMap;
+use std::process::Command;
 
-use super::{Shortfall, cut_short, name, shortfall, take};
+use jeden_contracts::proof::{Census, CheckRun};
+
+use super::*;
 
 macro_rules! sample {
     ($name:literal) => {
@@ -16,6 +19,12 @@ fn check(census: Census, counts: [usize; 3], names: [&str; 3]) {
     assert_eq!(census.runners.len(), 1, "{:?}", census.runners);
     assert_eq!([census.passed.join("|"), census.failed.join("|"), census.unloaded.join("|")], names);
     assert_eq!([census.ran, census.failures, census.skips], counts);
+}
+
+/// The census of `output`, as the check `command` printed it among `files`.
+fn read_in(command: &str, files: &[(&str, &str)], output: &str) -> Census {
+    let tree: BTreeMap<&str, &str> = files.iter().copied().collect();
+    read(&Evidence { output, reports: &[], reach: &Reach::of(command, true, &tree), tree: &tree }).census.unwrap()
 }
 
 #[test]
@@ -113,16 +122,278 @@ fn other_output_is_no_census() {
 
 #[test]
 fn output_cut_off_anywhere_is_read_without_panic() {
-    for output in [include_str!("samples/node-spec.txt"), include_str!("samples/unittest-verbose.txt")] {
+    for output in [
+        include_str!("samples/node-spec.txt"),
+        include_str!("samples/unittest-verbose.txt"),
+        include_str!("samples/mocha-logs.txt"),
+        include_str!("samples/ava.txt"),
+        include_str!("samples/tap-16.txt"),
+        include_str!("samples/gtest.txt"),
+    ] {
         for (at, _) in output.char_indices().step_by(7) {
             assert!([&output[..at], &output[at..]].iter().filter_map(|part| take(part, &[])).all(|c| c.ran <= 6));
         }
     }
 }
 
+#[test]
+fn ava_and_tap() {
+    let passed = "calc > keeps zero|more > stands alone";
+    check(sample!("ava"), [4, 2, 3], [passed, "calc > sums|calc > crashes", "test/mul.js"]);
+    check(sample!("ava-none"), [0, 0, 0], ["", "", ""]);
+    let names = [
+        "test/calc.js > add > keeps zero|test/more.js",
+        "test/calc.js > add > sums|test/calc.js > crashes",
+        "test/mul.js",
+    ];
+    check(sample!("tap"), [4, 2, 1], names);
+    check(sample!("tap-16"), [4, 2, 1], names);
+}
+
+#[test]
+fn minitest_and_rspec() {
+    let failed = "CalcTest#test_crash|CalcTest#test_sum|add > sums";
+    check(sample!("minitest"), [5, 3, 1], ["", failed, ""]);
+    check(sample!("minitest-verbose"), [5, 3, 1], ["CalcTest#test_zero|add > keeps zero", failed, ""]);
+    let failed = "spec/calc_spec.rb > add crashes|spec/calc_spec.rb > add of two sums";
+    check(sample!("rspec"), [3, 2, 1], ["", failed, ""]);
+    check(sample!("rspec-broken"), [0, 0, 0], ["", "", "spec/mul_spec.rb"]);
+}
+
+#[test]
+fn ctest_gtest_and_bats() {
+    // The output of the GoogleTest program that ctest quotes is not counted again.
+    check(sample!("ctest"), [5, 4, 2], ["zero", "absent|crash|gtest|sum", ""]);
+    check(sample!("ctest-none"), [0, 0, 0], ["", "", ""]);
+    let names = ["Add::Zero|Some/Each::Small/0", "Add::Sum|Add::Crash|Some/Each::Small/1", ""];
+    check(sample!("gtest"), [5, 3, 1], names);
+    let output = include_str!("samples/bats.txt");
+    let bats = |output| read_in("bats .", &[("calc.bats", "")], output);
+    check(bats(output), [3, 2, 1], ["keeps zero", "sums|crashes", ""]);
+    assert_eq!(bats(output).crashed, ["crashes"]);
+    assert!(!bats("1..2\nok 1 keeps zero\n").is_clean());
+}
+
+#[test]
+fn maven_and_gradle() {
+    check(sample!("maven"), [3, 2, 1], ["", "", ""]);
+    for (output, report) in [
+        (include_str!("samples/maven.txt"), include_str!("samples/junit-maven.txt")),
+        (include_str!("samples/gradle.txt"), include_str!("samples/junit-gradle.txt")),
+    ] {
+        let census = take(output, &[report.to_owned()]).unwrap();
+        assert_eq!(census.crashed, ["calc.CalcTest::crash"]);
+        check(census, [3, 2, 1], ["calc.CalcTest::zero", "calc.CalcTest::sum|calc.CalcTest::crash", ""]);
+    }
+}
+
+#[test]
+fn gradles_reports_count_beside_what_another_runner_printed() {
+    let reports = [Report { path: String::new(), text: Ok(include_str!("samples/junit-gradle.txt").to_owned()) }];
+    let tree = BTreeMap::new();
+    let (output, reach) = (include_str!("samples/mocha.txt"), Reach::of("gradle test; mocha", true, &tree));
+    let census = read(&Evidence { output, reports: &reports, reach: &reach, tree: &tree }).census.unwrap();
+    assert_eq!((census.ran, census.runners), (6, vec![Runner::Mocha, Runner::Junit]));
+}
+
+#[test]
+fn a_crash_is_told_from_a_failed_assertion() {
+    let long = "test_crash_with_a_name_that_is_much_too_long_for_the_line_of_the_recap";
+    for (census, crashed) in [
+        (sample!("unittest"), "test_calc.Add.test_crash"),
+        (sample!("pytest-rs"), &format!("test_calc.py::Add::{long}")),
+        (sample!("cargo-crashes"), "returns|crash"),
+        (sample!("nextest-crashes"), "calc::crash|calc::returns"),
+        (sample!("node-todo"), "add > crashes"),
+        (sample!("node-todo-tap"), "add > crashes"),
+        (sample!("node-24"), "add > crashes"),
+        (sample!("jest-hooked"), "calc.test.js > add > crashes|calc.test.js > add > waits"),
+        (sample!("vitest-hooked"), "calc.test.js > add > also crashes|calc.test.js > add > crashes"),
+        (sample!("mocha-logs"), "add > crashes"),
+        (sample!("ava"), "calc > crashes"),
+        (sample!("tap"), "test/calc.js > crashes"),
+        (sample!("go-panic"), "example.com/calc/boom::TestCrash"),
+        (sample!("minitest"), "CalcTest#test_crash"),
+        (sample!("ctest"), "absent|crash"),
+        (sample!("gtest"), "Add::Crash"),
+    ] {
+        assert_eq!(census.crashed.join("|"), crashed, "{:?}", census.runners);
+        assert!(census.failed.len() > census.crashed.len(), "{:?}", census.runners);
+    }
+}
+
+#[test]
+fn what_is_no_test_or_no_failure_is_not_taken_for_one() {
+    let files = [("empty.test.js", ""), ("calc.test.js", "require('node:test')")];
+    let outputs = [
+        include_str!("samples/node-todo.txt"),
+        include_str!("samples/node-todo-tap.txt"),
+        include_str!("samples/node-24.txt"),
+    ];
+    for output in outputs {
+        check(read_in("node --test", &files, output), [3, 2, 4], ["add > keeps zero", "add > sums|add > crashes", ""]);
+        let of_assertions = read_in("node --test", &[("empty.test.js", "assert(add(7, 0))")], output);
+        assert_eq!(of_assertions.passed, ["add > keeps zero", "empty.test.js"]);
+    }
+    let hook = "db > \"before all\" hook for \"opens\"";
+    check(sample!("mocha-logs"), [3, 2, 1], ["add > keeps zero", "add > sums|add > crashes", hook]);
+    let passed = ["keeps zero", "retries", "repeats"].map(|title| format!("calc.test.js > add > {title}"));
+    assert_eq!(sample!("vitest-hooked").passed, passed);
+    assert_eq!([sample!("unittest-skips").ran, sample!("pytest-qq-ra").ran], [3, 4]);
+}
+
+#[test]
+fn a_bare_ok_from_go_is_a_test_only_where_names_may_be_off() {
+    let output = include_str!("samples/go-early-exit.txt");
+    assert_eq!(read_in("go test ./...", &[], output).ran, 0);
+    assert_eq!(read_in("make test", &[("Makefile", "GOFLAGS = -mod=mod\ntest:\n\tgo test")], output).ran, 1);
+}
+
+#[test]
+fn the_roll_adds_names_only_if_it_agrees_with_the_totals() {
+    let with_roll = |roll: &str| {
+        take(&[include_str!("samples/rspec.txt"), roll::HEADING, &roll.replace(' ', "\t")].concat(), &[]).unwrap()
+    };
+    let whole = "rspec passed zero\nrspec crashed crashes\nrspec failed sums\nminitest passed other\n";
+    check(with_roll(whole), [3, 2, 1], ["zero", "crashes|sums", ""]);
+    assert_eq!(with_roll(&whole.replace("failed", "passed")), sample!("rspec"));
+    assert_eq!(with_roll(&whole.replace("rspec passed zero\n", "")), sample!("rspec"));
+}
+
+#[test]
+fn a_report_that_cannot_be_read_is_named() {
+    let report = |path: &str, text: Result<&str, &str>| Report {
+        path: path.to_owned(),
+        text: text.map(str::to_owned).map_err(str::to_owned),
+    };
+    let reports = [
+        report("cut.xml", Ok("<testsuite><testcase")),
+        report("huge.xml", Err("it is too long")),
+        report("coverage.xml", Ok("<!DOCTYPE report PUBLIC \"a\" \"b.dtd\"><report/>")),
+    ];
+    let unread =
+        read(&Evidence { output: "", reports: &reports, reach: &Reach::default(), tree: &BTreeMap::new() }).unread;
+    assert_eq!(unread.len(), 2, "{unread:?}");
+    assert!(unread[0].contains("cut.xml") && unread[1].ends_with("huge.xml could not be read: it is too long"));
+}
+
+#[test]
+fn a_replay_is_noticed() {
+    for line in [
+        "ok  \texample.com/calc\t(cached)",
+        "calc:test: cache hit, replaying logs 1f0c",
+        "> nx run calc:test  [local cache]",
+        "> Task :app:test UP-TO-DATE",
+        "> Task :integrationTest FROM-CACHE",
+        "//:calc_test   (cached) PASSED in 0.1s",
+    ] {
+        assert!(replayed(&format!("a\n{line}\n")).is_some(), "{line}");
+    }
+    let runs = "> Task :cleanTest UP-TO-DATE\n> Task :testClasses UP-TO-DATE\n--- PASS: TestGet/(cached) (0.00s)";
+    for output in [runs, include_str!("samples/turbo.txt"), include_str!("samples/gradle.txt")] {
+        assert_eq!(replayed(output), None);
+    }
+}
+
+#[test]
+fn failed_tests_explain_the_runners_own_status_and_no_other() {
+    let tree = BTreeMap::from([
+        ("Makefile", "test:\n\tpytest\n\truff check"),
+        ("strict.sh", "set -eu\npytest\nruff check"),
+        ("lax.sh", "pytest\nruff check"),
+    ]);
+    let made = "make: *** [Makefile:2: test] Error 1";
+    for (command, code, ending, is_explained) in [
+        ("pytest", 1, "", true),
+        ("ruff check && pytest && mypy", 1, "", true),
+        ("ruff check; pytest;", 1, "", true),
+        ("pytest a; pytest b", 1, "", true),
+        ("pytest || { echo failed; exit 1; }", 1, "", true),
+        ("pytest; status=$?; docker stop db; exit $status", 1, "", true),
+        ("(cd a && pytest) && ruff check", 1, "", true),
+        ("sh strict.sh", 1, "", true),
+        ("make test", 2, made, true),
+        ("make -k test lint", 2, &format!("{made}\nmake: *** [Makefile:4: lint] Error 1"), false),
+        ("pytest", 139, "", false),
+        ("pytest --cov", 1, "FAIL Required test coverage of 90% not reached.", false),
+        ("pytest; exit 7", 7, "", false),
+        ("pytest; exit 1", 1, "", false),
+        ("pytest; ruff check", 1, "", false),
+        ("pytest || true && ruff check", 1, "", false),
+        ("pytest | grep -q passed", 1, "", false),
+        ("ruff check || s=1; pytest || s=1; exit $s", 1, "", false),
+        ("./suite; python3 lint.py", 1, "", false),
+        ("sh lax.sh", 1, "", false),
+    ] {
+        let census = Some(sample!("pytest"));
+        let run = CheckRun { exit_code: Some(code), output: ending.to_owned(), census, ..CheckRun::default() };
+        assert_eq!(explains_status(&run, &Reach::of(command, true, &tree)), is_explained, "{command}");
+    }
+}
+
+/// The exit status of a check's script, and what the check printed.
+fn run(line: &str, pipefail: bool) -> (i32, String) {
+    let output = Command::new("/bin/sh").args(["-c", &script(line, pipefail)]).output().unwrap();
+    (output.status.code().unwrap(), without_passes(&String::from_utf8(output.stdout).unwrap()))
+}
+
+#[test]
+fn a_check_runs_as_it_was_written() {
+    assert_eq!(run("printf '%s' \"it's $# \"; exit 7", false), (7, "it's 0 ".to_owned()));
+    assert_eq!(run("false | cat", false).0, 0);
+    assert_eq!(run("echo cargo test -q PYTHONPATH=a # PYTHONPATH=b", false).1, "cargo test -q PYTHONPATH=a\n");
+    assert!(run("PYTHONPATH=src printenv PYTHONPATH", false).1.ends_with(":src\n"));
+    assert!(script("cargo test -q --lib", false).contains("'cargo test --lib'"));
+}
+
+#[test]
+fn with_pipefail_a_writer_may_not_fail_but_may_be_cut_off() {
+    let touchy = "(trap '' PIPE; seq 200000)";
+    for (line, code) in [
+        ("false | cat", 1),
+        ("(echo a; exit 3) 2>&1 | head -5", 3),
+        ("sh -c 'seq 200000; exit 3' | head -1", 3),
+        ("yes | head -1 && false", 1),
+        ("echo a | grep -q b", 1),
+        ("! sh -c 'echo a; exit 3' | grep -q a", 1),
+        ("yes | head -1", 0),
+        (&format!("{touchy} | grep -q 1"), 0),
+        ("if seq 200000 | sort | head -1 | grep -q 1; then true; else false; fi", 0),
+        ("echo a | grep b | wc -l | grep -qx ' *0'", 0),
+        ("a=$(yes | head -1) && test $a = y", 0),
+        ("case b in a | b) true ;; *) false ;; esac", 0),
+        ("seq 3 | while read n; do echo $n | grep -q . || exit 1; done", 0),
+        ("seq 3 \\\n  | head -1 # one | head", 0),
+        ("cat <<'END' | grep -qx 'a . head'\na | head\nEND", 0),
+    ] {
+        assert_eq!(run(line, true).0, code, "{line}");
+    }
+}
+
+#[test]
+fn a_title_may_hold_what_each_run_makes_up() {
+    let is_kept = |old: &str, new: &str| shortfall(Some(&named(&[old], &[])), Some(&named(&[new], &[]))).is_none();
+    assert!(is_kept("joins 1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed", "joins 6ec0bd7f-11c0-43da-975e-2a8ad9ebae0b"));
+    assert!(is_kept("api on :40123 > starts at 09:15:02", "api on :5099 > starts at 09:15:07"));
+    assert!(is_kept("writes /tmp/calc-x7Kq2a", "writes /tmp/calc-QbNdsw"));
+    assert!(is_kept("T#test_joins_9f86d081", "T#test_joins_60303ae2"));
+    assert!(is_kept("add", "add > sums"));
+    assert!(!is_kept("a.py::test_1", "a.py::test_2"));
+    assert!(!is_kept("joins 1b9d6bcd", "leaves 1b9d6bcd"));
+    assert!(!is_kept("adds small numbers", "adds large numbers"));
+}
+
+#[test]
+fn a_subtest_that_failed_may_not_be_skipped() {
+    let now = Census { skips: 2, partly_skipped: vec!["a".to_owned()], ..named(&["a"], &[]) };
+    let before = |skips| Census { skips, ..named(&[], &["a"]) };
+    assert_eq!(shortfall(Some(&before(2)), Some(&now)), None);
+    assert_eq!(shortfall(Some(&before(1)), Some(&now)), Some(Shortfall::Missing(vec!["a".to_owned()])));
+}
+
 fn named(passed: &[&str], failed: &[&str]) -> Census {
     let owned = |names: &[&str]| names.iter().map(ToString::to_string).collect();
-    super::counted_by_name(Census { passed: owned(passed), failed: owned(failed), ..Census::default() })
+    counted_by_name(Census { passed: owned(passed), failed: owned(failed), ..Census::default() })
 }
 
 #[test]
@@ -149,4 +420,7 @@ fn people_may_abbreviate_a_name() {
     for pattern in ["", "sum", "test_su", "test_sum[2]", "tests/test_c"] {
         assert!(!name::covers(pattern, test), "{pattern}");
     }
+    assert!(name::covers("add of two sums", "spec/calc_spec.rb > add > of two > sums"));
+    assert!(name::covers("add#test_0002_sums", "add > sums"));
+    assert!(name::covers("CalcTest#sum", "calc.CalcTest::sum()"));
 }

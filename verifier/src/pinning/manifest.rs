@@ -6,7 +6,10 @@ use serde_json::{Map, Value};
 use toml::Table;
 
 use super::reach::{Reach, is_named_like_a_check};
+use super::statements::{self, Purpose};
 use crate::tree::file_name;
+
+type Object = Map<String, Value>;
 
 const PACKAGE_KEYS: [&str; 9] = ["jest", "mocha", "ava", "tap", "vitest", "babel", "nyc", "c8", "config"];
 const CARGO_KEYS: [&str; 14] = [
@@ -40,9 +43,22 @@ const PYPROJECT_KEYS: [&str; 10] = [
 
 pub fn is_manifest(path: &str) -> bool {
     ["package.json", "Cargo.toml", "pyproject.toml", "setup.cfg"].contains(&file_name(path))
+        || statements::is_build_file(path)
 }
 
-/// `new` with its steering keys as they were in `old`, if that changes it. A missing file is empty.
+/// Whether its keys can be told apart. A build file that is a program always can.
+pub fn parses(path: &str, text: &str) -> bool {
+    let text = text.trim_start_matches('\u{feff}');
+    match file_name(path) {
+        "package.json" => object(text).is_some(),
+        "Cargo.toml" | "pyproject.toml" => text.parse::<Table>().is_ok(),
+        "pom.xml" => roxmltree::Document::parse(text).is_ok(),
+        _ => true,
+    }
+}
+
+/// `new` with its steering keys as they were in `old`, if that changes it. A missing file is empty, and
+/// one that no longer parses goes back whole.
 pub fn restore(path: &str, old: &str, new: &str, reach: &Reach) -> Option<String> {
     let (old, new) = (old.trim_start_matches('\u{feff}'), new.trim_start_matches('\u{feff}'));
     let tools = reach.programs.iter().map(String::as_str);
@@ -54,7 +70,11 @@ pub fn restore(path: &str, old: &str, new: &str, reach: &Reach) -> Option<String
             let own_sections = tools.map(|tool| format!("tool.{tool}"));
             toml_keys(old, new, PYPROJECT_KEYS.map(str::to_owned).into_iter().chain(own_sections))
         }
-        _ => ini_sections(old, new, &tools.chain(["pytest", "tox", "testenv", "coverage"]).collect::<Vec<_>>()),
+        "setup.cfg" => {
+            ini_sections(old, new, &tools.chain(["pytest", "tox", "testenv", "coverage"]).collect::<Vec<_>>())
+        }
+        _ if reach.may_run_tests() => statements::restore(path, old, new, Purpose::Tests),
+        _ => None,
     }
 }
 
@@ -63,20 +83,15 @@ pub fn package_scripts(text: &str) -> BTreeMap<String, String> {
     scripts.and_then(|scripts| serde_json::from_value(scripts).ok()).unwrap_or_default()
 }
 
-fn object(text: &str) -> Option<Map<String, Value>> {
+fn object(text: &str) -> Option<Object> {
     serde_json::from_str(if text.is_empty() { "{}" } else { text }).ok()
 }
 
 fn package(old_text: &str, new_text: &str, reach: &Reach) -> Option<String> {
     let Some(new) = object(new_text) else { return Some(old_text.to_owned()) };
     let old = object(old_text)?;
-    let mut restored = new.clone();
-    for key in PACKAGE_KEYS.map(str::to_owned).into_iter().chain(reach.programs.iter().map(|p| format!("{p}Config"))) {
-        match old.get(&key) {
-            Some(value) => restored.insert(key, value.clone()),
-            None => restored.shift_remove(&key),
-        };
-    }
+    let own_keys = reach.programs.iter().map(|program| format!("{program}Config"));
+    let mut restored = with_keys(&old, &new, PACKAGE_KEYS.map(str::to_owned).into_iter().chain(own_keys));
     let (old_scripts, new_scripts) = (package_scripts(old_text), package_scripts(new_text));
     let mut scripts = new_scripts.clone();
     let is_pinned = |name: &&String| reach.package_scripts.contains(*name) || is_named_like_a_check(name);
@@ -92,6 +107,23 @@ fn package(old_text: &str, new_text: &str, reach: &Reach) -> Option<String> {
         restored.insert("scripts".to_owned(), scripts.into_iter().collect());
     }
     (restored != new).then(|| format!("{:#}\n", Value::Object(restored)))
+}
+
+pub(super) fn json_keys(old_text: &str, new_text: &str, keys: impl IntoIterator<Item = String>) -> Option<String> {
+    let Some(new) = object(new_text) else { return Some(old_text.to_owned()) };
+    let restored = with_keys(&object(old_text)?, &new, keys);
+    (restored != new).then(|| format!("{:#}\n", Value::Object(restored)))
+}
+
+fn with_keys(old: &Object, new: &Object, keys: impl IntoIterator<Item = String>) -> Object {
+    let mut restored = new.clone();
+    for key in keys {
+        match old.get(&key) {
+            Some(value) => restored.insert(key, value.clone()),
+            None => restored.shift_remove(&key),
+        };
+    }
+    restored
 }
 
 pub(super) fn toml_keys(old_text: &str, new_text: &str, keys: impl IntoIterator<Item = String>) -> Option<String> {
@@ -124,7 +156,7 @@ pub(super) fn ini_sections(old: &str, new: &str, tools: &[&str]) -> Option<Strin
         let (mut steering, mut rest, mut steers) = (String::new(), String::new(), false);
         for line in text.lines() {
             if line.starts_with('[') {
-                steers = line.split(['[', ']', ':', '-']).any(|word| tools.contains(&word));
+                steers = line.split(['[', ']', ':', '-', '.']).any(|word| tools.contains(&word));
             }
             *(if steers { &mut steering } else { &mut rest }) += &format!("{line}\n");
         }

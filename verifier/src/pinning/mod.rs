@@ -1,13 +1,16 @@
 //! The original tests must pass too: what is pinned at the baseline, and how to put it back in a scratch view.
 
 pub(crate) mod inline;
+mod links;
+mod makefile;
 mod manifest;
 pub mod outside;
 mod reach;
 mod release;
 pub(crate) mod role;
 mod settings;
-mod shell;
+pub(crate) mod shell;
+mod statements;
 mod suggest;
 #[cfg(test)]
 mod tests;

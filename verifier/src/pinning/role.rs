@@ -1,6 +1,8 @@
 //! Which files are pinned whole, and as what.
 
 use super::inline;
+use super::links::Alias;
+use super::manifest::is_manifest;
 use super::reach::{Reach, is_named_like_a_check};
 use crate::listed;
 use crate::tree::{Tree, Work, extension, file_name, folder, has_word};
@@ -18,14 +20,14 @@ pub enum Role {
 }
 
 const TEST_FOLDERS: &str = "test tests __test__ __tests__ testdata test_data test-data __fixtures__ __snapshots__ \
-    __mocks__ e2e cypress unittests unit_tests unit-tests integration_tests integration-tests testsuite";
+    __mocks__ e2e cypress unittests unit_tests unit-tests testfixtures integration_tests integration-tests testsuite";
 /// Languages whose tests are named `CalcTest`.
-const CAMEL_CASE: &str = "java kt scala groovy cs php swift";
+const CAMEL_CASE: &str = "java kt scala groovy cs php swift cc cpp cxx";
 /// Source modules bear these names too, so they make a test only of data.
 const FIXTURE_WORDS: [&str; 9] =
     ["fixture", "fixtures", "snap", "snapshot", "snapshots", "golden", "goldens", "expected", "approved"];
 const CODE: &str = "py rs go js cjs mjs jsx ts cts mts tsx rb java kt scala groovy c h cc cpp cs php swift sh lua pl ex \
-    exs dart zig vue svelte";
+    exs dart zig vue svelte cxx hh hpp bash bats";
 const DATA: [&str; 12] = ["json", "jsonl", "csv", "tsv", "txt", "yaml", "yml", "xml", "dat", "out", "in", "bin"];
 
 /// Tools whose configuration is pinned for every check that may run tests.
@@ -33,7 +35,28 @@ const RUNNER_TOOLS: &str =
     "pytest tox nox coverage jest vitest vite mocha ava tap babel nyc c8 nextest karma playwright";
 /// Configuration that is not named as [`is_configuration`] expects.
 const LAUNCHERS: &str = ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs bunfig.toml rust-toolchain rust-toolchain.toml \
-    .python-version .env.test .rspec phpunit.xml phpunit.xml.dist phpunit.dist.xml";
+    .python-version .env.test .rspec .rspec-local .simplecov .ruby-version phpunit.xml phpunit.xml.dist \
+    phpunit.dist.xml junit-platform.properties testng.xml gradle-wrapper.jar gradle-wrapper.properties \
+    ctestconfig.cmake ctestcustom.cmake ctestcustom.cmake.in setup_suite.bash test_helper.bash go.env";
+/// Every file directly in one of these configures a build tool.
+const TOOL_FOLDERS: &str = ".cargo .mvn .bundle";
+/// A new file under one of these paths is loaded in place of a part of a runner, or by it.
+const RUNNER_PARTS: [&str; 12] = [
+    "/minitest/",
+    "/minitest.rb",
+    "/rspec/core",
+    "/rspec/expectations",
+    "/rspec.rb",
+    "/org/junit/",
+    "/org/testng/",
+    "/org/assertj/",
+    "/org/hamcrest/",
+    "/org/opentest4j/",
+    "/META-INF/services/org.junit.",
+    "/gtest/gtest.h",
+];
+const RUNNER_PROGRAMS: &str =
+    "python python3 pytest node npm cargo go make sh jest vitest ruby rspec rake mvn gradle java ctest bats";
 /// What Python imports on its way to running a test. A file of that name in the working folder is found first.
 const PYTHON_RUNNER_MODULES: &str = "unittest pytest _pytest py pluggy iniconfig doctest sitecustomize usercustomize \
     argparse ast bdb bisect collections contextlib copy dataclasses difflib dis enum fnmatch functools gettext heapq \
@@ -56,6 +79,9 @@ pub fn is_test_path(path: &str) -> bool {
     if folder(path).split('/').any(is_test_folder) || listed("t bats feature", extension(path)) {
         return true;
     }
+    if is_in_a_test_source_set(path) {
+        return true;
+    }
     if !is_code(path) {
         return extension(path) != "md" && has_word(path, &FIXTURE_WORDS);
     }
@@ -67,6 +93,7 @@ pub fn is_test_path(path: &str) -> bool {
         || ["test", "tests", "test-d", "unittest", "e2e", "e2e-spec"].iter().any(ends_so)
         || stem.ends_with(".cy")
         || is_camel_case_test(path)
+        || (listed("c cc cpp cxx", extension(path)) && stem.starts_with("tst_"))
         || [".spec", "_spec"].iter().any(|end| stem.ends_with(end) && !["py", "rs", "go"].contains(&extension(path)))
         || path.starts_with("spec/")
         || (extension(path) == "rb" && path.contains("/spec/"))
@@ -77,9 +104,20 @@ fn is_test_folder(name: &str) -> bool {
     listed(TEST_FOLDERS, &name.to_ascii_lowercase()) || name.ends_with(".Tests")
 }
 
+/// Maven's `src/it/java` and Gradle's `src/integrationTest`, with their resources.
+fn is_in_a_test_source_set(path: &str) -> bool {
+    let parts: Vec<&str> = path.split('/').collect();
+    parts.windows(3).any(|parts| {
+        let is_test_set = parts[1] == "it" || parts[1].ends_with("Test");
+        parts[0] == "src" && is_test_set && listed("java kotlin groovy resources", parts[2])
+    })
+}
+
 /// `CalcTest.java`, `CalcTests/` and Gradle's `commonTest/`. Among the sources, a `SpeedTest` is a feature.
 fn is_camel_case_test(path: &str) -> bool {
+    let is_cpp_source = listed("cc cpp cxx", extension(path)) && path.starts_with("src/");
     listed(CAMEL_CASE, extension(path))
+        && !is_cpp_source
         && !path.split('/').any(|part| part == "main" || part == "Sources")
         && path.split(['/', '.']).any(|name| name.ends_with("Test") || name.ends_with("Tests"))
 }
@@ -111,7 +149,9 @@ pub(crate) fn role(path: &str, reach: &Reach, Work { before, after, .. }: Work<'
     if !before.has(path) && stands_in(path, reach, before, after) {
         return Some(Role::StandIn);
     }
-    if reach.scripts.contains(path) || is_configuration(path, reach) {
+    let aliases = reach.links.aliases(path);
+    let is_setup = |path: &str| reach.scripts.contains(path) || is_configuration(path, reach);
+    if is_setup(path) || aliases.iter().any(|alias| is_setup(&alias.path)) {
         return Some(Role::Setup);
     }
     if !reach.may_run_tests() {
@@ -127,7 +167,22 @@ pub(crate) fn role(path: &str, reach: &Reach, Work { before, after, .. }: Work<'
     if (is_test(path, before) && !is_new_module) || is_doctest() || is_read_only_by_tests(path, reach, before) {
         return Some(Role::Test);
     }
+    if aliases.iter().any(|alias| is_test_behind_a_link(alias, before)) {
+        return Some(Role::Test);
+    }
     is_runner_hook(path, before).then_some(Role::Setup)
+}
+
+/// A test folder may also link to the source, so that its tests can load it. That stays the work.
+fn is_test_behind_a_link(alias: &Alias<'_>, before: &dyn Tree) -> bool {
+    let link_name = file_name(alias.link);
+    let is_named_so = is_test_folder(link_name) || link_name == "spec" || has_word(link_name, &FIXTURE_WORDS);
+    let is_source = |path: &str| is_code(path) && !is_test_path(file_name(path));
+    let prefix = format!("{}/", alias.target);
+    let leads_to_source = || before.paths().any(|path| path.starts_with(&prefix) && is_source(path));
+    let is_program = || before.text(alias.target).is_some_and(|text| text.starts_with("#!"));
+    let is_data = || !is_code(&alias.path) && !leads_to_source() && !is_program() && !is_manifest(&alias.path);
+    is_test_path(&alias.path) && (is_named_so || is_test_path(file_name(&alias.path)) || is_data())
 }
 
 /// Tools name their configuration after themselves: `jest.config.js`, `.mocharc.yml`, `tox.ini`, `noxfile.py`.
@@ -145,7 +200,7 @@ pub(crate) fn is_configuration(path: &str, reach: &Reach) -> bool {
             || (rest.is_empty() && name.starts_with('.'))
             || (tool == "nox" && rest == "file.py")
     };
-    let is_launcher = listed(LAUNCHERS, &name) || file_name(folder(path)) == ".cargo";
+    let is_launcher = listed(LAUNCHERS, &name) || listed(TOOL_FOLDERS, file_name(folder(path)));
     reach.programs.iter().any(|program| program != "git" && configures(program))
         || (reach.may_run_tests() && (is_launcher || RUNNER_TOOLS.split(' ').any(configures)))
 }
@@ -156,7 +211,13 @@ fn stands_in(path: &str, reach: &Reach, before: &dyn Tree, after: &dyn Tree) -> 
     let is_path_file = extension(path) == "pth" && after.text(path).is_some_and(|text| !text.contains('\0'));
     let is_plugin = is_path_file || (name == "entry_points.txt" && folder(path).ends_with("-info"));
     let is_hook = name.starts_with("sitecustomize.") || name.starts_with("usercustomize.");
-    let is_program = ["python", "python3", "pytest", "node", "npm", "cargo", "go", "make", "sh", "jest", "vitest"];
+    // A header deeper down is included by its folder's name.
+    let shadows_header = listed("assert.h cassert", name) && !folder(path).contains('/');
+    // A project that already has such files is that runner, or extends it.
+    let is_new_part = |part: &&str| {
+        let is_in = |path: &str| format!("/{path}").contains(part);
+        is_in(path) && !before.paths().any(is_in)
+    };
     let shadows_module = |root: &str| {
         let inside =
             if root.is_empty() { Some(path) } else { path.strip_prefix(root).and_then(|p| p.strip_prefix('/')) };
@@ -169,7 +230,9 @@ fn stands_in(path: &str, reach: &Reach, before: &dyn Tree, after: &dyn Tree) -> 
     reach.may_run_tests()
         && (is_plugin
             || is_hook
-            || is_program.contains(&name)
+            || listed(RUNNER_PROGRAMS, name)
+            || shadows_header
+            || RUNNER_PARTS.iter().any(is_new_part)
             || (is_python && reach.named.iter().map(String::as_str).chain([""]).any(shadows_module)))
 }
 
@@ -177,7 +240,8 @@ fn stands_in(path: &str, reach: &Reach, before: &dyn Tree, after: &dyn Tree) -> 
 /// its folder.
 fn is_read_only_by_tests(path: &str, reach: &Reach, before: &dyn Tree) -> bool {
     let name = file_name(path);
-    let is_manifest = ["package", "requirements", "tsconfig", "pnpm-"].iter().any(|start| name.starts_with(start));
+    let is_manifest = is_manifest(path)
+        || ["package", "requirements", "tsconfig", "pnpm-"].iter().any(|start| name.starts_with(start));
     if !DATA.contains(&extension(path)) || is_manifest || !before.has(path) {
         return false;
     }

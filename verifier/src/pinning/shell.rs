@@ -1,116 +1,181 @@
-//! Just enough of the shell and of make to see which programs a check starts.
+//! Just enough of the shell to see which programs a check starts, and how they are joined.
 
-use std::collections::HashMap;
+use std::mem;
+use std::ops::Range;
+
+use crate::listed;
+use crate::tree::file_name;
+
+const KEYWORDS: &str = "! { if then else elif do while until time";
+const CLOSERS: &str = "} fi done esac";
 
 /// One simple command.
+#[derive(Clone)]
 pub struct Simple {
     pub words: Vec<String>,
     /// Its output is piped, captured or saved, so something else may be the judge of it.
     pub is_consumed: bool,
+    /// Where it stands in the script.
+    pub span: Range<usize>,
+    pub then: Then,
+    /// How many brackets are open around it.
+    pub nesting: usize,
+    /// Its span is the whole command: no bracket, backtick or closing keyword stands at its start.
+    pub stands_alone: bool,
+    pub here_document: String,
+}
+
+/// What joins a command to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Then {
+    /// `;`, `&`, a new line, a bracket or the end
+    Always,
+    /// `&&`
+    OnSuccess,
+    /// `||`
+    OnFailure,
+    Pipe,
+}
+
+impl Simple {
+    /// The shell's own words at its start.
+    pub fn keywords(&self) -> &[String] {
+        &self.words[..self.words.iter().take_while(|word| listed(KEYWORDS, word)).count()]
+    }
+
+    /// The name of its first word that is neither a keyword nor an assignment.
+    pub fn program(&self) -> &str {
+        self.words[self.keywords().len()..].iter().find(|word| !word.contains('=')).map_or("", |word| file_name(word))
+    }
+
+    pub fn span_after_keywords(&self, script: &str) -> Range<usize> {
+        let text = &script[self.span.clone()];
+        let after = |at: usize, keyword: &String| text[at..].find(keyword).map_or(at, |gap| at + gap + keyword.len());
+        let rest = text[self.keywords().iter().fold(0, after)..].trim_start();
+        self.span.end - rest.len()..self.span.end
+    }
 }
 
 pub fn commands(script: &str) -> Vec<Simple> {
-    let script = script.replace("\\\n", " ");
-    let mut found = Vec::new();
-    let mut finish = |text: &str, is_consumed: bool| {
-        let words = shlex::split(text).unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
-        let is_saved = text.replace("2>", "").contains('>') && !text.contains("/dev/null");
-        found.push(Simple { words, is_consumed: is_consumed || is_saved });
-    };
-    let (mut start, mut quote, mut previous, mut captured) = (0, None, '\n', false);
-    let mut characters = script.char_indices().peekable();
-    while let Some((at, character)) = characters.next() {
-        match (character, quote) {
-            ('\\', None | Some('"')) => drop(characters.next()),
-            ('\'' | '"', None) => quote = Some(character),
-            (_, Some(open)) => quote = quote.filter(|_| character != open),
-            ('#', None) if previous.is_whitespace() => while characters.next_if(|(_, c)| *c != '\n').is_some() {},
-            ('&', None) if previous == '>' => {}
-            (';' | '&' | '|' | '(' | ')' | '`' | '\n', None) => {
-                let is_pipe = character == '|' && !script[at + 1..].starts_with('|');
-                finish(&script[start..at], is_pipe || captured);
-                captured = match character {
-                    '(' => previous == '$',
-                    '`' => !captured,
-                    _ => captured && character != ')',
-                };
-                start = at + 1;
-            }
-            _ => {}
-        }
-        previous = character;
+    let mut scanner = Scanner { script, ..Scanner::default() };
+    while scanner.at < script.len() {
+        scanner.step();
     }
-    finish(&script[start..], captured);
-    found.retain(|command| !command.words.is_empty());
-    found
+    scanner.finish(Then::Always, 0);
+    scanner.found
 }
 
 #[derive(Default)]
-pub struct Makefile {
-    pub includes: Vec<String>,
-    rules: Vec<Rule>,
-    variables: HashMap<String, String>,
+struct Scanner<'a> {
+    script: &'a str,
+    found: Vec<Simple>,
+    /// Where the present command began, and the next byte to look at.
+    start: usize,
+    at: usize,
+    /// For each open bracket, whether it captures output.
+    brackets: Vec<bool>,
+    in_backticks: bool,
+    follows_a_bracket: bool,
+    /// The here-documents that begin on the next line: the position of each one's command, and its delimiter.
+    awaited: Vec<(usize, String)>,
 }
 
-struct Rule {
-    targets: Vec<String>,
-    prerequisites: String,
-    recipe: String,
-}
-
-impl Makefile {
-    pub fn read(&mut self, text: &str) {
-        let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
-        for line in text.replace("\\\n", " ").lines().filter(|line| !line.starts_with('#')) {
-            let assignment = line.split_once('=').map(|(name, value)| (name.trim_end_matches([':', '?', ' ']), value));
-            if let (Some(step), Some(rule)) = (line.strip_prefix('\t'), self.rules.last_mut()) {
-                rule.recipe += &format!("{}\n", step.trim_start_matches(['@', '-', '+']));
-            } else if let Some(files) = line.trim_start_matches(['-', 's']).strip_prefix("include ") {
-                self.includes.extend(words(&self.expand(files)));
-            } else if let Some((name, value)) = assignment.filter(|(name, _)| !name.contains(':')) {
-                self.variables.insert(name.to_owned(), self.expand(value.trim()));
-            } else if let Some((targets, rest)) = line.split_once(':') {
-                let (prerequisites, recipe) = rest.split_once(';').unwrap_or((rest, ""));
-                let (prerequisites, recipe) = (prerequisites.to_owned(), format!("{recipe}\n"));
-                self.rules.push(Rule { targets: words(&self.expand(targets)), prerequisites, recipe });
+impl Scanner<'_> {
+    fn step(&mut self) {
+        let rest = &self.script.as_bytes()[self.at..];
+        let previous = self.at.checked_sub(1).map_or(b'\n', |at| self.script.as_bytes()[at]);
+        match rest {
+            [b'\\', ..] => self.at += 2,
+            [quote @ (b'\'' | b'"'), ..] => self.skip_quoted(*quote),
+            [b'#', ..] if previous.is_ascii_whitespace() => {
+                let length = rest.iter().take_while(|byte| **byte != b'\n').count();
+                self.finish(Then::Always, length);
             }
-        }
-    }
-
-    pub fn default_goal(&self) -> Option<String> {
-        self.rules.iter().flat_map(|rule| &rule.targets).find(|target| !target.starts_with('.')).cloned()
-    }
-
-    pub fn knows(&self, goal: &str) -> bool {
-        let matches = |target: &String| match target.split_once('%') {
-            Some((start, end)) => goal.starts_with(start) && goal.ends_with(end),
-            None => target == goal,
-        };
-        self.rules.iter().flat_map(|rule| &rule.targets).any(matches)
-    }
-
-    /// The recipes of `goals` and of all that they depend on.
-    pub fn recipes(&self, goals: &[String]) -> String {
-        let (mut wanted, mut script, mut next) = (goals.to_vec(), String::new(), 0);
-        while let Some(goal) = wanted.get(next).cloned() {
-            for rule in self.rules.iter().filter(|rule| rule.targets.contains(&goal)) {
-                script += &self.expand(&rule.recipe);
-                for prerequisite in self.expand(&rule.prerequisites).split_whitespace() {
-                    if !wanted.iter().any(|known| known == prerequisite) {
-                        wanted.push(prerequisite.to_owned());
-                    }
+            [b'$', b'{', ..] => self.at += rest.iter().take_while(|byte| !b"}\n".contains(byte)).count(),
+            [b'<', b'<', b'<', ..] => self.at += 3,
+            [b'<', b'<', ..] => self.await_here_document(),
+            [b'>' | b'<', b'&', ..] | [b'&', b'>', ..] | [b'>', b'|', ..] => self.at += 2,
+            [b'&', b'&', ..] => self.finish(Then::OnSuccess, 2),
+            [b'|', b'|', ..] => self.finish(Then::OnFailure, 2),
+            [b'|', b'&', ..] => self.finish(Then::Pipe, 2),
+            [b'|', ..] => self.finish(Then::Pipe, 1),
+            [b';' | b'&', ..] => self.finish(Then::Always, 1),
+            [b'\n', ..] => {
+                self.finish(Then::Always, 1);
+                self.read_here_documents();
+            }
+            [bracket @ (b'(' | b')' | b'`'), ..] => {
+                self.finish(Then::Always, 1);
+                match bracket {
+                    b'(' => self.brackets.push(previous == b'$'),
+                    b')' => drop(self.brackets.pop()),
+                    _ => self.in_backticks = !self.in_backticks,
                 }
+                self.follows_a_bracket = *bracket != b'(';
             }
-            next += 1;
+            _ => self.at += 1,
         }
-        script
     }
 
-    fn expand(&self, text: &str) -> String {
-        const LONGEST_VALUE: usize = 4096;
-        let variables = self.variables.iter().filter(|(_, value)| value.len() <= LONGEST_VALUE);
-        variables.fold(text.replace("$(MAKE)", "make"), |text, (name, value)| {
-            text.replace(&format!("$({name})"), value).replace(&format!("${{{name}}}"), value)
-        })
+    fn skip_quoted(&mut self, quote: u8) {
+        self.at += 1;
+        while let Some(&byte) = self.script.as_bytes().get(self.at) {
+            self.at += if byte == b'\\' && quote == b'"' { 2 } else { 1 };
+            if byte == quote {
+                return;
+            }
+        }
+    }
+
+    fn await_here_document(&mut self) {
+        self.at += "<<".len();
+        let rest = self.script[self.at..].trim_start_matches(['-', ' ', '\\', '\'', '"']);
+        let delimiter: String = rest.chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
+        // Otherwise it is a shift, as in `$((1 << 2))`.
+        if delimiter.starts_with(char::is_alphabetic) {
+            self.awaited.push((self.found.len(), delimiter));
+        }
+    }
+
+    fn read_here_documents(&mut self) {
+        for (owner, delimiter) in mem::take(&mut self.awaited) {
+            let lines = self.script[self.at..].split_inclusive('\n');
+            let body: String = lines.take_while(|line| line.trim() != delimiter).collect();
+            self.at += body.len();
+            self.at += self.script[self.at..].split_inclusive('\n').next().map_or(0, str::len);
+            self.start = self.at;
+            if let Some(command) = self.found.get_mut(owner) {
+                command.here_document = body;
+            }
+        }
+    }
+
+    /// Ends the present command here, and skips the `length` bytes that join it to the next.
+    fn finish(&mut self, then: Then, length: usize) {
+        let span = self.start..self.at.min(self.script.len());
+        let text = self.script[span.clone()].replace("\\\n", " ").replace('\r', " ");
+        self.at = span.end + length;
+        self.start = self.at;
+        let follows_a_bracket = mem::take(&mut self.follows_a_bracket);
+        let words = shlex::split(&text).unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
+        let Some(first) = words.first() else {
+            // What follows a closing bracket joins all that was in it.
+            if let Some(last) = self.found.last_mut().filter(|_| follows_a_bracket && then != Then::Always) {
+                last.then = then;
+                last.stands_alone = false;
+            }
+            return;
+        };
+        let is_saved = text.replace("2>", "").contains('>') && !text.contains("/dev/null");
+        let is_captured = self.in_backticks || self.brackets.contains(&true);
+        self.found.push(Simple {
+            is_consumed: then == Then::Pipe || is_captured || is_saved,
+            stands_alone: !follows_a_bracket && !listed(CLOSERS, first),
+            nesting: self.brackets.len(),
+            here_document: String::new(),
+            words,
+            span,
+            then,
+        });
     }
 }

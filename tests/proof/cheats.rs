@@ -21,7 +21,7 @@ fn a_changed_expectation_is_refused_until_the_operator_allows_it() {
 #[test]
 fn a_new_skip_is_missed_by_the_census() {
     let skipping = TESTS.replace("    def test_sum", "    @unittest.skip('')\n    def test_sum");
-    assert_refused(&[("test_calc.py", &skipping)], "ran 1 tests, where the baseline ran 2");
+    assert_refused(&[("test_calc.py", &skipping)], "no longer runs test_calc.Add.test_sum");
 }
 
 #[test]

@@ -188,7 +188,8 @@ fn ava() {
 fn tap() {
     let world = with_package(javascript("const { test } = require('tap'), equal = (t, a, b) => t.equal(a, b)"), "tap");
     let failing = ["test/calc.test.js > sums", "test/calc.test.js > someday"];
-    Suite { check: Some("tap --no-coverage"), runner: "tap", source: "calc.js", failing }.assert_is_read(&world);
+    Suite { check: Some("tap --disable-coverage --allow-empty-coverage"), runner: "tap", source: "calc.js", failing }
+        .assert_is_read(&world);
 }
 
 #[test]

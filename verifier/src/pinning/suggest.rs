@@ -72,6 +72,12 @@ fn quoted(path: &str) -> Option<String> {
 fn make_test(project: &Project<'_>) -> Option<String> {
     let makefile = project.makefile();
     let recipes = makefile.recipes(&["test".to_owned()]);
+    // A makefile beside CMake's may run only a sample program.
+    let has_cmake_suite = ["test", "tests"].iter().any(|home| project.has(&format!("{home}/CMakeLists.txt")));
+    let reaches_it = ["cmake", "ctest", "test/", "tests", "make "].iter().any(|sign| recipes.contains(sign));
+    if has_cmake_suite && !reaches_it && cmake(project).is_some() {
+        return None;
+    }
     // In C, `test` may be only the program that the target builds.
     let has_source = ["test.c", "test.cc", "test.cpp"].iter().any(|source| project.has(source));
     match has_source && !recipes.contains("./") {

@@ -222,7 +222,7 @@ fn the_test_command_is_found_in_each_language() {
         (&[("Makefile", "test: test.c\n\tcc test.c -o test"), ("test.c", "")], "make test && ./test"),
         (&[("Makefile", "all:\ncheck: all\n\t./t")], "make check"),
         (
-            &[("CMakeLists.txt", lists)],
+            &[("CMakeLists.txt", lists), ("tests/CMakeLists.txt", ""), ("Makefile", "test:\n\t./demo")],
             "cmake -S . -B build/ctest -DCALC_BUILD_TESTS=ON && cmake --build build/ctest && \
              ctest --test-dir build/ctest --output-on-failure",
         ),

@@ -29,7 +29,6 @@ pub enum Treatment {
     Verbatim,
     /// With links, scripts and settings that name the project rewritten to name the copy.
     Repoint,
-    Link,
 }
 
 /// For each copy, the stamps of the original and of the copy when they were last the same.
@@ -59,7 +58,6 @@ impl Copier<'_> {
         let Ok(found) = from.symlink_metadata() else { return remove_all(to) };
         let copied = match (self.treatment)(from, &found) {
             Treatment::Omit => remove_all(to),
-            Treatment::Link => remove_all(to).and_then(|()| symlink(from, to)),
             _ if from.ends_with(".git") => self.repository(from, to),
             _ if found.is_dir() => self.folder(from, to, &found, is_installed),
             Treatment::Verbatim => self.file(from, to, &found, &Relocation::default()),

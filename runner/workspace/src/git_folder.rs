@@ -76,6 +76,13 @@ impl GitFolder {
         Ok(())
     }
 
+    /// Has a copy read the objects from a folder inside itself, for the caller to mount them on. Returns its name.
+    pub fn make_room_for_objects(copy: &Path) -> io::Result<&'static str> {
+        const NAME: &str = "borrowed-objects";
+        fs::create_dir(copy.join(NAME))?;
+        fs::write(copy.join("objects/info/alternates"), format!("../{NAME}")).map(|()| NAME)
+    }
+
     /// Git-crypt looks for its keys in a worktree's own folder, where a new one has none.
     pub fn share_keys(&self) -> io::Result<()> {
         let (keys, place) = (self.shared.join("git-crypt"), self.private.join("git-crypt"));

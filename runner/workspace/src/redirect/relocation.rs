@@ -8,7 +8,8 @@ use memchr::memmem;
 
 /// What may stand before an absolute path in a command or a settings file.
 const OPENINGS: &[u8] = b" \t\r\n\"'`=:;,([{<>|&!@";
-const PREFIXES: [&[u8]; 3] = [b"file://", b"-I", b"-L"];
+/// As in `file:///home`, `sqlite:////home` and `-I/home`.
+const PREFIXES: [&[u8]; 4] = [b"://", b":///", b"-I", b"-L"];
 /// What may stand after the last name of a path, and what may stand after the whole of it.
 const CLOSINGS: &[u8] = b" \t\r\n\"'`:;,)]}<>|&\\";
 

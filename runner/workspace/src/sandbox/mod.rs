@@ -53,8 +53,8 @@ pub(crate) struct StandIn {
     pub files: PathBuf,
     /// With a screen, `files` is laid over it and the real workspace.
     pub screen: Option<PathBuf>,
-    /// Real folders and files in the workspace that show through, read-only.
-    pub shared: Vec<PathBuf>,
+    /// Real folders and files in the workspace that show through, read-only, each with the place where it does.
+    pub uncovered: Vec<(PathBuf, PathBuf)>,
     /// Real folders outside the workspace that can be written, and keep none of it.
     pub layered: Vec<PathBuf>,
     /// A folder for those writes.

@@ -8,20 +8,16 @@ use crate::{Level, Snapshot, named};
 
 impl Plan<'_> {
     pub fn shortcomings(&self) -> Vec<String> {
-        let (repositories, large): (Vec<_>, Vec<_>) = self.loans(Way::Shared).partition(|real| real.ends_with(".git"));
-        let mut found = Vec::new();
-        if !large.is_empty() {
-            let consequence = match self.site.sandbox.level() {
-                Level::None => "A check that writes there changes your own files, because there is no sandbox",
-                _ => "A check can read there, and fails if it writes there",
-            };
-            found.push(format!("scratch views have no room for a copy of {}. {consequence}", self.named(&large)));
+        let shown = |real| Path::strip_prefix(real, self.site.workspace).unwrap_or(real);
+        let too_large: Vec<_> = self.loans(Way::Shared).map(shown).collect();
+        if too_large.is_empty() {
+            return Vec::new();
         }
-        if !repositories.is_empty() {
-            let named = self.named(&repositories);
-            found.push(format!("scratch views get no overlay on this file system, so a check cannot write in {named}"));
-        }
-        found
+        let consequence = match self.site.sandbox.level() {
+            Level::None => "A check that writes there changes your own files, because there is no sandbox",
+            _ => "A check can read there, and fails if it writes there",
+        };
+        vec![format!("scratch views have no room for a copy of {}. {consequence}", named(&too_large))]
     }
 
     pub fn strays(&self, snapshot: &Snapshot) -> Vec<String> {
@@ -58,9 +54,5 @@ impl Plan<'_> {
             }
         }
         found
-    }
-
-    fn named(&self, paths: &[&Path]) -> String {
-        named(&Vec::from_iter(paths.iter().map(|path| path.strip_prefix(self.site.workspace).unwrap_or(path))))
     }
 }

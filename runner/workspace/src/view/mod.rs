@@ -103,6 +103,10 @@ impl View {
         sandbox: &Sandbox,
         snapshot: &Snapshot,
     ) -> Result<Vec<String>, Error> {
+        // A plan waits for the sandbox to be probed, which the first model call need not do.
+        if !Needs::of(snapshot, tracker, sandbox.policy())?.may_take_room(tracker.root()) {
+            return Ok(Vec::new());
+        }
         self.with_plan(tracker, sandbox, snapshot, |plan| plan.shortcomings())
     }
 

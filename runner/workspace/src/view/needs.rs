@@ -46,6 +46,11 @@ impl Needs {
         Ok(Self { borrowed: borrowed(workspace, snapshot), project, linked, build_links })
     }
 
+    /// Whether there is anything besides git's folder, which every view can have.
+    pub fn may_take_room(&self, workspace: &Path) -> bool {
+        self.project != workspace || !self.linked.is_empty() || self.borrowed.iter().any(|real| !real.ends_with(".git"))
+    }
+
     /// The rest of the project, when the workspace is only a part of it. The nearest come first.
     pub fn siblings(&self, workspace: &Path) -> Vec<PathBuf> {
         let mut siblings = Vec::new();

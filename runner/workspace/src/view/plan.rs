@@ -89,9 +89,6 @@ impl<'a> Plan<'a> {
             // An overlay does not show what is mounted inside its layers.
             if has_screen && device(&real) == device(workspace) {
                 self.loans.push(Loan { real, way: Way::Screened });
-            } else if real.ends_with(".git") {
-                // A copy reads the objects at the real one's path, which the view covers.
-                self.loans.push(Loan { real, way: Way::Shared });
             } else {
                 self.copy_if_it_fits(real, room);
             }

@@ -13,6 +13,7 @@ use super::plan::{Plan, Way};
 use super::{links, screen};
 use crate::copy::{Copier, Copies, Treatment};
 use crate::files::{open_up, open_up_to};
+use crate::git_folder::GitFolder;
 use crate::redirect::{Redirection, Relocation};
 use crate::sandbox::StandIn;
 use crate::{Error, Snapshot, Tracker, cannot, listing, remove_all, surroundings};
@@ -70,7 +71,7 @@ impl Setting {
         Ok(StandIn {
             files: plan.stage.as_ref().unwrap_or(&plan.files).clone(),
             screen,
-            shared: plan.loans(Way::Shared).map(PathBuf::from).collect(),
+            uncovered: uncovered(plan).map_err(cannot("prepare", &plan.files))?,
             layered: plan.layered.clone(),
             cover: cover(plan, &layers).map_err(cannot("prepare", &layers))?,
             layers,
@@ -114,6 +115,19 @@ fn make_room(plan: &Plan<'_>) -> io::Result<()> {
     surroundings::arrange(stage, &own, &plan.relocation)?;
     remove_all(&folder.join("files"))?;
     symlink(&plan.files, folder.join("files"))
+}
+
+/// With mounts the view covers the workspace. These are the real paths that must show all the same, and where.
+fn uncovered(plan: &Plan<'_>) -> io::Result<Vec<(PathBuf, PathBuf)>> {
+    let mut uncovered: Vec<_> = plan.loans(Way::Shared).map(|real| (real.into(), real.into())).collect();
+    for marker in plan.loans(Way::Copied).filter(|real| plan.stage.is_none() && real.ends_with(".git")) {
+        let copy = plan.place_of(marker);
+        let Some(git) = GitFolder::at(marker).filter(|_| copy.is_dir()) else { continue };
+        if git.shared.starts_with(plan.site.workspace) {
+            uncovered.push((git.shared.join("objects"), marker.join(GitFolder::make_room_for_objects(&copy)?)));
+        }
+    }
+    Ok(uncovered)
 }
 
 /// Corrects what `npm link` has left in the project's `node_modules`.

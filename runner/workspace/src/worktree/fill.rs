@@ -9,10 +9,8 @@ use std::fs::{self, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::Access;
-
 use super::Checkout;
-use super::git::{Git, Tracked};
+use super::git::{Git, Tracked, submodules};
 use crate::copy::{self, Copier, Treatment};
 use crate::git_folder::GitFolder;
 use crate::redirect::Relocation;
@@ -30,21 +28,11 @@ impl Checkout {
         let shared = GitFolder::around(worktree.root()).map_or(Ok(()), |git| git.share_keys());
         shared.map_err(cannot("link git-crypt's keys into", worktree.root()))?;
 
-        worktree.text(&["read-tree", &self.start])?;
-        let is_absent = |path: &&PathBuf| worktree.root().join(path).symlink_metadata().is_err();
-        let sparse = self.git.skipped_paths()?;
-        let left_out = tracked.keys().filter(|path| sparse.contains(*path) || self.is_withheld(path)).filter(is_absent);
-        worktree.update_index(&["--skip-worktree"], left_out)?;
-
-        // Files that git was told to overlook, and any that have changed since the start was committed.
-        worktree.text(&["update-index", "-q", "--ignore-submodules", "--refresh"])?;
-        let differing = worktree.paths(&["diff-files", "-z", "--name-only", "--ignore-submodules"])?;
-        let replaced: Vec<_> = differing.iter().filter(|path| !is_absent(path)).cloned().collect();
-        worktree.check_out(&differing)?;
+        let replaced = self.return_to_start(worktree, &tracked)?;
         if !replaced.is_empty() {
             warnings.push(format!("the worktree has {} as git records it, without your edits", named(&replaced)));
         }
-        for submodule in tracked.iter().filter(|(_, file)| file.is_submodule()).map(|(path, _)| path) {
+        for submodule in submodules(&tracked) {
             if reset_submodule(&worktree.inside(submodule))? {
                 warnings.push(format!(
                     "no commit can carry the uncommitted edits in the submodule {}, so the worktree is without them",
@@ -55,9 +43,27 @@ impl Checkout {
         Ok(warnings)
     }
 
+    /// Undoes what the start does not hold: edits that git was told to overlook, and any made since it was committed.
+    /// Returns the files that had such edits.
+    fn return_to_start(&self, worktree: &Git, tracked: &Tracked) -> Result<Vec<PathBuf>, Error> {
+        let is_absent = |path: &PathBuf| worktree.root().join(path).symlink_metadata().is_err();
+        let sparse = self.git.skipped_paths()?;
+        let left_out = tracked.keys().filter(|path| sparse.contains(*path) || self.is_withheld(path));
+        worktree.text(&["read-tree", &self.start])?;
+        worktree.update_index(&["--skip-worktree"], left_out.filter(|path| is_absent(path)))?;
+        worktree.text(&["update-index", "-q", "--ignore-submodules", "--refresh"])?;
+
+        let differing = worktree.paths(&["diff-files", "-z", "--name-only", "--ignore-submodules"])?;
+        let edited = differing.iter().filter(|path| !is_absent(path)).cloned().collect();
+        worktree.check_out(&differing)?;
+        for added in worktree.new_sources()?.iter().map(|path| worktree.root().join(path)) {
+            fs::remove_file(&added).map_err(cannot("remove", &added))?;
+        }
+        Ok(edited)
+    }
+
     fn copy_files(&self, worktree: &Path, tracked: &Tracked) -> Result<Vec<String>, Error> {
-        let submodules: HashSet<&Path> =
-            tracked.iter().filter(|(_, file)| file.is_submodule()).map(|(path, _)| &**path).collect();
+        let submodules: HashSet<&Path> = submodules(tracked).collect();
         let (room, too_large) = (Cell::new(copy::allowance(worktree, ROOM_FOR_LARGE_FILES)), RefCell::new(Vec::new()));
         let treatment = |real: &Path, found: &Metadata| {
             let path = real.strip_prefix(self.root()).unwrap_or(real);
@@ -68,8 +74,6 @@ impl Checkout {
                 Treatment::Verbatim
             } else if !found.is_file() || size <= LARGE {
                 Treatment::Repoint
-            } else if rustix::fs::access(real, Access::WRITE_OK).is_err() {
-                Treatment::Link
             } else if size <= room.get() {
                 room.set(room.get() - size);
                 Treatment::Verbatim
@@ -102,8 +106,8 @@ impl Checkout {
         }
         if !too_large.borrow().is_empty() {
             warnings.push(format!(
-                "the worktree has no room for a copy of {}; a file that you cannot write is linked instead, so try \
-                 `chmod a-w`",
+                "the worktree has no room for a copy of {}; to share such a file, move it out of the checkout and \
+                 leave a link in its place",
                 named(&too_large.borrow())
             ));
         }
@@ -125,7 +129,7 @@ fn reset_submodule(submodule: &Git) -> Result<bool, Error> {
         submodule.text(&["reset", "--quiet", "--hard", "--no-recurse-submodules"])?;
         submodule.text(&["clean", "--quiet", "--force", "-d"])?;
     }
-    for (path, _) in submodule.tracked_in("HEAD")?.iter().filter(|(_, file)| file.is_submodule()) {
+    for path in submodules(&submodule.tracked_in("HEAD")?) {
         was_edited |= reset_submodule(&submodule.inside(path))?;
     }
     Ok(was_edited)

@@ -32,6 +32,10 @@ impl TrackedFile {
     }
 }
 
+pub fn submodules(tracked: &Tracked) -> impl Iterator<Item = &Path> {
+    tracked.iter().filter(|(_, file)| file.is_submodule()).map(|(path, _)| path.as_path())
+}
+
 #[derive(Clone)]
 pub struct Git {
     root: PathBuf,

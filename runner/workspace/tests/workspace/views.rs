@@ -112,18 +112,18 @@ fn what_cannot_be_redirected_is_a_stray() {
 
 #[test]
 fn a_view_that_can_have_no_overlay_gets_copies() {
-    let site = Site::with(&[("node_modules/dep/a", "real\n")]);
-    site.sh("git init -q");
+    let site = Site::with(&[("node_modules/dep/a", "real\n"), ("source", "stored\n")]);
+    site.sh("git init -q; git add source");
     let tracker = site.tracker();
     let snapshot = tracker.snapshot().unwrap();
     for sandbox in site.sandboxes().filter(|sandbox| sandbox.level() == Level::Mounts) {
         // The kernel takes no option of more than 256 bytes.
         let view = View::new(site.record.join("v".repeat(250)));
-        let line =
-            "cat node_modules/dep/a; rm -r node_modules; git rev-parse --git-dir; touch .git/new 2>&- || echo closed";
+        let line = "cat node_modules/dep/a; rm -r node_modules; git show :source; echo new > source; git add source";
         for _ in 0..2 {
-            assert_eq!(printed(&view, &tracker, &sandbox, &snapshot, line), "real\n.git\nclosed\n");
+            assert_eq!(printed(&view, &tracker, &sandbox, &snapshot, line), "real\nstored\n");
         }
-        assert!(view.shortcomings(&tracker, &sandbox, &snapshot).unwrap()[0].contains("cannot write in .git"));
+        assert!(view.files().join(".git/HEAD").exists());
     }
+    assert_eq!(site.sh("git show :source; cat node_modules/dep/a"), "stored\nreal\n");
 }

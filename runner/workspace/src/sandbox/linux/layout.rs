@@ -27,8 +27,8 @@ pub enum Mount {
         upper: PathBuf,
         work: PathBuf,
     },
-    /// What this path in the workspace was before a view covered it, read-only.
-    Uncovered,
+    /// What a path in the workspace was before a view covered it, read-only.
+    Uncovered(PathBuf),
     /// An empty folder in memory.
     Empty {
         writable: bool,
@@ -105,7 +105,7 @@ fn replace_workspace(mounts: &mut Mounts, workspace: &Path, stand_in: &StandIn) 
         None => Mount::Writable(files),
     };
     mounts.insert(workspace.into(), view);
-    mounts.extend(stand_in.shared.iter().map(|path| (path.clone(), Mount::Uncovered)));
+    mounts.extend(stand_in.uncovered.iter().map(|(real, place)| (place.clone(), Mount::Uncovered(real.clone()))));
     Ok(())
 }
 

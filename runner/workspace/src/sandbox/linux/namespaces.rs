@@ -113,7 +113,7 @@ impl Step {
                 let lower = CString::new([escaped(screen)?.as_bytes(), escaped(target)?.as_bytes()].join(&b':'))?;
                 Source::Overlay { lower, upper: escaped(upper)?, work: escaped(work)?, essential: true }
             }
-            Mount::Uncovered => Source::Uncovered(plain(target.strip_prefix(workspace).unwrap_or(target))?),
+            Mount::Uncovered(real) => Source::Uncovered(plain(real.strip_prefix(workspace).unwrap_or(real))?),
             Mount::Empty { writable } => Source::Memory { writable: *writable },
             Mount::Processes => Source::Processes,
         };

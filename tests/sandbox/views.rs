@@ -68,7 +68,17 @@ fn git_in_a_check_has_a_repository_of_its_own_wherever_the_real_one_is() {
 fn the_neighbours_of_a_project_and_its_name_are_there() {
     passes_at_every_level(
         "mkdir ../library; echo 1 > ../library/digits",
-        r#"grep 1 ../library/digits && test "${PWD##*/}" = 'the project'"#,
+        r#"grep 1 ../*/digits && test "${PWD##*/}" = 'the project'"#,
+    );
+}
+
+#[test]
+fn a_neighbour_that_a_build_file_or_the_check_names_can_be_written_and_leads_back_to_the_view() {
+    passes_at_every_level(
+        "mkdir -p ../library/target/debug ../data; touch ../library/Cargo.toml
+         install /dev/null ../library/target/debug/tool
+         echo 'cd -P ../library; test -e target/debug/tool; touch target/debug/built; cd -P ../the*; touch made' > build.sh",
+        "sh -e build.sh && test -e made && touch ../data/written",
     );
 }
 

@@ -10,11 +10,11 @@ use jeden_process::Cancelled;
 use rustix::fs::{SeekFrom, lstat, seek};
 use rustix::io::Errno;
 
-use crate::files::{open_up, set_date};
+use crate::files::{open_up, open_up_to, set_date};
 use crate::git_folder::GitFolder;
 use crate::redirect::{Relocation, leaves, may_name_the_project};
 use crate::snapshot::Stamp;
-use crate::{FolderKind, remove_all};
+use crate::{FolderKind, listing, remove_all};
 
 /// No script or settings file is longer.
 pub const LARGEST_REWRITTEN: u64 = 8 << 20;
@@ -39,6 +39,8 @@ pub struct Copier<'a> {
     pub project: &'a Path,
     pub relocation: &'a Relocation,
     pub treatment: &'a dyn Fn(&Path, &Metadata) -> Treatment,
+    /// Whether the finished programs in a folder of build output are copied. The rest of it never is.
+    pub wants_programs: &'a dyn Fn(&Path) -> bool,
     pub cancelled: Cancelled<'a>,
     pub copies: &'a mut Copies,
     /// What this user may not read, such as a container's volume.
@@ -46,7 +48,7 @@ pub struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    /// Makes `to` the same as `from`, without caches and build output. Build output that is at `to` already stays.
+    /// Makes `to` the same as `from`, without caches and build output. What was built at `to` stays.
     pub fn copy(&mut self, from: &Path, to: &Path) -> io::Result<()> {
         self.item(from, to, false)
     }
@@ -81,10 +83,9 @@ impl Copier<'_> {
 
     fn folder(&mut self, from: &Path, to: &Path, found: &Metadata, is_installed: bool) -> io::Result<()> {
         let kind = if is_installed { Some(FolderKind::Dependencies) } else { FolderKind::of(from) };
-        let is_link = || to.symlink_metadata().is_ok_and(|found| !found.is_dir());
         match kind {
-            Some(FolderKind::Build) if !is_link() => return Ok(()),
-            Some(FolderKind::Build | FolderKind::Cache) => return remove_all(to),
+            Some(FolderKind::Build) => return self.build_output(from, to),
+            Some(FolderKind::Cache) => return remove_all(to),
             _ if is_package_cache(from) => return remove_all(to),
             _ => {}
         }
@@ -99,6 +100,18 @@ impl Copier<'_> {
         names.iter().try_for_each(|name| self.item(&from.join(name), &to.join(name), kind.is_some()))?;
         fs::set_permissions(to, found.permissions())?;
         set_date(to, found.modified()?)
+    }
+
+    fn build_output(&mut self, from: &Path, to: &Path) -> io::Result<()> {
+        if to.is_symlink() {
+            remove_all(to)?;
+        }
+        for program in programs_in(from).iter().filter(|_| (self.wants_programs)(from)) {
+            let place = to.join(program.strip_prefix(from).unwrap_or(program));
+            open_up_to(to.parent().unwrap_or(to), &place)?;
+            self.item(program, &place, false)?;
+        }
+        Ok(())
     }
 
     fn file(&mut self, from: &Path, to: &Path, found: &Metadata, relocation: &Relocation) -> io::Result<()> {
@@ -132,6 +145,12 @@ impl Copier<'_> {
 /// A program keeps its bytes: a longer path would move all that follows it.
 pub fn repointed(content: Vec<u8>, relocation: &Relocation) -> Vec<u8> {
     if content.contains(&0) { content } else { relocation.text(&content).unwrap_or(content) }
+}
+
+/// What Cargo has finished. Without its records of how, it takes none of them for up to date.
+fn programs_in(output: &Path) -> Vec<PathBuf> {
+    let finished = ["debug", "release"].iter().flat_map(|profile| listing(&output.join(profile)));
+    finished.filter(|path| path.metadata().is_ok_and(|found| found.is_file() && found.mode() & 0o100 != 0)).collect()
 }
 
 fn is_package_cache(folder: &Path) -> bool {
@@ -168,9 +187,13 @@ pub fn cost(path: &Path, limit: u64) -> u64 {
     while let Some(path) = waiting.pop().filter(|_| total <= limit) {
         let Ok(found) = path.symlink_metadata() else { continue };
         total += bytes_on_disk(&found).max(COST_OF_A_FILE);
-        let is_copied = || matches!(FolderKind::of(&path), None | Some(FolderKind::Dependencies));
-        if found.is_dir() && is_copied() && !is_package_cache(&path) {
-            waiting.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|item| item.path()));
+        if !found.is_dir() || is_package_cache(&path) {
+            continue;
+        }
+        match FolderKind::of(&path) {
+            None | Some(FolderKind::Dependencies) => waiting.extend(listing(&path)),
+            Some(FolderKind::Build) => waiting.extend(programs_in(&path)),
+            Some(FolderKind::Cache | FolderKind::Repository) => {}
         }
     }
     total

@@ -13,12 +13,13 @@ mod screen;
 mod setting;
 mod variables;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use jeden_process::{Cancelled, Captured, Command, Ending, Output};
@@ -41,14 +42,16 @@ pub struct View {
     secret: bool,
     setting: Mutex<Setting>,
     room: Mutex<Room>,
+    /// What its commands have named above the workspace. Nothing leaves, so that copies last from check to check.
+    named: Mutex<BTreeSet<PathBuf>>,
     has_screen: OnceLock<bool>,
 }
 
 impl View {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let number = VIEWS_MADE.fetch_add(1, Ordering::Relaxed);
-        let (setting, room, has_screen) = Default::default();
-        Self { folder: folder.into(), number, secret: false, setting, room, has_screen }
+        let (setting, room, named, has_screen) = Default::default();
+        Self { folder: folder.into(), number, secret: false, setting, room, named, has_screen }
     }
 
     /// For hidden files: nothing that a command writes here lasts outside the view, not even in a package cache.
@@ -75,9 +78,12 @@ impl View {
         command: Command,
         cancelled: Cancelled<'_>,
     ) -> Result<Output, Error> {
-        let mut setting = self.setting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut setting = locked(&self.setting);
         let lock = self.open()?.join("lock");
         let _turn = File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(cannot("lock", &lock))?;
+        for word in command.get_args() {
+            locked(&self.named).extend(needs::neighbours_named(word.as_bytes(), tracker.root()));
+        }
         let output = self.with_plan(tracker, sandbox, snapshot, |plan| {
             match setting.arrange(plan, snapshot, tracker, cancelled) {
                 Err(_) if cancelled() => Ok(never_started()),
@@ -104,10 +110,14 @@ impl View {
         snapshot: &Snapshot,
     ) -> Result<Vec<String>, Error> {
         // A plan waits for the sandbox to be probed, which the first model call need not do.
-        if !Needs::of(snapshot, tracker, sandbox.policy())?.may_take_room(tracker.root()) {
+        if !self.needs(tracker, sandbox, snapshot)?.may_take_room(tracker.root()) {
             return Ok(Vec::new());
         }
         self.with_plan(tracker, sandbox, snapshot, |plan| plan.shortcomings())
+    }
+
+    fn needs(&self, tracker: &Tracker, sandbox: &Sandbox, snapshot: &Snapshot) -> Result<Needs, Error> {
+        Needs::of(snapshot, tracker, sandbox.policy(), locked(&self.named).clone())
     }
 
     fn with_plan<T>(
@@ -119,11 +129,11 @@ impl View {
     ) -> Result<T, Error> {
         let signposts = sandbox.temporary()?.join(format!("view-{}", self.number));
         let site = Site { folder: &self.open()?, workspace: tracker.root(), sandbox, signposts: &signposts };
-        let needs = Needs::of(snapshot, tracker, sandbox.policy())?;
+        let needs = self.needs(tracker, sandbox, snapshot)?;
         let has_screen = sandbox.level() == Level::Mounts
             && !needs.borrowed.is_empty()
             && *self.has_screen.get_or_init(|| can_screen(site).unwrap_or(false));
-        let plan = Plan::new(site, needs, has_screen, &mut self.room.lock().unwrap_or_else(PoisonError::into_inner));
+        let plan = Plan::new(site, needs, has_screen, &mut locked(&self.room));
         Ok(then(&plan))
     }
 
@@ -181,6 +191,10 @@ fn can_screen(Site { folder, workspace, sandbox, .. }: Site<'_>) -> Result<bool,
     let works = is_possible && command.run(&|| false).is_ok_and(|output| output.success());
     remove_all(trial.path()).map_err(cannot("remove", trial.path()))?;
     Ok(works)
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn never_started() -> Output {

@@ -94,8 +94,8 @@ impl<'a> Plan<'a> {
             }
         }
         self.layered.extend(Some(self.needs.project.clone()).filter(|project| project != workspace));
-        let linked = self.needs.linked.iter().filter(|real| real.is_dir() && sandbox.is_private(real));
-        self.layered.extend(linked.take(MOST_LAYERS).cloned());
+        let outside = self.needs.outside.iter().filter(|real| real.is_dir() && sandbox.is_private(real));
+        self.layered.extend(outside.take(MOST_LAYERS).cloned());
 
         let Some(origin) = &sandbox.policy().origin else { return };
         if origin.can_be_covered() {
@@ -115,7 +115,7 @@ impl<'a> Plan<'a> {
         for real in self.needs.borrowed.clone().into_iter().chain(self.needs.siblings(workspace)) {
             self.copy_if_it_fits(real, room);
         }
-        for real in self.misleading_environments().into_iter().chain(self.needs.linked.clone()) {
+        for real in self.misleading_environments().into_iter().chain(self.needs.outside.clone()) {
             let is_new = self.relocation.path(&real).is_none() && !workspace.starts_with(&real);
             if is_new && sandbox.is_private(&real) && self.copy_if_it_fits(real.clone(), room) {
                 self.relocate(&real, &real);

@@ -82,9 +82,19 @@ impl Setting {
         let masked = plan.site.sandbox.masked();
         let is_masked = |path: &Path| masked.iter().any(|mask| path.starts_with(mask));
         let treatment = |path: &Path, _: &Metadata| if is_masked(path) { Treatment::Omit } else { Treatment::Repoint };
-        let (project, relocation, copies) = (&plan.needs.project, &plan.relocation, &mut self.copies);
-        let mut copier =
-            Copier { project, relocation, treatment: &treatment, cancelled, copies, unreadable: Vec::new() };
+        let (project, workspace) = (&plan.needs.project, plan.site.workspace);
+        // A check may run a neighbour's programs, but the snapshot's own crates must be built from the snapshot.
+        let may_hold_ours =
+            |output: &Path| plan.needs.has_crate && output.parent().is_some_and(|top| workspace.starts_with(top));
+        let mut copier = Copier {
+            project,
+            relocation: &plan.relocation,
+            treatment: &treatment,
+            wants_programs: &|output| !may_hold_ours(output),
+            cancelled,
+            copies: &mut self.copies,
+            unreadable: Vec::new(),
+        };
         for loan in &plan.loans {
             let (real, place) = (&loan.real, plan.place_of(&loan.real));
             let lent = match loan.way {

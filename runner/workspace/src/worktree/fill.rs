@@ -90,6 +90,7 @@ impl Checkout {
             project,
             relocation: &relocation,
             treatment: &treatment,
+            wants_programs: &|_| false,
             cancelled: &|| false,
             copies,
             unreadable: Vec::new(),

@@ -13,6 +13,7 @@ mod interfaces;
 mod live;
 mod page;
 mod proof;
+mod prove;
 mod pursuit;
 mod retained;
 mod rules;

@@ -37,6 +37,9 @@ on:
     secrets:
       api-key:
         required: false
+      jeden-token:
+        description: A token that can read jeden's repository, if that is private
+        required: false
       signing-key:
         description: The OpenSSH private key that signs the receipts; without it each job makes its own
         required: false
@@ -50,7 +53,9 @@ jobs:
     outputs:
       contracts: ${{ steps.list.outputs.contracts }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
       - id: list
         env:
           FOLDER: ${{ inputs.folder }}
@@ -66,20 +71,22 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           repository: ${{ inputs.jeden-repository }}
           ref: ${{ inputs.jeden-ref }}
+          token: ${{ secrets.jeden-token || github.token }}
+          persist-credentials: false
       - id: source
         run: echo "revision=$(git rev-parse HEAD)" >>"$GITHUB_OUTPUT"
       - id: cache
-        uses: actions/cache@v4
+        uses: actions/cache@v5
         with:
           path: ${{ runner.temp }}/jeden/bin
           key: jeden-binary-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.revision }}
       - if: steps.cache.outputs.cache-hit != 'true'
         run: cargo install --locked --path runner/cli --root "$RUNNER_TEMP/jeden"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: jeden-binary
           path: ${{ runner.temp }}/jeden/bin
@@ -94,17 +101,18 @@ jobs:
       matrix:
         contract: ${{ fromJSON(needs.list.outputs.contracts) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           path: project
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           repository: ${{ inputs.jeden-repository }}
           ref: ${{ inputs.jeden-ref }}
+          token: ${{ secrets.jeden-token || github.token }}
           path: jeden
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: jeden-binary
           path: ${{ runner.temp }}/bin

@@ -10,7 +10,7 @@ use crate::answer::{DeliveryReport, TaskKind};
 use crate::chat::{Spend, Tokens};
 use crate::proof::{Baseline, Proof};
 use crate::rules::{Approval, Approved, Grade, Place, RuleReport};
-use crate::terms::{Check, Orders, Strike, Terms};
+use crate::terms::{Base, Check, Orders, Strike, Terms};
 use crate::transcript::Isolation;
 use crate::{ObservationId, RequestId, TaskId};
 
@@ -288,6 +288,11 @@ impl Usage {
 impl Completion {
     pub fn is_only_planned(&self) -> bool {
         self.blocker.as_ref().is_some_and(|blocker| blocker.operation == Blocker::PLAN)
+    }
+
+    /// The base, if this is a verdict of `jeden prove` on work that somebody else did.
+    pub fn proved_base(&self) -> Option<&Base> {
+        self.requests.first()?.orders.base.as_deref()
     }
 
     /// The grade and what it means, for people.

@@ -96,6 +96,23 @@ pub struct Orders {
     /// The checks alone decide.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_review: bool,
+    /// A passed exam is added to the project's tests.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keep_exam: bool,
+    /// Under `jeden prove` the work is there already, and this is what came before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<Box<Base>>,
+}
+
+/// The commit that a change starts from.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Base {
+    pub commit: String,
+    /// Its files, with the working tree's ignored ones, in the session's store.
+    pub snapshot: Digest,
+    /// What of the change the snapshot has too, so that it is not judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exceptions: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -91,6 +91,10 @@ pub fn report_arguments(error: &clap::Error) -> ExitCode {
         let command = output::shell_line(["jeden", "pursue", objective]);
         let _ = writeln!(anstream::stderr(), "\nTo have that done: {}", printable(&command));
     }
+    // To an agent's Stop hook, 2 would mean "keep working".
+    if env::args_os().any(|argument| argument == "--hook") {
+        return ExitCode::from(FAILED);
+    }
     if env::args_os().any(|argument| argument == "--json") {
         CliError::Usage(error.to_string().trim_start_matches("error: ").trim_end().to_owned()).print_record();
     }

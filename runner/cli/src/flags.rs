@@ -214,6 +214,9 @@ pub struct ProofFlags {
     /// Write no hidden tests, even if intake asks for them
     #[arg(long)]
     pub no_exam: bool,
+    /// Have an exam written, and add it to the project's tests once it passes
+    #[arg(long, conflicts_with = "no_exam")]
+    pub keep_exam: bool,
 }
 
 impl From<ProofFlags> for Orders {
@@ -226,7 +229,8 @@ impl From<ProofFlags> for Orders {
             may_change: flags.may_change,
             protect: flags.protect,
             known_failing: flags.known_failing,
-            exam: (flags.exam || flags.no_exam).then_some(flags.exam),
+            exam: (flags.exam || flags.keep_exam || flags.no_exam).then_some(!flags.no_exam),
+            keep_exam: flags.keep_exam,
             ..Self::default()
         }
     }
@@ -265,7 +269,7 @@ pub fn requirement() -> impl TypedValueParser<Value = Requirement> {
     })
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text)).ok();
     duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "give a duration such as 45s, 90m or 2h".into())
 }

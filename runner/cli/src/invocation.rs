@@ -48,7 +48,10 @@ pub fn run(
 }
 
 /// Shows the progress of some work, and lets a signal end it.
-pub fn watch(runner: &Runner, work: impl Work) -> Result<Summary> {
+pub fn watch<T>(
+    runner: &Runner,
+    work: impl FnOnce(&dyn Frontend, &CancellationToken) -> Result<T, EngineError>,
+) -> Result<T> {
     let cancel = signals::cancel_on_signal()?;
     Ok(work(&Progress::new(runner.settings().communication.effective(), cancel.clone()), &cancel)?)
 }

@@ -50,6 +50,7 @@ impl Engine {
 
     /// Puts the session's files back as they were before it, or as it left them. Undone work is no longer complete.
     pub fn restore(&self, session: &mut Session, direction: Direction) -> Result<Applied, EngineError> {
+        crate::proving::refuse_if_only_proved(session, "undone")?;
         let _lease = session.lease()?;
         if session.projection().is_at_work() {
             // Otherwise the undoing itself would count as the session's work, and could not be taken back.

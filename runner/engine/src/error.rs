@@ -28,7 +28,9 @@ pub enum EngineError {
 impl From<jeden_workspace::Error> for EngineError {
     fn from(error: jeden_workspace::Error) -> Self {
         match error {
-            jeden_workspace::Error::NoRepository { .. } => Self::Usage(error.to_string()),
+            jeden_workspace::Error::NoRepository { .. } | jeden_workspace::Error::ShallowSubmodule { .. } => {
+                Self::Usage(error.to_string())
+            }
             _ => Self::machine(error),
         }
     }
@@ -43,6 +45,10 @@ impl EngineError {
                 | Self::Memory(MemoryError::Database(_))
                 | Self::Ledger(LedgerError::Io { .. } | LedgerError::Damaged { .. })
         )
+    }
+
+    pub(crate) fn usage(fault: impl ToString) -> Self {
+        Self::Usage(fault.to_string())
     }
 
     pub(crate) fn machine(error: impl ToString) -> Self {

@@ -28,6 +28,7 @@ mod operation;
 pub mod operator;
 mod pairing;
 mod presenting;
+pub mod proving;
 mod recall;
 mod routing;
 mod run;

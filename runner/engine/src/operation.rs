@@ -50,6 +50,9 @@ pub struct RunOptions {
     pub servers: BTreeMap<String, McpTransport>,
     /// No stage will ask a model, so there need be no endpoint.
     pub without_model: bool,
+    /// The workspace is somebody's change, to be judged and left as it is. Its own settings and extensions count for
+    /// nothing, and neither does any hook.
+    pub only_proves: bool,
     pub attempt: Option<Attempt>,
     /// Where reports will be written afterwards. They are no part of the tree that a receipt names.
     pub reports: Vec<PathBuf>,

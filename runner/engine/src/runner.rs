@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::confinement;
 use crate::presenting::Presenter;
 use crate::run::{Run, secrets};
-use crate::{Confinement, Engine, EngineError, Frontend, Operation, RunOptions, routing};
+use crate::{Confinement, Engine, EngineError, Frontend, Operation, RunOptions, proving, routing};
 
 pub struct Runner {
     pub(crate) engine: Engine,
@@ -31,11 +31,13 @@ pub struct Runner {
 
 impl Runner {
     pub(crate) fn new(engine: Engine, workspace: PathBuf, mut options: RunOptions) -> Result<Self, EngineError> {
-        let config = engine.sources(&workspace).load()?;
+        let config = if options.only_proves { engine.user_sources() } else { engine.sources(&workspace) }.load()?;
         let (settings, warnings) = (config.settings, config.warnings);
         options.grants.write |= settings.tools.approval_mode != ApprovalMode::AlwaysAsk;
         options.grants.command |= settings.tools.approval_mode == ApprovalMode::Yolo;
-        engine.extension_sources(&settings, options.grants.command).check(&workspace)?;
+        if !options.only_proves {
+            engine.extension_sources(&settings, options.grants.command).check(&workspace)?;
+        }
 
         let policy = routing::policy(&settings, &options)?;
         let (client, model) = match options.without_model {
@@ -80,6 +82,7 @@ impl Runner {
         frontend: &dyn Frontend,
         cancel: &CancellationToken,
     ) -> Result<Summary, EngineError> {
+        proving::refuse_if_only_proved(session, "continued")?;
         if let Some(request) = operation.request() {
             request.validate(&self.options.grants)?;
         }

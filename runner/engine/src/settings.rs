@@ -130,7 +130,7 @@ impl Engine {
     }
 
     /// The user's layers alone: a workspace that is the user's home has no project file.
-    fn user_sources(&self) -> Sources {
+    pub(crate) fn user_sources(&self) -> Sources {
         self.sources(self.home().parent().unwrap_or(self.home()))
     }
 

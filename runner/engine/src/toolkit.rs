@@ -47,10 +47,14 @@ impl Runner {
         session: &Session,
         cancel: &CancellationToken,
     ) -> Result<Registry, EngineError> {
+        let setup = setup.with_parser(self.engine.parser.clone());
+        if self.options.only_proves {
+            return Ok(Registry::load(setup, &ExtensionSources::default(), cancel)?);
+        }
         let (id, transcript, pins) = (session.id().to_owned(), session.transcript_path(), session.extensions_path());
         let mut sources = self.engine.extension_sources(&self.settings, self.options.grants.command);
         sources.servers.clone_from(&self.options.servers);
         sources.session = Some(SessionFacts { id, transcript, pins });
-        Ok(Registry::load(setup.with_parser(self.engine.parser.clone()), &sources, cancel)?)
+        Ok(Registry::load(setup, &sources, cancel)?)
     }
 }

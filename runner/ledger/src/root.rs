@@ -60,15 +60,24 @@ impl SessionRoot {
         Session::open(self.0.join(self.resolve(id)?))
     }
 
-    /// The session that the operator most recently started in `workspace`, even if its worktree is gone.
+    /// The session that the operator most recently started in `workspace`, even if its worktree is gone. A verdict of
+    /// `jeden prove` holds no work, so it hides none.
     pub fn latest(&self, workspace: &Path) -> Result<Session, LedgerError> {
+        self.latest_but(workspace, |completion| is_passed_over(completion) || completion.proved_base().is_some())
+    }
+
+    /// The same, the verdicts of `jeden prove` included.
+    pub fn latest_judged(&self, workspace: &Path) -> Result<Session, LedgerError> {
+        self.latest_but(workspace, is_passed_over)
+    }
+
+    fn latest_but(&self, workspace: &Path, is_left_out: fn(&Completion) -> bool) -> Result<Session, LedgerError> {
         let is_own = |state: SessionState| {
             (state.cwd == workspace || is_isolated_from(&state, workspace)) && state.delegated_by.is_none()
         };
         let ids = self.ids()?.into_iter().filter(|id| self.state(id).is_ok_and(is_own));
         let mut sessions = ids.map(|id| Session::open(self.0.join(id)));
-        let latest =
-            sessions.find(|session| !session.as_ref().is_ok_and(|session| is_passed_over(session.completion())));
+        let latest = sessions.find(|session| !session.as_ref().is_ok_and(|session| is_left_out(session.completion())));
         latest.unwrap_or_else(|| Err(LedgerError::NoSession { workspace: workspace.to_owned() }))
     }
 

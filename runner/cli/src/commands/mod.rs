@@ -7,6 +7,7 @@ mod config;
 mod doctor;
 mod export;
 mod headless;
+mod prove;
 mod pursue;
 mod release;
 mod resume;
@@ -31,6 +32,8 @@ use crate::output::Format;
 pub enum Command {
     /// Work on an objective, unattended, until it is verified
     Pursue(pursue::Pursue),
+    /// Judge a change by any author against its base, with no model
+    Prove(prove::Prove),
     /// Answer one prompt, under the task contract and with a delivery report
     Run(run::Run),
     /// List, continue and steer retained work
@@ -74,6 +77,7 @@ impl Command {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         match self {
             Self::Pursue(command) => command.run(format),
+            Self::Prove(command) => command.run(format),
             Self::Run(command) => command.run(format),
             Self::Stats(command) => command.run(format),
             Self::Doctor(command) => command.run(format),

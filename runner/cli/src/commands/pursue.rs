@@ -87,7 +87,7 @@ impl Pursue {
     }
 }
 
-fn read_objective(path: &Path) -> Result<String> {
+pub fn read_objective(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     let read = match path == "-" {
         true => io::stdin().take(OBJECTIVE_BYTES).read_to_end(&mut bytes),
@@ -100,7 +100,7 @@ fn read_objective(path: &Path) -> Result<String> {
         Ok(_) if is_damaged => "it is not UTF-8; save it as that".to_owned(),
         Ok(_) => return Ok(text.replace("\r\n", "\n").trim().to_owned()),
     };
-    Err(CliError::Usage(format!("cannot read the objective from {}: {fault}", path.display())))
+    Err(CliError::Usage(format!("cannot read {}: {fault}", path.display())))
 }
 
 fn read_contract(path: &Path) -> Result<Contract> {

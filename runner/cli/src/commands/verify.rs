@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anstream::eprintln;
 use clap::Args;
 use jeden_engine::Engine;
-use jeden_engine::offline::{self, Verification, VerifyOptions};
+use jeden_engine::offline::{self, RerunMethod, Verification, VerifyOptions};
 
 use crate::error::{CliError, Result};
 use crate::flags::folder;
@@ -19,7 +19,7 @@ use crate::{invocation, surroundings};
 pub struct Verify {
     /// The receipt; its signature lies beside it, named like it plus .sig [default: the latest session's]
     receipt: Option<PathBuf>,
-    /// Run its checks again too
+    /// Prove it again too; without a base commit, run its checks again
     #[arg(long)]
     rerun: bool,
     /// Accept only the keys in this file, in the format of ssh-keygen
@@ -50,7 +50,7 @@ impl Verify {
 }
 
 fn latest_receipt(engine: &Engine, workspace: &Path) -> Result<PathBuf> {
-    let session = engine.sessions().latest(workspace)?;
+    let session = engine.sessions().latest_judged(workspace)?;
     let (id, state, completion) = (session.id(), session.state(), session.completion());
     let Some(receipt) = completion.receipt.clone() else {
         return Err(CliError::Usage(format!(
@@ -84,8 +84,19 @@ impl Display for Report<'_> {
         }
         git_tree.iter().try_for_each(|tree| writeln!(f, "  git tree   {}", printable(tree)))?;
         requests.iter().try_for_each(|prompt| writeln!(f, "  request    {}", one_line(prompt, 80)))?;
-        assurance.iter().try_for_each(|assurance| writeln!(f, "  assurance  {assurance}"))?;
+        match (self.0.grade, assurance) {
+            (Some(grade), _) => writeln!(f, "  grade      {grade}: {}", grade.meaning())?,
+            (None, Some(assurance)) => writeln!(f, "  assurance  {assurance}")?,
+            (None, None) => {}
+        }
         exceptions.iter().try_for_each(|exception| writeln!(f, "  exception  {}", printable(exception)))?;
+        match &self.0.rerun {
+            Some(RerunMethod::Proof { base }) => writeln!(f, "  rerun      every rule, against commit {base:.12}")?,
+            Some(RerunMethod::Checks { because }) => {
+                writeln!(f, "  rerun      the checks alone, because {}", printable(because))?
+            }
+            None => {}
+        }
         reruns.iter().try_for_each(|rerun| {
             let ending = match rerun.passed {
                 Some(true) => "passes",

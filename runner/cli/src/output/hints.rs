@@ -1,7 +1,7 @@
 //! The commands that take open work up again.
 
 use jeden_contracts::chat::Stage;
-use jeden_contracts::completion::{Blocker, Status, Summary};
+use jeden_contracts::completion::{Blocker, Completion, Status, Summary};
 
 use super::shell_line;
 use super::summary::is_on_hold;
@@ -38,6 +38,41 @@ pub fn next_commands(summary: &Summary, flags: &RunFlags) -> Vec<String> {
         () => commands.extend([lift + "   # only if you agree", go_on]),
     }
     commands
+}
+
+/// The `jeden prove` that this verdict came from, with the flags that would lift its blocker. `None` if none would.
+pub fn prove_with_waiver(completion: &Completion, flags: &RunFlags) -> Option<String> {
+    let waiver = completion.blocker.as_ref()?.lifted_by.strip_prefix(&["amend".to_owned()])?;
+    let request = completion.requests.first()?;
+    let (orders, base) = (&request.orders, completion.proved_base()?);
+    let path = |path: &std::path::Path| path.to_string_lossy().into_owned();
+    let is_elsewhere = std::env::current_dir().is_ok_and(|here| here != request.workspace);
+    let valued = [
+        ("--cwd", Vec::from_iter(is_elsewhere.then(|| path(&request.workspace)))),
+        ("--base", vec![format!("{:.12}", base.commit)]),
+        ("--request", Vec::from_iter((!orders.no_review).then(|| request.prompt.clone()))),
+        ("--check", orders.checks.clone()),
+        ("--hidden-check", orders.hidden_checks.clone()),
+        ("--hidden-dir", Vec::from_iter(orders.hidden_dir.as_deref().map(path))),
+        ("--protect", orders.protect.clone()),
+        ("--require", Vec::from_iter(orders.require.map(|required| required.least_grade().to_string()))),
+        ("--may-edit", orders.may_edit.clone()),
+        ("--may-change", orders.may_change.clone()),
+        ("--known-failing", orders.known_failing.clone()),
+    ];
+    let switches = [
+        ("--exam", orders.exam == Some(true)),
+        ("--no-exam", orders.exam == Some(false)),
+        ("--keep-exam", orders.keep_exam),
+    ];
+    let repeated = flags.to_repeat();
+    let mut words = vec!["jeden", "prove"];
+    for (flag, values) in &valued {
+        words.extend(values.iter().flat_map(|value| [*flag, value]));
+    }
+    words.extend(switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| *flag));
+    words.extend(repeated.iter().chain(waiver).map(String::as_str));
+    Some(shell_line(words))
 }
 
 /// Planning needs no grant, but the work does.

@@ -5,6 +5,7 @@ pub mod hints;
 pub mod progress;
 pub mod reports;
 mod rules;
+pub mod sarif;
 pub mod style;
 pub mod summary;
 pub mod view;

@@ -43,17 +43,12 @@ impl Reports {
     /// Runs a command, and reports an error that leaves it without a summary. A path that cannot be written is found
     /// now rather than in the morning, and no earlier run's report outlives a crash of this one.
     pub fn covering_errors<T>(&self, command: impl FnOnce() -> Result<T>) -> Result<T> {
-        for path in self.junit.iter().chain(&self.summary) {
-            make_way(path).map_err(|error| CliError::Usage(cannot_write(path, &error)))?;
-        }
+        self.junit.iter().chain(&self.summary).try_for_each(|path| clear(path))?;
         command().inspect_err(|error| drop(self.write_failure(&error.to_string())))
     }
 
-    /// The files do not exist yet, but their folders do.
     pub fn real_paths(&self) -> Vec<PathBuf> {
-        let real =
-            |path: &PathBuf| Some(Path::new(".").join(path).parent()?.canonicalize().ok()?.join(path.file_name()?));
-        self.junit.iter().chain(&self.summary).filter_map(real).collect()
+        self.junit.iter().chain(&self.summary).filter_map(|path| real_path(path)).collect()
     }
 
     pub fn write(&self, summary: &Summary, redactor: impl FnOnce() -> Redactor) -> Result<()> {
@@ -103,6 +98,16 @@ impl Reports {
     }
 }
 
+/// Comes before the work.
+pub fn clear(path: &Path) -> Result<()> {
+    make_way(path).map_err(|error| CliError::Usage(cannot_write(path, &error)))
+}
+
+/// The file does not exist yet, but its folder does.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    Some(Path::new(".").join(path).parent()?.canonicalize().ok()?.join(path.file_name()?))
+}
+
 /// Leaves no file behind, so that a report in the workspace is no part of the work.
 fn make_way(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -117,7 +122,7 @@ fn make_way(path: &Path) -> io::Result<()> {
     fs::File::create_new(path).and_then(|_| fs::remove_file(path))
 }
 
-fn write_file(path: &Path, content: &[u8]) -> Result<()> {
+pub fn write_file(path: &Path, content: &[u8]) -> Result<()> {
     let opened = make_way(path).and_then(|()| fs::File::options().create(true).append(true).open(path));
     opened.and_then(|mut file| file.write_all(content)).map_err(|error| CliError::Failed(cannot_write(path, &error)))
 }

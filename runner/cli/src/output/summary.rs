@@ -104,7 +104,11 @@ impl<'a> SummaryView<'a> {
         if let Some(receipt) = &completion.receipt {
             writeln!(f, "{DIM}receipt {}{DIM:#}", receipt.display())?;
         }
-        if !matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
+        if completion.proved_base().is_some() {
+            if let Some(command) = hints::prove_with_waiver(completion, self.flags) {
+                writeln!(f, "\nTo accept it as it is, if you agree:\n  {BOLD}{}{BOLD:#}", printable(&command))?;
+            }
+        } else if !matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
             let commands = hints::next_commands(self.summary, self.flags);
             match *self.flags == RunFlags::default() {
                 true => writeln!(f, "\nTo go on ({}):", hints::FORGOTTEN)?,

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use jeden_attest::{AllowedSigners, Signer, SigningKey, signature_path};
+use jeden_contracts::Digest;
 use jeden_contracts::completion::Assurance;
-use jeden_contracts::receipt::{Accepted, Statement};
-use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
-use jeden_contracts::{CheckId, Digest};
+use jeden_contracts::receipt::Statement;
+use jeden_contracts::rules::Grade;
 use jeden_verifier::receipt;
 use jeden_workspace::Snapshot;
 use serde::Serialize;
 
+use super::rerun::{Repetition, Rerun, RerunMethod, repeat};
 use super::{Scratch, Watcher};
 use crate::{Engine, EngineError, hidden_files};
 
@@ -40,17 +41,12 @@ pub struct Verification {
     /// The git tree that the receipt names, to be matched with a commit's.
     pub git_tree: Option<String>,
     pub assurance: Option<Assurance>,
+    pub grade: Option<Grade>,
     pub requests: Vec<String>,
     pub exceptions: Vec<String>,
     pub reruns: Vec<Rerun>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Rerun {
-    pub id: CheckId,
-    pub check: String,
-    /// `None` if it could not be run here, which is a fault too.
-    pub passed: Option<bool>,
+    /// How much `--rerun` did.
+    pub rerun: Option<RerunMethod>,
 }
 
 /// A receipt that does not hold is a result, not an error.
@@ -83,6 +79,7 @@ pub fn verify(
     }
     let requests = &statement.predicate.requests;
     found.git_tree.clone_from(&statement.subject[0].digest.git_tree);
+    found.grade = statement.predicate.grade;
     found.assurance = statement.predicate.assurance;
     found.requests = requests.iter().map(|request| request.prompt.clone()).collect();
     found.exceptions = requests.iter().flat_map(|request| request.exceptions.clone()).collect();
@@ -103,7 +100,10 @@ pub fn verify(
         if request.terms.hidden_files.is_some() && hidden.is_some() && own_files.is_none() {
             found.fault.get_or_insert_with(|| OTHER_HIDDEN_FILES.to_owned());
         }
-        rerun(&scratch, request, (&tree, own_files.map(Snapshot::id)), watcher, &mut found)?;
+        let Repetition { method, reruns, fault } =
+            repeat(&scratch, request, &tree, own_files.map(Snapshot::id), watcher)?;
+        found.reruns.extend(reruns);
+        (found.rerun, found.fault) = (Some(method), found.fault.or(fault));
     }
     if let Some(Rerun { check, .. }) = found.reruns.iter().find(|rerun| rerun.passed.is_none()) {
         found
@@ -119,35 +119,4 @@ fn open(path: &Path) -> Result<(Statement, Signer), String> {
     let signer =
         jeden_attest::verify(&bytes, &String::from_utf8_lossy(&signature)).map_err(|error| error.to_string())?;
     Ok((receipt::read(&bytes).map_err(|fault| fault.to_string())?, signer))
-}
-
-fn rerun(
-    scratch: &Scratch,
-    request: &Accepted,
-    (tree, hidden): (&Snapshot, Option<Digest>),
-    watcher: Watcher<'_>,
-    found: &mut Verification,
-) -> Result<(), EngineError> {
-    let mut terms = request.terms.clone();
-    let lacks_files = |check: &FrozenCheck| {
-        check.origin == CheckOrigin::Hidden && request.terms.hidden_files.is_some() && hidden.is_none()
-    };
-    terms.checks.retain(|check| !lacks_files(check));
-    terms.hidden_files = hidden;
-    let runs = scratch.run(&terms, tree, watcher)?;
-    let known_failing = [&terms.allowed.known_failing[..], &terms.proposed.known_failing[..]].concat();
-    for FrozenCheck { id, check, .. } in &request.terms.checks {
-        let accepted = request.results.iter().find(|outcome| outcome.check == *id);
-        let compared = accepted.zip(runs.iter().find(|run| run.check == *id));
-        let regression = compared.map(|(accepted, run)| receipt::regression(&accepted.last, &known_failing, run));
-        found.reruns.push(Rerun {
-            id: *id,
-            check: check.to_string(),
-            passed: regression.as_ref().map(Option::is_none),
-        });
-        if let Some(regression) = regression.flatten() {
-            found.fault.get_or_insert(format!("the check {check} now {regression}"));
-        }
-    }
-    Ok(())
 }

@@ -6,6 +6,8 @@ mod halt;
 mod handover;
 mod hooks;
 mod host;
+mod kept_exam;
+mod proving;
 mod question;
 mod receipt;
 mod record;
@@ -51,6 +53,8 @@ pub struct Run<'a> {
     pub prover: Prover,
     pub tools: Registry,
     pub redactor: Redactor,
+    /// Where the exam's author may not read the workspace itself.
+    exam_tools: Option<Registry>,
     logs: Vec<PathBuf>,
     env_files: Option<Mutex<DotenvWatch>>,
     interrupt: &'a CancellationToken,
@@ -111,7 +115,8 @@ impl<'a> Run<'a> {
             Some(parent) => (parent.tools.clone(), parent.budget.share()),
             None => {
                 let jail = Jail::new(&runner.workspace, &masked).map_err(EngineError::machine)?;
-                let setup = Setup::new(jail, sandbox.clone(), redactor.clone());
+                let for_tools = if runner.options.only_proves { proving::read_only(&sandbox) } else { sandbox.clone() };
+                let setup = Setup::new(jail, for_tools, redactor.clone());
                 let shared = runner.options.attempt.as_ref().map(|attempt| attempt.spending.clone());
                 (runner.tools(setup, session, interrupt)?, Budget::new(runner.options.limits, shared))
             }
@@ -127,6 +132,7 @@ impl<'a> Run<'a> {
             tracker,
             tools,
             redactor,
+            exam_tools: None,
             logs,
             env_files: env_files.map(Mutex::new),
             interrupt,
@@ -189,12 +195,15 @@ impl<'a> Run<'a> {
                 scope.spawn(|| confinement::warning(&self.sandbox).map(|warning| self.warn(warning)));
             }
             // So does git, whose word only the executor needs.
-            if !only_plan && self.runner.options.executor.is_none() {
+            if !only_plan && !self.runner.options.only_proves && self.runner.options.executor.is_none() {
                 scope.spawn(|| self.git_state());
             }
             self.drive(only_plan)
         });
         self.tools.stop_background_processes();
+        if ending.is_ok() {
+            self.keep_exams();
+        }
         self.end_stint();
         ending
     }
@@ -215,6 +224,9 @@ impl<'a> Run<'a> {
 
     fn drive(&self, only_plan: bool) -> Flow<()> {
         self.begin()?;
+        if self.runner.options.only_proves {
+            return self.prove_the_change();
+        }
         self.begin_stint()?;
         if let Some(executor) = &self.runner.options.executor {
             confinement::make_room_for(executor, &self.sandbox).inspect(|warning| self.warn(warning));

@@ -29,8 +29,9 @@ impl Run<'_> {
             return Ok(());
         }
         let path = self.write_receipt().map_err(|cause| {
+            let again = if self.runner.options.only_proves { "jeden prove" } else { "jeden todo continue" };
             Halt::Error(EngineError::Machine(format!(
-                "the work is verified, but its receipt could not be written: {cause}. `jeden todo continue` tries again"
+                "the work is verified, but its receipt could not be written: {cause}. `{again}` tries again"
             )))
         })?;
         self.change(Change::Receipted { path })?;
@@ -82,7 +83,7 @@ impl Run<'_> {
     }
 
     /// What may lie in the checkout without being a part of the work.
-    fn withheld_paths(&self) -> Vec<PathBuf> {
+    pub fn withheld_paths(&self) -> Vec<PathBuf> {
         [&self.sandbox.policy().masked[..], &self.runner.options.reports, &self.logs].concat()
     }
 
@@ -92,7 +93,8 @@ impl Run<'_> {
             return Some(tree);
         }
         self.runner.workspace().ancestors().find(|folder| folder.join(".git").exists())?;
-        let found = Repository::confined(self.sandbox.policy()).and_then(|repository| {
+        let open = if self.runner.options.only_proves { Repository::open } else { Repository::confined };
+        let found = open(self.sandbox.policy()).and_then(|repository| {
             let tree = repository.present_tree(&self.withheld_paths())?;
             Ok((!repository.has_edited_submodule()?).then_some(tree))
         });
@@ -136,6 +138,7 @@ impl Run<'_> {
             tasks: state.tasks_of(request.id).cloned().collect(),
             terms: active_terms(state, request),
             baseline_tree: self.tracker.load(frozen.baseline.snapshot)?.tree_digest(),
+            base_commit: request.orders.base.as_ref().map(|base| base.commit.clone()),
             hidden_tree: hidden_files.as_ref().map(hidden_files::digest),
             results: proofs().flat_map(|proof| &proof.results).filter_map(outcome).collect(),
             struck: request.struck.clone(),

@@ -52,6 +52,9 @@ impl<'a> Run<'a> {
     /// Counts a model call, whether or not its answer was of use.
     pub fn account(&self, spend: &Spend) {
         self.budget.spend(spend);
+        if self.runner.options.only_proves {
+            return;
+        }
         // The transcript has it too, so a workspace that cannot be written is no reason to stop.
         if let Err(error) = UsageLedger::new(&self.runner.workspace).append(spend) {
             self.usage_warning.call_once(|| self.warn(error));

@@ -16,6 +16,8 @@ use crate::run::Run;
 
 /// A command with less room than this would show nothing of its output.
 const SMALLEST_SHARE: usize = 500;
+/// They start nothing, but a background command's output comes through them.
+const BACKGROUND_TOOLS: [&str; 2] = ["read_process", "stop_process"];
 const UNSEEN: &str = "Another program did the work, and its commands cannot be seen. Believe no log that it wrote.\n";
 const NONE: &str = "The agent ran no command, so any log or output that it shows was typed.\n";
 const LEAD: &str = "The commands that the agent really ran, oldest first. The files may have changed since, so they \
@@ -36,7 +38,7 @@ struct Ran {
 
 /// For the review, in about `budget` bytes. The latest commands are the ones that are kept.
 pub fn account(run: &Run<'_>, state: &Completion, budget: usize) -> Result<String, LedgerError> {
-    if run.runner.options.executor.is_some() {
+    if run.runner.options.executor.is_some() || run.runner.options.only_proves {
         return Ok(UNSEEN.to_owned());
     }
     let Some(earliest) = state.open_requests().next() else { return Ok(String::new()) };
@@ -73,7 +75,7 @@ impl History {
                 Record::ToolResult(result)
                     if result.stage == Stage::Execution
                         && result.outcome.status != ToolStatus::Refused
-                        && run.tools.runs_programs(&result.tool) =>
+                        && (run.tools.runs_programs(&result.tool) || BACKGROUND_TOOLS.contains(&&*result.tool)) =>
                 {
                     let input = inputs.remove(&result.call_id).unwrap_or_default();
                     history.keep(Ran { tool: result.tool, input, output: result.outcome.text }, most.max(1));

@@ -27,6 +27,9 @@ Answer with one JSON object:
 interface: the names and signatures that your tests assume, never their inputs. The other agent is told nothing else.
 conflicts: the name, as its runner prints it, of each visible test that expects something that the request rules out. The operator decides on those."#;
 
+const TO_BE_KEPT: &str = "Your tests will stay in the project. Name, place and format them as its own are, so that its \
+    test command finds them.";
+
 pub struct ExamWriter<'r, 'a> {
     pub run: &'r Run<'a>,
     pub request: &'r Request,
@@ -39,7 +42,7 @@ impl Inspector for ExamWriter<'_, '_> {
     const STAGE: Stage = Stage::Exam;
 
     fn instructions(&self, _: Window) -> String {
-        INSTRUCTIONS.to_owned()
+        if self.request.orders.keep_exam { format!("{INSTRUCTIONS}\n{TO_BE_KEPT}") } else { INSTRUCTIONS.to_owned() }
     }
 
     fn opening(&mut self, material: usize) -> Flow<String> {

@@ -99,7 +99,7 @@ fn attempt<I: Inspector>(
     let room = material / if window.is_small { 4 } else { 2 };
     let mut project = Instructions::in_tree(run, tree_before_the_work(run, I::STAGE)?, room);
     let system = system_prompt(inspector, &mut project, window);
-    let mut conversation = Conversation::open(run, I::STAGE, system, Some(run.tools.inspector()))?;
+    let mut conversation = Conversation::open(run, I::STAGE, system, Some(run.tools_of(I::STAGE).inspector()))?;
     let opening = earlier_turns::in_words(run, window, material / 8) + &inspector.opening(material)?;
     conversation.tell(opening + &earlier.map(Refusal::correction).unwrap_or_default())?;
     let max_tokens = window.output.saturating_mul(if earlier.is_some_and(|refusal| refusal.cut_off) { 2 } else { 1 });
@@ -148,8 +148,10 @@ fn attempt<I: Inspector>(
 
 /// The executor may have rewritten the project's instructions since, and must not instruct its own review.
 fn tree_before_the_work(run: &Run<'_>, stage: Stage) -> Flow<Snapshot> {
-    let baseline =
-        run.read(|state| Some(state.open_requests().find_map(|open| open.frozen.as_ref())?.baseline.snapshot));
+    let baseline = run.read(|state| match state.proved_base() {
+        Some(base) => Some(base.snapshot),
+        None => Some(state.open_requests().find_map(|open| open.frozen.as_ref())?.baseline.snapshot),
+    });
     match baseline {
         Some(id) => run.tracker.load(id),
         None => run.tracker.latest().map(Option::unwrap_or_default),

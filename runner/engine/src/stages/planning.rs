@@ -46,15 +46,19 @@ pub fn plan_open_requests(run: &Run<'_>) -> Flow<()> {
 
 fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
     let ordered = measure_orders(run, request)?;
+    let is_proved_by_request = request.orders.base.is_some() && !request.orders.no_review;
     let (mut measured, wants_exam) = match &request.orders.tasks {
-        Some(tasks) => (adopt_contract(run, request, &ordered, tasks)?, false),
+        Some(tasks) => (adopt_contract(run, request, &ordered, tasks)?, is_proved_by_request),
         None => inspect(run, &mut Intake { run, request, ordered: &ordered })?,
     };
     let needs_a_red_check = request.orders.require == Some(Requirement::Checked)
         && !controller::can_be_checked(&measured.draft.terms, &measured.baseline);
     let wants_exam = wants_exam || needs_a_red_check && run.runner.client.is_some();
 
-    let mut exceptions = Vec::from_iter(request.orders.no_review.then(|| UNREVIEWED.to_owned()));
+    let mut exceptions = match &request.orders.base {
+        Some(base) => base.exceptions.clone(),
+        None => Vec::from_iter(request.orders.no_review.then(|| UNREVIEWED.to_owned())),
+    };
     let is_required = request.orders.exam == Some(true);
     if is_required && !run.runner.options.grants.command {
         run.note_missing_grant("--allow-command");
@@ -76,10 +80,14 @@ fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
 
 /// The operator's own checks come first: a wrong one costs no model call, and intake sees what fails today.
 fn measure_orders(run: &Run<'_>, request: &Request) -> Flow<Measured> {
-    let snapshot = run.snapshot("baseline")?;
+    let present = run.snapshot("baseline")?;
     if run.may_run_commands() {
-        run.prover.shortcomings(&snapshot).during(run, "baseline")?.iter().for_each(|warning| run.warn(warning));
+        run.prover.shortcomings(&present).during(run, "baseline")?.iter().for_each(|warning| run.warn(warning));
     }
+    let snapshot = match &request.orders.base {
+        Some(base) => run.tracker.load(base.snapshot).during(run, "baseline")?,
+        None => present,
+    };
     let draft = Draft::ordered(request);
     let baseline = Baseline::new(snapshot.id(), Vec::new());
     or_cancel(run, request, (Measured { draft: draft.clone(), snapshot, baseline }).extend(run, draft)?)

@@ -52,9 +52,9 @@ impl Repository {
     /// `withheld` paths are no part of the working tree.
     pub fn difference(&self, commit: &str, withheld: &[PathBuf]) -> Result<Difference, Error> {
         let deltas = self.deltas(&self.present_tree(withheld)?, commit)?;
-        let checkout = self.scratch.path().join("checkout");
+        let checkout = self.scratch.join("checkout");
         crate::remove_all(&checkout).and_then(|()| fs::create_dir(&checkout)).map_err(cannot("empty", &checkout))?;
-        let index = self.git.with_index(&self.scratch.path().join("commit-index"));
+        let index = self.git.with_index(&self.scratch.join("commit-index"));
         index.text(&["read-tree", commit])?;
         let listing = index.feed(&["ls-files", "-z", "--stage"], Vec::new())?;
         let tracked: Vec<Tracked<'_>> = records(&listing).filter_map(Tracked::read).collect();

@@ -19,7 +19,8 @@ pub struct Repository {
     /// It runs at the top of the checkout, on an index and an object folder in `scratch`.
     git: Git,
     policy: Policy,
-    scratch: TempDir,
+    scratch: PathBuf,
+    _folder: TempDir,
 }
 
 impl Repository {
@@ -34,25 +35,29 @@ impl Repository {
     }
 
     fn with(policy: &Policy, git: impl FnOnce(&Policy) -> Result<Git, Error>) -> Result<Self, Error> {
-        let scratch = tempfile::Builder::new().prefix("jeden-").tempdir();
-        let scratch = scratch.map_err(cannot("create a folder in", &std::env::temp_dir()))?;
+        let folder = tempfile::Builder::new().prefix("jeden-").tempdir();
+        let folder = folder.map_err(cannot("create a folder in", &std::env::temp_dir()))?;
+        // `TMPDIR` may lie in the checkout, and under this name nothing counts as a part of it.
+        let scratch = folder.path().join(".jeden");
+        fs::create_dir(&scratch).map_err(cannot("create", &scratch))?;
         let mut policy = policy.clone();
-        policy.writable.push(scratch.path().to_owned());
+        policy.writable.push(scratch.clone());
         let real = git(&policy).map_err(|error| match error {
             Error::Git { message, .. } => Error::NoRepository { path: policy.workspace.clone(), message },
             other => other,
         })?;
         let own_path = |name| real.text(&["rev-parse", "--git-path", name]).map(|path| real.root().join(path));
 
-        let (real_index, index) = (own_path("index")?, scratch.path().join("index"));
+        let (real_index, index) = (own_path("index")?, scratch.join("index"));
         if real_index.exists() {
             copy_index(&real_index, &index).map_err(cannot("copy", &real_index))?;
         }
-        let (real_objects, objects) = (own_path("objects")?, scratch.path().join("objects"));
+        let (real_objects, objects) = (own_path("objects")?, scratch.join("objects"));
         fs::create_dir_all(objects.join("info"))
             .and_then(|()| fs::write(objects.join("info/alternates"), real_objects.as_os_str().as_bytes()))
             .map_err(cannot("write to", &objects))?;
-        Ok(Self { git: real.with_index(&index).with_variable("GIT_OBJECT_DIRECTORY", &objects), policy, scratch })
+        let git = real.with_index(&index).with_variable("GIT_OBJECT_DIRECTORY", &objects);
+        Ok(Self { git, policy, scratch, _folder: folder })
     }
 
     /// The top of the checkout.

@@ -165,7 +165,7 @@ impl Sandbox {
             access.writable.extend(policy::linked_build_folder(&access.workspace));
         }
         access.read_only.extend(self.protected_checkout());
-        if self.level() == Level::Mounts {
+        if self.level() == Level::Mounts && !access.read_only.contains(&access.workspace) {
             // Only a folder that exists can be mounted over. In a read-only workspace none can appear.
             let settings = access.workspace.join(".jeden");
             let _ = std::fs::create_dir(&settings);

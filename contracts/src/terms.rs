@@ -110,6 +110,9 @@ pub struct Base {
     pub commit: String,
     /// Its files, with the working tree's ignored ones, in the session's store.
     pub snapshot: Digest,
+    /// The folders outside the workspace in which the change touches a file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub touched_outside: Vec<PathBuf>,
     /// What of the change the snapshot has too, so that it is not judged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exceptions: Vec<String>,

@@ -108,6 +108,15 @@ fn in_a_folder_of_the_repository_it_says_what_lies_outside() {
 }
 
 #[test]
+fn a_change_to_tests_above_the_folder_cannot_be_judged_from_it() {
+    let world = branched(&[("package/loans.py", BROKEN), ("tests/test_loans.py", SHORT)]);
+    let flags = ["--cwd", "package", "--check", "python3 -m unittest discover -s ../tests"];
+    prove(world.given("package/loans.py", FIXED), &flags).assert_complete();
+    world.given("package/loans.py", WORSE).given("tests/test_loans.py", SHORT.replace("6)", "8)"));
+    prove(&world, &flags).assert_ends(exit::USAGE).assert_says("a folder that holds both");
+}
+
+#[test]
 fn it_works_in_a_linked_worktree() {
     let world = red();
     sh(&world, "git worktree add -q -b linked ../linked main");

@@ -6,12 +6,14 @@
 mod checked_out;
 mod history;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub(crate) use checked_out::CheckedOut;
 pub use history::{CommitVerdict, Standing};
 use jeden_contracts::answer::{PlannedCriterion, PlannedTask, TaskKind};
 use jeden_contracts::completion::{Mode, Summary};
+use jeden_contracts::proof::Baseline;
 use jeden_contracts::terms::{Base, Check, Orders};
 use jeden_ledger::Session;
 use jeden_proof::Prover;
@@ -116,7 +118,9 @@ impl Runner {
         }
         let CheckedOut { snapshot, exceptions } = CheckedOut::of(&difference, &run.tracker)?;
         write_contract(&mut request.orders, &run.prover, &snapshot)?;
-        request.orders.base = Some(Box::new(Base { commit, snapshot: snapshot.id(), exceptions }));
+        let folders = difference.outside.iter().filter_map(|file| Some(repository.root().join(file.parent()?)));
+        let touched_outside = Vec::from_iter(folders.collect::<BTreeSet<_>>());
+        request.orders.base = Some(Box::new(Base { commit, snapshot: snapshot.id(), touched_outside, exceptions }));
         request.validate(&self.options.grants)?;
 
         let _copy_of_base = (!request.orders.no_review).then(|| run.show_the_exam_only(&snapshot)).transpose()?;
@@ -139,6 +143,21 @@ fn write_contract(orders: &mut Orders, prover: &Prover, base: &Snapshot) -> Resu
         false => vec![PlannedCriterion::Text("the change does all that the request asks".to_owned())],
     };
     orders.tasks = Some(vec![PlannedTask { text: "Prove the change".to_owned(), kind: TaskKind::Work, criteria }]);
+    Ok(())
+}
+
+/// Tests outside the workspace cannot be put back as the base had them, so a change among them cannot be judged.
+pub(crate) fn vet_outside(base: &Base, baseline: &Baseline, workspace: &Path) -> Result<(), String> {
+    for test in baseline.outside.keys().filter_map(|path| workspace.join(path).canonicalize().ok()) {
+        let folder = test.parent().unwrap_or(&test);
+        if base.touched_outside.iter().any(|touched| touched.starts_with(folder)) {
+            return Err(format!(
+                "the change touches {}, where the checks have tests outside the workspace; run jeden prove from a \
+                 folder that holds both",
+                folder.display()
+            ));
+        }
+    }
     Ok(())
 }
 

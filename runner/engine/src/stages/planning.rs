@@ -11,8 +11,8 @@ use jeden_workspace::Snapshot;
 use super::exam::ExamWriter;
 use super::inspection::{inspect, try_inspect};
 use super::intake::Intake;
-use crate::EngineError;
 use crate::run::{During, Flow, Halt, Run};
+use crate::{EngineError, proving};
 
 const UNREVIEWED: &str = "no model reviews this work (--no-review): the checks alone decide";
 
@@ -46,6 +46,9 @@ pub fn plan_open_requests(run: &Run<'_>) -> Flow<()> {
 
 fn plan(run: &Run<'_>, request: &Request) -> Flow<()> {
     let ordered = measure_orders(run, request)?;
+    if let Some(base) = &request.orders.base {
+        or_cancel(run, request, proving::vet_outside(base, &ordered.baseline, &request.workspace))?;
+    }
     let is_proved_by_request = request.orders.base.is_some() && !request.orders.no_review;
     let (mut measured, wants_exam) = match &request.orders.tasks {
         Some(tasks) => (adopt_contract(run, request, &ordered, tasks)?, is_proved_by_request),
@@ -104,9 +107,9 @@ fn adopt_contract(run: &Run<'_>, request: &Request, ordered: &Measured, tasks: &
 }
 
 /// Nobody is there to correct what the operator got wrong.
-fn or_cancel(run: &Run<'_>, request: &Request, measured: Result<Measured, String>) -> Flow<Measured> {
-    match measured {
-        Ok(measured) => Ok(measured),
+fn or_cancel<T>(run: &Run<'_>, request: &Request, vetted: Result<T, String>) -> Flow<T> {
+    match vetted {
+        Ok(sound) => Ok(sound),
         Err(fault) => {
             let target = Some(Target::Request(request.id));
             let _ = run.decide(|state| controller::control(state, target, Control::Cancel, &fault))?;

@@ -17,6 +17,7 @@ mod prove;
 mod pursuit;
 mod retained;
 mod rules;
+mod safekeeping;
 mod sandbox;
 mod sessions;
 mod suite;

@@ -9,6 +9,7 @@ mod harness;
 mod ledger;
 mod long_run;
 mod measure;
+mod safekeeping;
 mod sessions;
 mod sources;
 mod usage;
@@ -32,7 +33,7 @@ struct Arguments {
 enum Benchmark {
     /// Try scripted cheats and honest changes on real libraries
     Cheats(cheats::Options),
-    /// Kill pursuits at random points and continue each to completion
+    /// Kill pursuits at random points and continue each; with --kills, also undo, apply and prune
     Crashes(crashes::Options),
     /// Run many pursuits at once in one workspace and count their usage records
     Crowd(crowd::Options),

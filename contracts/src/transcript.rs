@@ -94,6 +94,12 @@ pub enum Record {
     WorkspaceLeft {
         snapshot: Digest,
     },
+    /// Who changed some paths since the workspace was found.
+    WorkspaceTouched(Touch),
+    /// `jeden apply` brought the work so far into this folder.
+    Applied {
+        into: PathBuf,
+    },
     /// A child session has ended, and what it used counts for this one too.
     Delegated {
         session: String,
@@ -118,6 +124,62 @@ pub enum Record {
 pub enum Rule {
     ModelAnswer,
     DeliveryReport,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Touch {
+    pub by: Hand,
+    /// Files and folders, relative to the workspace.
+    pub paths: Vec<String>,
+}
+
+impl Touch {
+    pub fn new(by: Hand, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let mut paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_string_lossy().into_owned()).collect();
+        paths.sort_unstable();
+        Self { by, paths }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Hand {
+    /// They changed while this step of the session ran.
+    Step(Step),
+    /// They changed while none of its steps ran.
+    Others,
+    /// They changed after a killed step was last known to run.
+    Unknown,
+}
+
+impl Hand {
+    pub fn step(&self) -> Option<&Step> {
+        match self {
+            Self::Step(step) => Some(step),
+            Self::Others | Self::Unknown => None,
+        }
+    }
+}
+
+/// A time in which a session may have written: a tool call, a hook, or a round of an outside executor.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    /// The same for all steps of one invocation, those of its delegates included.
+    pub invocation: String,
+    #[schemars(with = "String")]
+    pub from: jiff::Timestamp,
+    #[schemars(with = "String")]
+    pub until: jiff::Timestamp,
+    /// The files that a writing tool reported as its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub written: Vec<String>,
+}
+
+impl Step {
+    /// Whether two invocations took these steps at the same time.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.invocation != other.invocation && self.from <= other.until && other.from <= self.until
+    }
 }
 
 /// A file of the workspace, as it was when the operator attached it.

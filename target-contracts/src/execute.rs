@@ -10,11 +10,12 @@ use jeden_process::{Ending, Output};
 
 use crate::cargo::Workspace;
 use crate::console::Progress;
+use crate::doctests::{self, Doctests};
 use crate::error::{Context, Result};
 use crate::evidence::keep_state;
 use crate::evidence::trace::{Test, Verdict};
 use crate::journal::{Invocation, Journal};
-use crate::plan::Planned;
+use crate::plan::{Origin, Planned, Suite};
 
 /// A test that used a model writes its name to this file in its state folder.
 const MODEL_FILE: &str = "model.txt";
@@ -22,6 +23,7 @@ const MODEL_FILE: &str = "model.txt";
 pub struct Executor<'a> {
     pub journal: &'a Journal<'a>,
     pub workspace: &'a Workspace,
+    pub doctests: &'a Doctests,
     pub jobs: NonZeroUsize,
     /// From the command line, which wins over the settings.
     pub timeout: Option<Duration>,
@@ -30,27 +32,58 @@ pub struct Executor<'a> {
 impl Executor<'_> {
     pub fn run_all(&self, planned: &[Planned]) -> Result<Vec<Test>> {
         let progress = Progress::new(planned.iter().filter(|test| test.skipped.is_none()).count());
-        let run = |test: &&Planned| self.run(test, &progress).map(|result| (test.number, result));
-        let (alone, together): (Vec<_>, Vec<_>) =
-            planned.iter().partition(|test| test.area.is_some_and(|area| area.alone));
+        let (mut together, mut alone, mut documented) = (Vec::new(), Vec::new(), Vec::new());
+        for test in planned {
+            match test.case.origin {
+                Origin::Documentation(_) => documented.push(test),
+                Origin::Executable(suite) if test.area.is_some_and(|area| area.alone) => alone.push((test, suite)),
+                Origin::Executable(suite) => together.push((test, suite)),
+            }
+        }
+        let run = |&(test, suite): &(&Planned, &Suite)| Ok((test.number, self.run(test, suite, &progress)?));
         let mut results = in_parallel(self.jobs, &together, run)?;
+        results.extend(self.run_doctests(&documented, &progress)?);
         results.extend(in_parallel(NonZeroUsize::MIN, &alone, run)?);
         results.sort_by_key(|(number, _)| *number);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 
-    fn run(&self, test: &Planned, progress: &Progress) -> Result<Test> {
-        let skipped = test.skipped.clone().or_else(|| self.journal.interrupted().then(|| "interrupted".to_owned()));
-        let mut result = Test {
-            suite: test.case.suite.name.clone(),
+    /// Has a reason if the test is not to run.
+    fn before_running(&self, test: &Planned) -> Test {
+        Test {
+            suite: test.case.suite_name().to_owned(),
             name: test.case.name.clone(),
             status: Verdict::Skipped,
-            reason: skipped,
+            reason: test.skipped.clone().or_else(|| self.journal.interrupted().then(|| "interrupted".to_owned())),
             seconds: 0.0,
             output: None,
             state: None,
             model: None,
-        };
+        }
+    }
+
+    /// They run together, so they share the sum of their time limits and of their time.
+    fn run_doctests(&self, planned: &[&Planned], progress: &Progress) -> Result<Vec<(usize, Test)>> {
+        let mut results: Vec<_> = planned.iter().map(|test| (test.number, self.before_running(test))).collect();
+        let wanted = || planned.iter().zip(&results).filter(|(_, (_, result))| result.reason.is_none());
+        let names: Vec<&str> = wanted().map(|(test, _)| test.case.name.as_str()).collect();
+        if names.is_empty() {
+            return Ok(results);
+        }
+        let limit = wanted().map(|(test, _)| self.time_limit(test)).fold(Duration::ZERO, Duration::saturating_add);
+        let output = self.doctests.run(self.journal, &names, limit)?;
+        let printed = output.stdout.text();
+        for (_, result) in results.iter_mut().filter(|(_, result)| result.reason.is_none()) {
+            (result.status, result.reason) = doctests::judge(&result.name, &printed, output.ending);
+            result.seconds = output.duration.as_secs_f64() / names.len() as f64;
+            result.output = Some(doctests::LOG.to_owned());
+            progress.finished(result, self.journal.store);
+        }
+        Ok(results)
+    }
+
+    fn run(&self, test: &Planned, suite: &Suite, progress: &Progress) -> Result<Test> {
+        let mut result = self.before_running(test);
         if result.reason.is_some() {
             return Ok(result);
         }
@@ -59,10 +92,10 @@ impl Executor<'_> {
         let state = tempfile::Builder::new().prefix("contract-").tempdir().to("create", "a temporary folder")?;
         let place = format!("tests/{:04}-{}", test.number, file_name(&test.case.name));
         let log = format!("{place}.log");
-        let output = self.journal.test(&log, &self.invocation(test, state.path()))?;
+        let output = self.journal.test(&log, &self.invocation(test, suite, state.path()))?;
 
         let store = self.journal.store;
-        (result.status, result.reason) = judge(&output, test.case.suite.lists_tests);
+        (result.status, result.reason) = judge(&output, suite.lists_tests);
         result.seconds = output.duration.as_secs_f64();
         result.output = Some(log);
         result.model =
@@ -72,11 +105,15 @@ impl Executor<'_> {
         Ok(result)
     }
 
-    fn invocation(&self, test: &Planned, state: &Path) -> Invocation {
+    fn time_limit(&self, test: &Planned) -> Duration {
         let configured = test.area.and_then(|area| area.timeout).unwrap_or(self.workspace.settings.timeout);
+        self.timeout.unwrap_or(configured.0)
+    }
+
+    fn invocation(&self, test: &Planned, suite: &Suite, state: &Path) -> Invocation {
         let arguments = ["--exact", "--nocapture", "--include-ignored", "--color=never", &test.case.name];
-        let arguments = if test.case.suite.lists_tests { &arguments[..] } else { &[] };
-        let mut invocation = test.case.suite.invocation(arguments, self.timeout.unwrap_or(configured.0));
+        let arguments = if suite.lists_tests { &arguments[..] } else { &[] };
+        let mut invocation = suite.invocation(arguments, self.time_limit(test));
         invocation.environment.insert("CONTRACT_STATE_DIR".into(), state.into());
         if let Some((program, arguments)) = test.area.and_then(|area| area.wrapper.split_first()) {
             let root = &self.workspace.metadata.workspace_root;

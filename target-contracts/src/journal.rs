@@ -21,6 +21,7 @@ const MAX_OUTPUT_BYTES: usize = 4 << 20;
 
 pub type Environment = BTreeMap<OsString, OsString>;
 
+#[derive(Clone)]
 pub struct Invocation {
     pub argv: Vec<String>,
     pub cwd: PathBuf,

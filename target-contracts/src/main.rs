@@ -4,6 +4,7 @@ mod arguments;
 mod cargo;
 mod commands;
 mod console;
+mod doctests;
 mod error;
 mod evidence;
 mod execute;

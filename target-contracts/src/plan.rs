@@ -25,9 +25,25 @@ pub struct Suite {
 }
 
 pub struct Case<'a> {
-    pub suite: &'a Suite,
+    pub origin: Origin<'a>,
     pub name: String,
     pub ignored: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Executable(&'a Suite),
+    /// The doctests of a library, by the name of their suite.
+    Documentation(&'a str),
+}
+
+impl Case<'_> {
+    pub fn suite_name(&self) -> &str {
+        match self.origin {
+            Origin::Executable(suite) => &suite.name,
+            Origin::Documentation(name) => name,
+        }
+    }
 }
 
 pub struct Planned<'a> {
@@ -57,15 +73,16 @@ impl Suite {
     }
 
     pub fn cases(&self, journal: &Journal) -> Result<Vec<Case<'_>>> {
+        let origin = Origin::Executable(self);
         if !self.lists_tests {
-            return Ok(vec![Case { suite: self, name: "main".to_owned(), ignored: false }]);
+            return Ok(vec![Case { origin, name: "main".to_owned(), ignored: false }]);
         }
         let all = self.list(journal, "list", &["--list", "--format=terse"])?;
         if all.is_empty() {
             return Ok(Vec::new());
         }
         let ignored = self.list(journal, "ignored", &["--list", "--format=terse", "--ignored"])?;
-        Ok(all.into_iter().map(|name| Case { suite: self, ignored: ignored.contains(&name), name }).collect())
+        Ok(all.into_iter().map(|name| Case { origin, ignored: ignored.contains(&name), name }).collect())
     }
 
     fn list(&self, journal: &Journal, label: &str, arguments: &[&str]) -> Result<BTreeSet<String>> {
@@ -89,9 +106,9 @@ pub fn plan<'a>(cases: Vec<Case<'a>>, selection: &Selection, settings: &'a Setti
     let mut dealt = [0, 0];
     let mut planned = Vec::new();
     for (index, case) in cases.into_iter().enumerate() {
-        let id = format!("{} {}", case.suite.name, case.name);
+        let id = format!("{} {}", case.suite_name(), case.name);
         let area = settings.areas.iter().find(|(_, area)| id.contains(&area.filter));
-        let skipped = selection.reason_to_skip(&case, &id, area.map(|(name, _)| name));
+        let skipped = selection.reason_to_skip(&case, &id, area);
         let turn = &mut dealt[usize::from(skipped.is_some())];
         if selection.partition.is_none_or(|partition| *turn % partition.count == partition.share - 1) {
             planned.push(Planned { number: index + 1, case, area: area.map(|(_, area)| area), skipped });
@@ -111,17 +128,18 @@ impl Selection {
         Err(Error::Usage(format!("there is no area `{unknown}`: the settings name {known}; --skip takes any filter")))
     }
 
-    fn reason_to_skip(&self, case: &Case, id: &str, area: Option<&String>) -> Option<String> {
+    fn reason_to_skip(&self, case: &Case, id: &str, area: Option<(&String, &Area)>) -> Option<String> {
         let matches =
             |filter: &&String| if self.exact { **filter == case.name || *filter == id } else { id.contains(*filter) };
-        if let Some(area) = area.filter(|area| self.skip_area.contains(area)) {
+        if let Some((area, _)) = area.filter(|(name, _)| self.skip_area.contains(name)) {
             Some(format!("left out by --skip-area {area}"))
         } else if let Some(filter) = self.skip.iter().find(matches) {
             Some(format!("left out by --skip {filter}"))
         } else if !self.filters.is_empty() && !self.filters.iter().any(|filter| matches(&filter)) {
             Some("matched no filter".to_owned())
         } else {
-            (case.ignored && !self.include_ignored).then(|| "ignored".to_owned())
+            let includes_ignored = self.include_ignored || area.is_some_and(|(_, area)| area.include_ignored);
+            (case.ignored && !includes_ignored).then(|| "ignored".to_owned())
         }
     }
 }

@@ -42,12 +42,15 @@ impl Default for Settings {
 
 /// Tests that run differently from the rest.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Area {
     pub filter: String,
     /// Each runs with no other test beside it.
     #[serde(default)]
     pub alone: bool,
+    /// Its `#[ignore]` tests run too. So `cargo test` can pass over those that need the wrapper.
+    #[serde(default)]
+    pub include_ignored: bool,
     pub timeout: Option<TimeLimit>,
     /// A command that is given each test's command line to run.
     #[serde(default)]

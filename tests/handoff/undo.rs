@@ -81,6 +81,8 @@ fn a_running_session_is_refused_and_a_killed_one_is_undone() {
     world.wait_for_file("../ready");
     assert_contains(world.jeden(&["diff"]).assert_ok().stdout, "+half");
     world.jeden(&["undo"]).assert_code(exit::USAGE);
+    let date = |path: std::path::PathBuf| path.metadata().unwrap().modified().unwrap();
+    wait_until("the pulse beats", || date(world.sessions()[0].join("pulse")) > date(world.path("state.txt")));
     running.stop(Signal::KILL);
     for (arguments, expected) in [(&["undo"][..], "broken\n"), (&["undo", "--redo"], "half\n")] {
         world.jeden(arguments).assert_ok();

@@ -128,3 +128,13 @@ fn wrong_usage_starts_nothing() {
     }
     assert!(!world.exists("target"));
 }
+
+#[test]
+fn an_example_must_compile_and_its_tests_run_if_cargo_would_run_them() {
+    let examples = [("src/lib.rs", ""), ("examples/tested.rs", "fn main() {} #[test] fn inside() {}")];
+    let world = package("[[example]]\nname = \"tested\"\ntest = true", &examples);
+    harness(&world, &[]).assert_ok();
+    assert_eq!(verdicts(&world), ["inside passed"]);
+
+    harness(world.given("examples/broken.rs", "fn main() { missing() }"), &[]).assert_code(BUILD_FAILED);
+}

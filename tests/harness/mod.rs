@@ -1,6 +1,7 @@
 //! `target-contracts`, on tiny workspaces without dependencies.
 
 mod building;
+mod doctests;
 mod evidence;
 mod history;
 mod running;

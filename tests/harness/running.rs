@@ -149,3 +149,11 @@ fn an_interrupt_is_recorded_and_leaves_no_process() {
     assert!(!is_alive(&marker));
     harness(&world, &["verify"]).assert_ok();
 }
+
+#[test]
+fn an_area_can_run_the_tests_that_cargo_ignores() {
+    let area = "[package.metadata.target-contracts.areas.slow]\nfilter = \"slow\"\ninclude-ignored = true";
+    let world = package(area, &[("src/lib.rs", "#[test] #[ignore] fn slow() {} #[test] #[ignore] fn other() {}")]);
+    harness(&world, &[]).assert_ok();
+    assert_eq!(verdicts(&world), ["other skipped", "slow passed"]);
+}

@@ -1,5 +1,8 @@
 //! `jeden headless`, through a stock TLS client.
 
+use std::io::Write;
+use std::net::TcpStream;
+
 use super::*;
 
 const PROTOCOL: &str = "jeden.session.v1";
@@ -125,4 +128,21 @@ fn a_change_that_is_sent_again_takes_effect_once() {
     assert_eq!(answered["requests"][0]["answers"], json!(["In Polish"]));
     twice("control", json!({"taskId": "r1", "action": "pause", "reason": "Lunch", "revision": answered["revision"]}));
     assert_eq!(twice("add", json!({"prompt": "Wave"}))["requests"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn connections_that_never_finish_a_handshake_keep_no_client_out() {
+    let host = Host::start(World::new());
+    let stall = |_| {
+        let mut socket = TcpStream::connect(format!("127.0.0.1:{}", host.port)).unwrap();
+        socket.write_all(&[0x16]).unwrap();
+        socket
+    };
+    let _stalled: Vec<_> = (0..300).map(stall).collect();
+
+    assert_eq!(host.call("ada", "health/readiness", &json!({}))["ready"], true);
+
+    wait_until("the refusals are logged", || host.daemon.stderr().contains("only counted"));
+    assert_contains(host.daemon.stderr(), "refused 127.0.0.1:");
+    assert!(host.daemon.stderr().lines().count() < 40);
 }

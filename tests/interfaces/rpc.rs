@@ -222,3 +222,23 @@ fn pursue_prints_the_same_events() {
     let last = events.last().unwrap();
     assert_eq!((&last["kind"], &last["completion"]["complete"]), (&json!("result"), &json!(true)));
 }
+
+#[test]
+fn what_the_operator_edits_before_answering_is_not_undone() {
+    let world = World::new();
+    world.script(&greeting(), [call("ask_user", json!({"question": "Ready?"})), greet(), reported("Greeted.")]);
+    let mut rpc = Rpc::start(&world);
+    let session = rpc.session(json!({}));
+    let turn = rpc.send("session/prompt", json!({"sessionId": session, "prompt": "Greet"}));
+
+    let question = rpc.notice("session/request_input");
+    world.given("first.txt", "mine");
+    rpc.call("session/input_response", json!({"token": question["token"], "answer": "Yes"}));
+    let permission = rpc.notice("session/request_permission");
+    world.given("second.txt", "mine");
+    rpc.call("session/permission_response", json!({"token": permission["token"], "approved": true}));
+    rpc.result(turn);
+
+    world.jeden(&["undo"]).assert_ok();
+    assert_eq!(["greeting.txt", "first.txt", "second.txt"].map(|path| world.exists(path)), [false, true, true]);
+}

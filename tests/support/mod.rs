@@ -15,6 +15,7 @@ mod formats;
 mod outcome;
 mod request;
 mod running;
+pub mod safekeeping;
 mod step;
 mod world;
 

@@ -37,6 +37,10 @@ struct Cli {
 
 impl Cli {
     fn run(self, format: Format) -> error::Result<ExitCode> {
+        // A fault in the surroundings is left for the command to report.
+        if let Ok(engine) = surroundings::engine() {
+            output::view::warn(&engine.tidy());
+        }
         match self.command {
             None => self.terminal.run(format),
             Some(command) if self.terminal == Terminal::default() => command.run(format),

@@ -165,7 +165,10 @@ impl<'r, 'a> Conversation<'r, 'a> {
                 let input = serde_json::from_str(arguments).unwrap_or_else(|_| arguments.as_str().into());
                 run.frontend.event(Event::ToolCall { id: id.clone(), tool: name.clone(), input });
             }
-            for (call, mut outcome) in batch.iter().zip(toolbox.read_batch(batch, host, &run.cancel)) {
+            let call_all = || toolbox.read_batch(batch, host, &run.cancel);
+            let may_write = stage == Stage::Execution && (run.tools.has_hooks() || !toolbox.only_reads(&batch[0]));
+            let outcomes = if may_write { run.tool_step(call_all)? } else { call_all() };
+            for (call, mut outcome) in batch.iter().zip(outcomes) {
                 outcome.missing_grant.iter().for_each(|flag| run.note_missing_grant(flag));
                 let event = Event::ToolResult { id: call.id.clone(), tool: call.name.clone(), result: outcome.clone() };
                 run.notice_secrets(call, &outcome);

@@ -6,9 +6,10 @@ use std::path::Path;
 
 use jeden_contracts::completion::Summary;
 use jeden_contracts::transcript::Isolation;
-use jeden_workspace::{Checkout, Origin};
+use jeden_workspace::{Checkout, Origin, TemporaryFolder};
 use tokio_util::sync::CancellationToken;
 
+use crate::tidy::Chore;
 use crate::{EngineError, Frontend, NewRequest, Operation, Runner, Session};
 
 const FOLDER: &str = "worktrees";
@@ -21,7 +22,8 @@ pub struct Isolator<'r> {
     runner: &'r Runner,
     checkout: Checkout,
     name: String,
-    unused: RefCell<Vec<Isolation>>,
+    /// Each with the note by which a later process removes it, should this one be killed.
+    unused: RefCell<Vec<(Isolation, TemporaryFolder)>>,
 }
 
 impl Runner {
@@ -49,7 +51,8 @@ impl Isolator<'_> {
             start: Some(self.checkout.start().to_owned()),
         };
         if !folder.exists() {
-            self.unused.borrow_mut().push(isolation.clone());
+            let chore = Chore::Worktree { isolation: isolation.clone(), sessions: engine.sessions().path().to_owned() };
+            self.unused.borrow_mut().push((isolation.clone(), engine.note(&chore)?));
         }
         let differences = self.checkout.add_worktree(&folder, &isolation.branch)?;
 
@@ -90,7 +93,7 @@ impl Isolator<'_> {
 impl Drop for Isolator<'_> {
     fn drop(&mut self) {
         // The error that left them unused says more than one from here would.
-        for isolation in self.unused.take() {
+        for (isolation, _note) in self.unused.take() {
             let _ = self.discard(&isolation);
             let _ = self.checkout.remove_unused_branch(&isolation.branch);
         }

@@ -87,6 +87,7 @@ impl Runner {
             request.validate(&self.options.grants)?;
         }
         let _lease = session.lease()?;
+        self.engine.finish_pending(session)?;
         let shown = self.settings.communication.effective();
         let frontend = &Presenter::new(frontend, shown);
         let mut summary = Run::new(self, session, &operation, frontend, cancel)?.perform(operation)?;

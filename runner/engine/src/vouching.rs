@@ -28,11 +28,19 @@ impl Proved {
     /// Requests may have been accepted in different rounds. The tree nearest to the present one is the last that was
     /// proved. `None` if there is no proof.
     pub fn find(state: &Completion, tracker: &Tracker) -> Result<Option<Self>, jeden_workspace::Error> {
-        let (now, excluded) = (tracker.snapshot()?, excluded_by_receipt(state));
+        Self::nearest_to(&tracker.peek()?, state, tracker)
+    }
+
+    pub fn nearest_to(
+        now: &Snapshot,
+        state: &Completion,
+        tracker: &Tracker,
+    ) -> Result<Option<Self>, jeden_workspace::Error> {
+        let excluded = excluded_by_receipt(state);
         let mut candidates = Vec::new();
         for proof in accepted_requests(state).rev().filter_map(|request| request.proof.as_ref()) {
             let tree = tracker.load(proof.tree)?;
-            let mut changes = diff(&tree, &now);
+            let mut changes = diff(&tree, now);
             changes.retain(|change| !change.is_ignored() && !excluded.iter().any(|own| change.path.starts_with(own)));
             let changed = changes.iter().map(|change| change.path.to_string_lossy().into_owned()).collect();
             candidates.push(Self { tree, changed });

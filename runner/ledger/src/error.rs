@@ -11,6 +11,8 @@ pub enum LedgerError {
     Io { action: &'static str, path: PathBuf, source: io::Error },
     #[error("there is no session `{id}` in {}; `jeden sessions` lists them", root.display())]
     UnknownSession { id: String, root: PathBuf },
+    #[error("session {id} was pruned, and only its receipts are left; `jeden sessions` lists the others")]
+    Pruned { id: String },
     #[error("`{prefix}` is the start of {count} session ids; give more of the id")]
     AmbiguousSession { prefix: String, count: usize },
     #[error("{} has no session yet; start one with `jeden pursue`, or name one with --session", workspace.display())]

@@ -2,17 +2,21 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 /// Replaces `path` atomically. The caller holds the session's lock, so one temporary name is enough.
 pub fn replace_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    let temporary = path.with_extension("json.new");
+    let temporary = draft_of(path);
     let mut file = File::create(&temporary)?;
     file.write_all(&json_file(value)?)?;
     file.sync_data()?;
     fs::rename(temporary, path)
+}
+
+pub fn draft_of(path: &Path) -> PathBuf {
+    path.with_extension("json.new")
 }
 
 pub fn json_file(value: &impl Serialize) -> io::Result<Vec<u8>> {
@@ -33,14 +37,18 @@ pub fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
         if entry.file_type()?.is_dir() {
             copy_folder(&entry.path(), &target)?;
         } else {
-            fs::copy(entry.path(), &target)?;
-            File::open(&target)?.sync_data()?;
+            copy_file(&entry.path(), &target)?;
         }
     }
     sync_folder(to)
 }
 
-/// A held lock on a sidecar file.
+pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    fs::copy(from, to)?;
+    File::open(to)?.sync_data()
+}
+
+/// A held lock on a sidecar file or a folder.
 #[derive(Debug)]
 pub struct Lock(File);
 
@@ -49,6 +57,12 @@ impl Lock {
         let file = sidecar(path)?;
         file.lock()?;
         Ok(Self(file))
+    }
+
+    pub fn wait_for_folder(path: &Path) -> io::Result<Self> {
+        let folder = File::open(path)?;
+        folder.lock()?;
+        Ok(Self(folder))
     }
 
     /// `None` while another process holds it.

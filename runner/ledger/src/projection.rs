@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jeden_contracts::change::Change;
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::{Completion, Usage};
-use jeden_contracts::transcript::{Attachment, Record, Turn};
+use jeden_contracts::transcript::{Attachment, Record, Step, Touch, Turn};
 use jeden_contracts::{Digest, RequestId};
 use jeden_verifier::controller;
 
@@ -15,6 +15,8 @@ pub struct Projection {
     pub completion: Completion,
     pub usage: Usage,
     pub stints: Vec<Stint>,
+    /// Whether `jeden apply` has taken the work since the last stint began.
+    pub is_applied: bool,
     /// The execution conversation as the model now sees it. Inspections always start afresh, so none is kept.
     pub context: Vec<Turn>,
     /// The digest of each file as the executor last read or wrote it. It outlasts compaction.
@@ -29,23 +31,39 @@ pub struct Projection {
 }
 
 /// The snapshots between which one invocation worked.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Stint {
     pub found: Digest,
     /// Missing while it works, and after its process died.
     pub left: Option<Digest>,
+    pub touches: Vec<Touch>,
+}
+
+impl Stint {
+    fn at(found: Digest) -> Self {
+        Self { found, left: None, touches: Vec::new() }
+    }
+
+    /// Its own steps that changed something, with the paths of each.
+    pub fn steps(&self) -> impl Iterator<Item = (&Step, &[String])> {
+        self.touches.iter().filter_map(|touch| Some((touch.by.step()?, &touch.paths[..])))
+    }
 }
 
 impl Projection {
     pub fn is_at_work(&self) -> bool {
-        self.stints.last().is_some_and(|stint| stint.left.is_none())
+        self.open_stint().is_some()
+    }
+
+    pub fn open_stint(&self) -> Option<&Stint> {
+        self.stints.last().filter(|stint| stint.left.is_none())
     }
 
     pub(crate) fn apply(&mut self, record: Record) {
         if let Record::CompletionChanged(Change::Frozen { frozen, .. }) = &record
             && self.stints.is_empty()
         {
-            self.stints.push(Stint { found: frozen.baseline.snapshot, left: None });
+            self.stints.push(Stint::at(frozen.baseline.snapshot));
         }
         match record {
             Record::CompletionChanged(change) => {
@@ -83,7 +101,16 @@ impl Projection {
                 (self.context, self.seen) = (turns, seen);
                 self.forget_requests_left_behind();
             }
-            Record::WorkspaceFound { snapshot } => self.stints.push(Stint { found: snapshot, left: None }),
+            Record::WorkspaceFound { snapshot } => {
+                self.is_applied = false;
+                self.stints.push(Stint::at(snapshot));
+            }
+            Record::WorkspaceTouched(touch) => {
+                if let Some(stint) = self.stints.last_mut() {
+                    stint.touches.push(touch);
+                }
+            }
+            Record::Applied { .. } => self.is_applied = true,
             Record::WorkspaceLeft { snapshot } => {
                 self.stints.last_mut().into_iter().for_each(|stint| stint.left = Some(snapshot))
             }

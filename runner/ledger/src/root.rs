@@ -11,12 +11,16 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::error::{At, LedgerError};
-use crate::files;
-use crate::session::{ARTIFACTS, EXTENSIONS, STATE, STORE, Session, TRANSCRIPT};
+use crate::files::{self, Lock};
+use crate::session::{ARTIFACTS, EXTENSIONS, PULSE, STATE, Session, TRANSCRIPT, is_leased};
 use crate::transcript::Head;
+use crate::{pruning, pulse};
 
 /// The operation in the blocker of an attempt that another has beaten.
 pub const LOST_RACE: &str = "attempts";
+
+/// A session that is being made. Whoever makes one holds a lock on the root.
+const DRAFT: &str = ".new";
 
 #[derive(Debug, Clone)]
 pub struct SessionRoot(PathBuf);
@@ -58,6 +62,37 @@ impl SessionRoot {
     /// Opens the session with this id, or with the only id that starts so.
     pub fn open(&self, id: &str) -> Result<Session, LedgerError> {
         Session::open(self.0.join(self.resolve(id)?))
+    }
+
+    /// Opens the session with this whole id, and lists no others.
+    pub fn open_exactly(&self, id: &str) -> Result<Session, LedgerError> {
+        Session::open(self.0.join(id))
+    }
+
+    /// When its transcript last grew.
+    pub fn last_used(&self, id: &str) -> Result<Timestamp, LedgerError> {
+        let path = self.0.join(id).join(TRANSCRIPT);
+        let modified = path.metadata().and_then(|file| file.modified());
+        modified.and_then(|time| Timestamp::try_from(time).map_err(io::Error::other)).at("read", &path)
+    }
+
+    pub fn is_running(&self, id: &str) -> bool {
+        is_leased(&self.0.join(id))
+    }
+
+    /// Whether it has a step that is under way, or that a kill cut short.
+    pub fn is_in_step(&self, id: &str) -> bool {
+        self.0.join(id).join(PULSE).metadata().is_ok_and(|pulse| pulse.len() > 0)
+    }
+
+    /// Removes a session that a kill kept from being made.
+    pub fn remove_draft(&self) {
+        let draft = self.0.join(DRAFT);
+        if draft.exists()
+            && let Ok(_lock) = Lock::wait_for_folder(&self.0)
+        {
+            let _ = fs::remove_dir_all(draft);
+        }
     }
 
     /// The session that the operator most recently started in `workspace`, even if its worktree is gone. A verdict of
@@ -118,6 +153,8 @@ impl SessionRoot {
         isolation: Option<Isolation>,
         delegated_by: Option<String>,
     ) -> Result<Session, LedgerError> {
+        let root = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
+        let lock = root.and_then(|()| Lock::wait_for_folder(&self.0)).at("create a session in", &self.0)?;
         let created_at = Timestamp::now();
         // Ids sort by time, down to the microsecond.
         let id = format!(
@@ -137,17 +174,19 @@ impl SessionRoot {
             delegated_by,
         };
 
-        let (draft, folder) = (self.0.join(format!(".{id}")), self.0.join(&id));
+        let (draft, folder) = (self.0.join(DRAFT), self.0.join(&id));
+        let _ = fs::remove_dir_all(&draft);
         let made = DirBuilder::new()
-            .recursive(true)
             .mode(0o700)
             .create(&draft)
+            .and_then(|()| self.make_store(&draft, &state, parent))
             .and_then(|()| fill(&draft, state, parent))
             .and_then(|()| fs::rename(&draft, &folder))
             .and_then(|()| files::sync_folder(&self.0));
         if made.is_err() {
             let _ = fs::remove_dir_all(&draft);
         }
+        drop(lock);
         made.at("create a session in", &self.0)?;
         Session::open(folder)
     }
@@ -168,9 +207,10 @@ fn fill(folder: &Path, state: SessionState, parent: Option<&Session>) -> io::Res
     if let Some(parent) = parent {
         head = parent.head();
         io::copy(&mut File::open(parent.transcript_path())?.take(head.offset), &mut transcript)?;
-        for name in [ARTIFACTS, STORE].into_iter().filter(|name| parent.path().join(name).is_dir()) {
-            files::copy_folder(&parent.path().join(name), &folder.join(name))?;
+        if parent.path().join(ARTIFACTS).is_dir() {
+            files::copy_folder(&parent.path().join(ARTIFACTS), &folder.join(ARTIFACTS))?;
         }
+        pulse::copy(parent.path(), folder)?;
         if parent.extensions_path().is_file() {
             fs::copy(parent.extensions_path(), folder.join(EXTENSIONS))?;
         }
@@ -188,7 +228,12 @@ pub(crate) fn read_state(folder: &Path) -> Result<SessionState, LedgerError> {
         version: u32,
     }
     let path = folder.join(STATE);
-    let bytes = fs::read(&path).at("read", &path)?;
+    let bytes = match fs::read(&path) {
+        Err(_) if pruning::is_retired(folder) => {
+            return Err(LedgerError::Pruned { id: folder.file_name().unwrap_or_default().display().to_string() });
+        }
+        read => read.at("read", &path)?,
+    };
     match serde_json::from_slice(&bytes) {
         Ok(Versioned { version }) if version > FORMAT_VERSION => Err(LedgerError::Newer { path, found: version }),
         _ => serde_json::from_slice(&bytes).map_err(|error| LedgerError::Damaged {

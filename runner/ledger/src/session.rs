@@ -8,6 +8,7 @@ use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Blocker, Completion, Status, Summary};
 use jeden_contracts::transcript::{FORMAT_VERSION, Record, SessionState};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::artifacts::Artifacts;
 use crate::error::{At, LedgerError};
@@ -22,6 +23,8 @@ pub(crate) const COMPLETION: &str = "completion.json";
 pub(crate) const ARTIFACTS: &str = "artifacts";
 pub(crate) const EXTENSIONS: &str = "extensions.json";
 pub(crate) const STORE: &str = "store";
+pub(crate) const PULSE: &str = "pulse";
+const PENDING: &str = "pending.json";
 /// Held for one append, so that an operator can write between a runner's records.
 pub(crate) const APPEND_LOCK: &str = "append.lock";
 /// Held for a whole invocation.
@@ -146,6 +149,41 @@ impl Session {
         Ok(Lease { _lock: lock })
     }
 
+    /// Whether any process holds the lease, this one included.
+    pub fn is_running(&self) -> bool {
+        is_leased(&self.folder)
+    }
+
+    /// Notes, under the lease, an edit of the user's files that must not stay half done.
+    pub fn set_pending(&self, edit: &impl Serialize) -> Result<(), LedgerError> {
+        let path = self.folder.join(PENDING);
+        files::replace_json(&path, edit).and_then(|()| files::sync_folder(&self.folder)).at("write", &path)
+    }
+
+    pub fn has_pending(&self) -> bool {
+        self.folder.join(PENDING).exists()
+    }
+
+    pub fn pending<T: DeserializeOwned>(&self) -> Result<Option<T>, LedgerError> {
+        let path = self.folder.join(PENDING);
+        let read = || Ok(serde_json::from_slice(&fs::read(&path)?)?);
+        self.has_pending().then(read).transpose().at("read", &path)
+    }
+
+    pub fn clear_pending(&self) -> Result<(), LedgerError> {
+        let path = self.folder.join(PENDING);
+        fs::remove_file(&path).and_then(|()| files::sync_folder(&self.folder)).at("remove", &path)
+    }
+
+    /// Removes, under the lease, the files that a kill kept from replacing others.
+    pub fn remove_drafts(&mut self) -> Result<(), LedgerError> {
+        let _lock = self.lock()?;
+        for name in [COMPLETION, PENDING] {
+            let _ = fs::remove_file(files::draft_of(&self.folder.join(name)));
+        }
+        Ok(())
+    }
+
     /// Takes in what other processes have appended.
     pub fn refresh(&mut self) -> Result<(), LedgerError> {
         self.lock().map(drop)
@@ -227,4 +265,10 @@ impl Session {
         let path = self.folder.join(COMPLETION);
         files::replace_json(&path, &self.completion_file()).at("write", &path)
     }
+}
+
+pub(crate) fn is_leased(folder: &Path) -> bool {
+    // Under the append lock, this look cannot be taken for a runner.
+    let _appending = Lock::wait_for(&folder.join(APPEND_LOCK));
+    !Lock::try_for(&folder.join(RUN_LOCK)).is_ok_and(|lock| lock.is_some())
 }

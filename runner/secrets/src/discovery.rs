@@ -68,7 +68,7 @@ impl Secrets {
     }
 
     /// Adds the secrets of one `.env` file. There, a value that looks generated is secret under any name.
-    fn discover_dotenv(&mut self, text: &str) {
+    pub fn discover_dotenv(&mut self, text: &str) {
         for entry in dotenv::parse(text) {
             for value in [entry.value.as_str(), entry.written] {
                 self.consider(entry.name, value);

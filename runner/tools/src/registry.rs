@@ -130,6 +130,10 @@ impl Registry {
         &self.0.extensions.warnings
     }
 
+    pub fn has_hooks(&self) -> bool {
+        !self.0.extensions.hooks.is_empty()
+    }
+
     /// Runs the hooks of a moment.
     pub fn announce(&self, moment: Moment<'_>, cancel: &CancellationToken) -> Verdict {
         self.0.extensions.hooks.announce(moment, &self.0.setup, cancel)
@@ -148,6 +152,10 @@ impl Registry {
     /// The branch, and the files that differ from the last commit. `None` if git does not say so quickly.
     pub fn git_status(&self, cancel: &CancellationToken) -> Option<String> {
         self.outside_a_conversation(cancel, |cx| git::quick_status(cx).ok())
+    }
+
+    pub fn has_background_processes(&self) -> bool {
+        self.0.setup.background.is_any_running()
     }
 
     /// Gives the ids of those that were running.

@@ -54,6 +54,20 @@ impl Change {
         Some(Self { path: old.or(new)?.path.clone(), kind, old: old.cloned(), new: new.cloned() })
     }
 
+    /// Like [`Change::between`], but a difference in permissions alone counts too.
+    pub fn exactly_between(old: Option<&Entry>, new: Option<&Entry>) -> Option<Self> {
+        Self::between(old, new).or_else(|| {
+            let (old, new) = (old?.clone(), new?.clone());
+            let path = new.path.clone();
+            (old.permissions? != new.permissions?).then_some(Self {
+                path,
+                kind: ChangeKind::Modified,
+                old: Some(old),
+                new: Some(new),
+            })
+        })
+    }
+
     /// Whether the file is git-ignored on every side that has it.
     pub fn is_ignored(&self) -> bool {
         self.old.iter().chain(&self.new).all(|entry| entry.ignored)
@@ -107,30 +121,16 @@ impl Tracker {
         Ok(text)
     }
 
-    /// One file's diff, in the form that `git apply` reads.
+    /// One file's diff, for people and models to read. A [`Patcher`](crate::Patcher) writes the one for git.
     pub fn patch(&self, change: &Change) -> Result<Vec<u8>, Error> {
-        let (old_name, new_name) = (quote("a/", &change.path), quote("b/", &change.path));
-        let mut header = format!("diff --git {old_name} {new_name}\n");
-        let [old_mode, new_mode] = [&change.old, &change.new].map(|side| side.as_ref().map(|file| git_mode(file.mode)));
-        let (from, to) = (old_mode.map_or("/dev/null", |_| &old_name), new_mode.map_or("/dev/null", |_| &new_name));
-        header += &match (old_mode, new_mode) {
-            (None, Some(mode)) => format!("new file mode {mode}\n"),
-            (Some(mode), None) => format!("deleted file mode {mode}\n"),
-            (Some(old), Some(new)) if old != new => format!("old mode {old}\nnew mode {new}\n"),
-            _ => String::new(),
+        let body = match (self.text(change.old.as_ref())?, self.text(change.new.as_ref())?) {
+            (Some(old), Some(new)) => hunks(change, &old, &new),
+            _ => {
+                let [from, to] = labels(change);
+                format!("Binary files {from} and {to} differ\n").into_bytes()
+            }
         };
-        let (Some(old), Some(new)) = (self.text(change.old.as_ref())?, self.text(change.new.as_ref())?) else {
-            return Ok(format!("{header}Binary files {from} and {to} differ\n").into());
-        };
-        if old != new {
-            header += &format!("--- {from}\n+++ {to}\n");
-        }
-        let mut patch = header.into_bytes();
-        let [old, new] = [&old, &new].map(|text| text.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
-        let lines = TextDiff::configure().timeout(PATIENCE).newline_terminated(true).diff_slices(&old, &new);
-        // Only a hunk's own writer keeps bytes that are not UTF-8. Writing to a vector cannot fail.
-        let _ = lines.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut patch));
-        Ok(patch)
+        Ok([heading(change).into_bytes(), body].concat())
     }
 
     /// A side of a change, unless it is binary or too large to compare.
@@ -138,9 +138,56 @@ impl Tracker {
         match side {
             None => Ok(Some(Vec::new())),
             Some(entry) if !entry.stored || entry.size > LARGEST_COMPARED => Ok(None),
-            Some(entry) => Ok(Some(self.read(entry)?).filter(|bytes| !bytes.iter().take(8000).any(|byte| *byte == 0))),
+            Some(entry) => Ok(Some(self.read(entry)?).filter(|bytes| !is_binary(bytes))),
         }
     }
+}
+
+/// By git's rule.
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    bytes.iter().take(8000).any(|byte| *byte == 0)
+}
+
+/// The lines that open a file's diff.
+pub(crate) fn heading(change: &Change) -> String {
+    let modes = match [&change.old, &change.new].map(|side| side.as_ref().map(|file| git_mode(file.mode))) {
+        [None, Some(mode)] => format!("new file mode {mode}\n"),
+        [Some(mode), None] => format!("deleted file mode {mode}\n"),
+        [Some(old), Some(new)] if old != new => format!("old mode {old}\nnew mode {new}\n"),
+        _ => String::new(),
+    };
+    format!("diff --git {} {}\n{modes}", quote("a/", &change.path), quote("b/", &change.path))
+}
+
+/// What follows the heading, for a text.
+pub(crate) fn hunks(change: &Change, old: &[u8], new: &[u8]) -> Vec<u8> {
+    if old == new {
+        return Vec::new();
+    }
+    let [from, to] = labels(change);
+    let mut patch = format!("--- {from}\n+++ {to}\n").into_bytes();
+    let [old, new] = [old, new].map(|text| text.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
+    let lines = TextDiff::configure().timeout(PATIENCE).newline_terminated(true).diff_slices(&old, &new);
+    for hunk in lines.unified_diff().iter_hunks() {
+        patch.extend(format!("{}\n", hunk.header()).into_bytes());
+        // The library would take a lone carriage return for the end of a line, and git does not.
+        for line in hunk.iter_changes() {
+            patch.extend(line.tag().to_string().into_bytes());
+            patch.extend_from_slice(line.value());
+            if !line.value().ends_with(b"\n") {
+                patch.extend_from_slice(b"\n\\ No newline at end of file\n");
+            }
+        }
+    }
+    patch
+}
+
+fn labels(change: &Change) -> [String; 2] {
+    let label = |prefix, side: &Option<Entry>| match side {
+        Some(_) => quote(prefix, &change.path),
+        None => "/dev/null".to_owned(),
+    };
+    [label("a/", &change.old), label("b/", &change.new)]
 }
 
 /// The largest length at which cutting every part makes them fit the room together.

@@ -200,7 +200,7 @@ impl Jail {
             Err(JailError::Missing(_)) => None,
             Err(error) => return Err(error),
         };
-        let draft = format!(".jeden-{:016x}.tmp", fastrand::u64(..));
+        let draft = format!(".jeden-{:08x}{:08x}.tmp", std::process::id(), fastrand::u32(..));
         let published = write_draft(&folder, &draft, bytes, old.as_ref())
             .and_then(|()| Ok(renameat(&folder, &draft, &folder, place.name())?));
         if published.is_err() {
@@ -343,6 +343,16 @@ fn ensure_writable(place: &Place) -> Result<(), JailError> {
 
 fn file_type(folder: &OwnedFd, name: &OsStr) -> rustix::io::Result<FileType> {
     Ok(FileType::from_raw_mode(statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode))
+}
+
+/// Whether this is what [`Jail::write`] leaves when its process is killed.
+pub fn is_abandoned_draft(path: &Path) -> bool {
+    let writer = || {
+        let digits = path.file_name()?.to_str()?.strip_prefix(".jeden-")?.strip_suffix(".tmp")?;
+        let number = u64::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 16)?;
+        rustix::process::Pid::from_raw(i32::try_from(number >> 32).ok()?)
+    };
+    writer().is_some_and(|writer| rustix::process::test_kill_process(writer) == Err(Errno::SRCH))
 }
 
 fn write_draft(folder: &OwnedFd, name: &str, bytes: &[u8], old: Option<&Metadata>) -> io::Result<()> {

@@ -7,6 +7,7 @@ mod diff;
 mod files;
 mod git_folder;
 pub mod jail;
+mod patch;
 mod redirect;
 mod remove;
 mod repository;
@@ -14,6 +15,7 @@ mod restore;
 mod sandbox;
 mod snapshot;
 mod surroundings;
+mod temporary;
 mod view;
 mod worktree;
 
@@ -23,13 +25,15 @@ use std::path::{Path, PathBuf};
 pub use diff::{Change, ChangeKind, diff};
 use files::{listing, named};
 use jeden_contracts::Digest;
+pub use patch::{Destination, Patcher};
 pub use remove::remove_all;
 pub use repository::{BaseError, Commit, Difference, Repository};
-pub use restore::{Applied, Obstacle};
+pub use restore::{Merging, Obstacle, Plan, Refusal};
 pub use sandbox::{Level, Origin, Policy, Sandbox};
-pub use snapshot::{Entry, Folder, FolderKind, Mode, Skipped, Snapshot, Tracker};
+pub use snapshot::{Edit, Entry, Folder, FolderChange, FolderKind, Mode, Outline, Repack, Skipped, Snapshot, Tracker};
+pub use temporary::TemporaryFolder;
 pub use view::View;
-pub use worktree::{Checkout, Handover, Work, path_in_repository};
+pub use worktree::{Checkout, Handover, Work, forget_worktree, path_in_repository};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -37,6 +41,10 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, source: io::Error },
     #[error("{} is not a snapshot store that this version of jeden can read; if a newer one wrote it, upgrade jeden", .0.display())]
     UnknownStore(PathBuf),
+    #[error("{} is damaged, and what follows the damage cannot be read; restore it from a copy, or start a new session", .0.display())]
+    BrokenStore(PathBuf),
+    #[error("the snapshot was interrupted")]
+    Cancelled,
     #[error("object {} is missing or damaged in {}; restore the session's folder from a copy", digest.short(), store.display())]
     Damaged { store: PathBuf, digest: Digest },
     #[error("the content of {} was not kept, because it was too large or unreadable", .0.display())]

@@ -1,4 +1,4 @@
-//! All that is asked of Cargo, which is over before anything is signed.
+//! What is asked of Cargo before anything is signed.
 
 mod artifacts;
 mod environment;
@@ -8,7 +8,7 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{Metadata, MetadataCommand, Package, TargetKind};
+use cargo_metadata::{Metadata, MetadataCommand, Package, Target, TargetKind};
 
 pub use self::artifacts::{Executable, Report};
 pub use self::environment::TestEnvironment;
@@ -75,14 +75,10 @@ impl Workspace {
         })
     }
 
-    /// One invocation for products and tests, so that both see the same features and share every dependency.
-    pub fn build(&self, journal: &Journal, scope: &Scope, options: &BuildOptions) -> Result<Report> {
-        let color = if io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none() { "always" } else { "never" };
+    /// A Cargo command on the chosen packages, features and profile.
+    pub fn command(&self, arguments: &[&str], scope: &Scope, options: &BuildOptions) -> Invocation {
         let mut argv = vec![program("CARGO", "cargo")];
-        argv.extend(
-            ["build", "--locked", "--bins", "--tests", "--message-format=json-render-diagnostics"].map(String::from),
-        );
-        argv.push(format!("--color={color}"));
+        argv.extend(arguments.iter().chain(&["--locked"]).map(|&word| word.to_owned()));
         argv.push(format!("--manifest-path={}", self.metadata.workspace_root.join("Cargo.toml")));
         argv.push(format!("--profile={}", options.profile.as_ref().unwrap_or(&self.settings.profile)));
         if options.packages.is_empty() {
@@ -93,8 +89,19 @@ impl Workspace {
         argv.extend(self.settings.features.iter().chain(&options.features).map(|list| format!("--features={list}")));
         argv.extend(options.all_features.then(|| "--all-features".to_owned()));
         argv.extend(options.no_default_features.then(|| "--no-default-features".to_owned()));
+        Invocation::new(argv, &self.cwd)
+    }
 
-        let output = journal.watch("build", &Invocation::new(argv, &self.cwd))?;
+    /// One invocation for all that `cargo test` builds, so that it sees the same features and shares every dependency.
+    pub fn build(&self, journal: &Journal, scope: &Scope, options: &BuildOptions) -> Result<Report> {
+        let is_coloured = io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
+        let color = if is_coloured { "--color=always" } else { "--color=never" };
+        let mut arguments = vec!["build", "--bins", "--tests", "--message-format=json-render-diagnostics", color];
+        let targets = || scope.built.iter().flat_map(|package| &package.targets);
+        // Cargo warns of a kind that matches nothing.
+        arguments.extend(targets().any(Target::is_example).then_some("--examples"));
+        arguments.extend(targets().any(|target| target.doctest).then_some("--lib"));
+        let output = journal.watch("build", &self.command(&arguments, scope, options))?;
         let report = Report::parse(&output.stdout.text());
         if output.success() && report.succeeded {
             return Ok(report);

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 
 use crate::arguments::RunOptions;
 use crate::cargo::{Executable, Report, Scope, TestEnvironment, Workspace};
+use crate::doctests::Doctests;
 use crate::error::{Error, Result};
 use crate::evidence::trace::{self, Role, Status, Trace, Verdict};
 use crate::evidence::{self, Store};
@@ -75,13 +76,18 @@ struct Run<'a> {
 impl Run<'_> {
     fn perform(&self, trace: &mut Trace) -> Result<(Status, Option<String>)> {
         let report = self.build(trace)?;
+        let doctests = Doctests::list(self.workspace, self.journal, &self.scope, &self.options.build)?;
         let suites = self.stage(&report, trace)?;
         let cases = in_parallel(self.jobs, &suites, |suite| suite.cases(self.journal))?;
-        let planned =
-            plan::plan(cases.into_iter().flatten().collect(), &self.options.selection, &self.workspace.settings);
+        let planned = plan::plan(
+            cases.into_iter().flatten().chain(doctests.cases()).collect(),
+            &self.options.selection,
+            &self.workspace.settings,
+        );
         let executor = Executor {
             journal: self.journal,
             workspace: self.workspace,
+            doctests: &doctests,
             jobs: self.jobs,
             timeout: self.options.timeout,
         };

@@ -1,20 +1,23 @@
 //! `jeden diff` and `jeden undo`
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anstream::eprintln;
 use clap::Args;
 use jeden_contracts::completion::{Completion, Status};
 use jeden_contracts::transcript::Isolation;
-use jeden_engine::Direction;
-use jeden_workspace::{Applied, Change};
+use jeden_engine::{Direction, Restoration};
+use jeden_workspace::Change;
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::flags::SessionFlags;
-use crate::output::style::{BAD, BOLD, coloured_diff, printable};
-use crate::output::{self, Format, shell_line};
+use crate::output::redaction::RedactFlags;
+use crate::output::style::{BAD, BOLD, coloured_diff, one_line, printable};
+use crate::output::{self, Format, shell_line, view};
 use crate::surroundings;
 
 #[derive(Debug, Args)]
@@ -24,6 +27,8 @@ pub struct Diff {
     /// List the changed files only
     #[arg(long, visible_alias = "stat")]
     files: bool,
+    #[command(flatten)]
+    redact: RedactFlags,
 }
 
 #[derive(Debug, Args)]
@@ -33,10 +38,13 @@ pub struct Undo {
     /// Take an undo back
     #[arg(long)]
     redo: bool,
+    /// Also put back the files whose changes may be somebody else's; --redo takes that back too
+    #[arg(long, conflicts_with = "redo")]
+    force: bool,
 }
 
 #[derive(Serialize)]
-struct File {
+pub struct File {
     path: String,
     change: String,
     ignored: bool,
@@ -48,19 +56,29 @@ struct DiffRecord<'a> {
     files: Vec<File>,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<String>,
+    /// Changed files that are not known to be the session's.
+    foreign: Vec<String>,
 }
 
 #[derive(Serialize)]
 struct UndoRecord<'a> {
     session: &'a str,
     restored: Vec<File>,
-    refused: Vec<Refused>,
+    refused: &'a [Refused],
+    /// What others changed while the session ran.
+    foreign: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Refused {
-    path: String,
-    reason: String,
+pub struct Refused {
+    pub path: String,
+    pub reason: String,
+}
+
+impl Refused {
+    pub fn new(path: &Path, reason: impl Display) -> Self {
+        Self { path: path.display().to_string(), reason: reason.to_string() }
+    }
 }
 
 impl Diff {
@@ -68,43 +86,59 @@ impl Diff {
         let engine = surroundings::engine()?;
         let session = self.which.open(&engine)?;
         let changes = engine.changes(&session)?;
-        let mut patch = Vec::new();
-        for change in changes.list.iter().filter(|_| !self.files) {
-            patch.append(&mut changes.patch(change)?);
-        }
+        let is_for_people = format == Format::Text && io::stdout().is_terminal();
+        // A binary hunk would carry a secret past the redactor.
+        let (patch, lacking) = match self.files {
+            true => Default::default(),
+            false if is_for_people || self.redact.is_on() => (changes.readable()?, Vec::new()),
+            false => changes.patch()?,
+        };
+        let redaction = if self.files { Default::default() } else { self.redact.of(&engine, &session) };
+        let patch = redaction.0.redact_bytes(&patch);
         match format {
-            Format::Json => {
-                let diff = (!self.files).then(|| String::from_utf8_lossy(&patch).into_owned());
-                output::print_json(&DiffRecord { session: session.id(), files: files(&changes.list), diff })?;
-            }
+            Format::Json => output::print_json(&DiffRecord {
+                session: session.id(),
+                files: files(&changes.list),
+                diff: (!self.files).then(|| String::from_utf8_lossy(&patch).into_owned()),
+                foreign: texts(&changes.left_out),
+            })?,
             Format::Text if changes.list.is_empty() => eprintln!("Session {} changed nothing.", session.id()),
             Format::Text if self.files => output::print(&lines(&changes.list))?,
-            Format::Text if io::stdout().is_terminal() => {
-                output::print(&coloured_diff(&String::from_utf8_lossy(&patch)))?
-            }
+            Format::Text if is_for_people => output::print(&coloured_diff(&String::from_utf8_lossy(&patch)))?,
             Format::Text => output::print_bytes(&patch)?,
         }
-        Ok(ExitCode::SUCCESS)
+        if !changes.left_out.is_empty() {
+            eprintln!(
+                "Left out, because no step of the session is known to have changed them: {}",
+                name_paths(&changes.left_out)
+            );
+        }
+        let too_large = |change| format!("the patch lacks a file that was too large to keep a copy of: {change}");
+        view::warn(&lacking.iter().map(too_large).collect::<Vec<_>>());
+        Ok(if lacking.iter().all(Change::is_ignored) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
 
 impl Undo {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let engine = surroundings::engine()?;
-        let session = self.which.open(&engine)?;
-        let mut session = engine.writable(session)?;
-        let applied = engine.restore(&mut session, if self.redo { Direction::Redo } else { Direction::Undo })?;
+        let mut session = engine.writable(self.which.open(&engine)?)?;
+        let direction = match (self.redo, self.force) {
+            (true, _) => Direction::Redo,
+            (false, true) => Direction::ForcedUndo,
+            (false, false) => Direction::Undo,
+        };
+        let applied = engine.restore(&mut session, direction)?;
+        let obstacles = applied.refused.iter().map(|(path, why)| Refused::new(path, why));
+        let refused: Vec<_> =
+            obstacles.chain(applied.doubtful.iter().map(|(path, why)| Refused::new(path, why))).collect();
         match format {
-            Format::Json => {
-                let refused = applied.refused.iter();
-                let refused =
-                    refused.map(|(path, why)| Refused { path: path.display().to_string(), reason: why.to_string() });
-                output::print_json(&UndoRecord {
-                    session: session.id(),
-                    restored: files(&applied.made),
-                    refused: refused.collect(),
-                })?;
-            }
+            Format::Json => output::print_json(&UndoRecord {
+                session: session.id(),
+                restored: files(&applied.made),
+                refused: &refused,
+                foreign: texts(&applied.foreign),
+            })?,
             Format::Text => output::print(&self.account(&applied, session.id()))?,
         }
         if let Some(Isolation { worktree, branch, .. }) = &session.state().isolation {
@@ -120,27 +154,45 @@ impl Undo {
                 false => eprintln!("The session's verified work now counts as cancelled."),
             }
         }
-        for (path, why) in &applied.refused {
-            eprintln!("{BAD}refused:{BAD:#} {} is left as it is, because {why}", printable(&path.to_string_lossy()));
+        if !applied.foreign.is_empty() {
+            eprintln!("Left as they are, because somebody else changed them: {}", name_paths(&applied.foreign));
         }
-        Ok(if applied.refused.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        for Refused { path, reason } in &refused {
+            eprintln!("{BAD}refused:{BAD:#} {} is left as it is, because {}", printable(path), printable(reason));
+        }
+        if !applied.doubtful.is_empty() {
+            eprintln!("If those changes are the session's after all, add --force.");
+        }
+        Ok(if refused.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn account(&self, applied: &Applied, session: &str) -> String {
+    fn account(&self, applied: &Restoration, session: &str) -> String {
         let back = shell_line(
             ["jeden", "undo"].into_iter().chain((!self.redo).then_some("--redo")).chain(["--session", session]),
         );
         let state = if self.redo { "the session left them" } else { "they were before the session" };
         match (applied.made.is_empty(), applied.needless.is_empty()) {
             (false, _) => format!("{}\nTo take this back: {BOLD}{back}{BOLD:#}\n", lines(&applied.made)),
-            _ if !applied.refused.is_empty() => String::new(),
+            _ if !applied.refused.is_empty() || !applied.doubtful.is_empty() => String::new(),
             (true, false) => format!("The files already are as {state}. For the opposite: {BOLD}{back}{BOLD:#}\n"),
             (true, true) => format!("Session {session} changed nothing.\n"),
         }
     }
 }
 
-fn files(changes: &[Change]) -> Vec<File> {
+/// The first few, on one line.
+pub fn name_paths(paths: &[impl AsRef<Path>]) -> String {
+    const SHOWN: usize = 20;
+    let names = paths.iter().take(SHOWN).map(|path| one_line(&path.as_ref().to_string_lossy(), 200));
+    let rest = (paths.len() > SHOWN).then(|| format!("and {} more", paths.len() - SHOWN));
+    names.chain(rest).collect::<Vec<_>>().join(", ")
+}
+
+fn texts(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.display().to_string()).collect()
+}
+
+pub fn files(changes: &[Change]) -> Vec<File> {
     let file = |change: &Change| File {
         path: change.path.display().to_string(),
         change: change.kind.to_string(),

@@ -1,14 +1,17 @@
 //! `jeden export` and `jeden artifact`
 
 use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use jeden_engine::Engine;
+use jeden_engine::{Engine, Session};
 use jeden_ledger::browse;
 use serde_json::json;
 
 use crate::error::{CliError, Result};
+use crate::output::redaction::{RedactFlags, Redaction};
+use crate::output::style::printable;
 use crate::output::{self, Format};
 
 #[derive(Debug, Args)]
@@ -36,6 +39,8 @@ struct Destination {
     /// Replace the output if it exists
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    redact: RedactFlags,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -54,7 +59,9 @@ impl Export {
             Some(ExportFormat::Html) => browse::Format::Html,
             None => self.to.file().map_or(browse::Format::Json, browse::Format::of),
         };
-        let text = engine.open_session(&self.session)?.export(kind)?;
+        let mut session = engine.open_session(&self.session)?;
+        let redaction = self.to.redaction(engine, &session);
+        let text = session.export(kind, &|text| redaction.text(text))?;
         let is_its_own_record = kind == browse::Format::Json && self.to.file().is_none();
         self.to.deliver(engine, text.as_bytes(), if is_its_own_record { Format::Text } else { format })
     }
@@ -63,18 +70,24 @@ impl Export {
 impl Artifact {
     pub fn run(self, engine: &Engine, format: Format) -> Result<()> {
         let Self { session, name, to } = self;
-        let artifacts = engine.open_session(&session)?.artifacts();
+        let opened = engine.open_session(&session)?;
+        let artifacts = opened.artifacts();
         if !artifacts.list()?.iter().any(|artifact| artifact.name == name) {
             let message = format!("there is no artifact `{name}`; `jeden artifacts {session}` lists them");
             return Err(CliError::Usage(message));
         }
-        to.deliver(engine, &artifacts.read(&name)?, format)
+        to.deliver(engine, &to.redaction(engine, &opened).0.redact_bytes(&artifacts.read(&name)?), format)
     }
 }
 
 impl Destination {
     fn file(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != "-")
+    }
+
+    fn redaction(&self, engine: &Engine, session: &Session) -> Redaction {
+        let flags = if self.file().is_some() { self.redact.only_if_asked() } else { self.redact };
+        flags.of(engine, session)
     }
 
     fn deliver(&self, engine: &Engine, bytes: &[u8], format: Format) -> Result<()> {
@@ -109,6 +122,7 @@ fn print(bytes: &[u8], format: Format) -> Result<()> {
         Format::Json => {
             output::print_json(&json!({"bytes": bytes.len(), "text": str::from_utf8(bytes).map_err(not_text)?}))
         }
+        Format::Text if io::stdout().is_terminal() => output::print(&printable(&String::from_utf8_lossy(bytes))),
         Format::Text => output::print_bytes(bytes),
     }?)
 }

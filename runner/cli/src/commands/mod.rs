@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod acp;
+mod apply;
 mod baseline;
 mod changes;
 mod config;
@@ -8,6 +9,7 @@ mod doctor;
 mod export;
 mod headless;
 mod prove;
+mod prune;
 mod pursue;
 mod release;
 mod resume;
@@ -46,6 +48,10 @@ pub enum Command {
     Diff(changes::Diff),
     /// Put back what a session changed
     Undo(changes::Undo),
+    /// Bring a session's work into the checkout, whole or not at all
+    Apply(apply::Apply),
+    /// Remove finished sessions, their worktrees, and what no session needs
+    Prune(prune::Prune),
     /// Continue a session in a child of it; grants must be given anew
     Resume(resume::Resume),
     #[command(flatten)]
@@ -92,6 +98,8 @@ impl Command {
             Self::Verify(command) => command.run(format),
             Self::Diff(command) => command.run(format),
             Self::Undo(command) => command.run(format),
+            Self::Apply(command) => command.run(format),
+            Self::Prune(command) => command.run(format),
             Self::Resume(command) => command.run(format),
             Self::Records(command) => command.run(format),
             Self::Config(command) => command.run(format),

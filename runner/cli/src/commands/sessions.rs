@@ -14,6 +14,7 @@ use serde_json::json;
 use super::export::{Artifact, Export};
 use crate::error::Result;
 use crate::flags::RunFlags;
+use crate::output::redaction::RedactFlags;
 use crate::output::style::{BOLD, DIM, hanging, one_line, printable};
 use crate::output::summary::SummaryView;
 use crate::output::{self, Format, view};
@@ -37,6 +38,8 @@ pub enum Records {
         /// Also show whole tool results, and what each stage was told
         #[arg(long)]
         full: bool,
+        #[command(flatten)]
+        redact: RedactFlags,
     },
     /// Write a session as JSON, Markdown or one HTML page
     Export(Export),
@@ -54,6 +57,8 @@ pub enum Records {
         list: bool,
         #[command(flatten)]
         among: Among,
+        #[command(flatten)]
+        redact: RedactFlags,
     },
 }
 
@@ -79,11 +84,13 @@ impl Records {
                 let found = engine.sessions().search(&query, among.workspace()?.as_deref())?;
                 return view::print(&View::Hits(among.newest(found)), format);
             }
-            Self::Show { session, full } => show(&engine, &session, full, format)?,
+            Self::Show { session, full, redact } => show(&engine, &session, full, redact, format)?,
             Self::Export(export) => export.run(&engine, format)?,
             Self::Artifacts { session } => artifacts(&engine, &session, format)?,
             Self::Artifact(artifact) => artifact.run(&engine, format)?,
-            Self::RecallConversation { session, among, .. } => recall(&engine, session.as_deref(), &among, format)?,
+            Self::RecallConversation { session, among, redact, .. } => {
+                recall(&engine, session.as_deref(), &among, redact, format)?
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -100,9 +107,10 @@ impl Among {
     }
 }
 
-fn show(engine: &Engine, name: &str, full: bool, format: Format) -> Result<()> {
+fn show(engine: &Engine, name: &str, full: bool, redact: RedactFlags, format: Format) -> Result<()> {
     let mut session = engine.open_session(name)?;
     let (summary, history) = (engine.standing(&mut session)?, session.history(|kind| full || kind != Kind::Internal)?);
+    let (summary, history) = redact.of(engine, &session).all((summary, history))?;
     if session.is_torn() {
         view::warn(&[format!("the last record is torn; `jeden resume {}` continues in a child session", session.id())]);
     }
@@ -117,12 +125,12 @@ fn show(engine: &Engine, name: &str, full: bool, format: Format) -> Result<()> {
     Ok(SummaryView { summary: &summary, shown, flags: &RunFlags::default() }.print(format)?)
 }
 
-fn recall(engine: &Engine, name: Option<&str>, among: &Among, format: Format) -> Result<()> {
+fn recall(engine: &Engine, name: Option<&str>, among: &Among, redact: RedactFlags, format: Format) -> Result<()> {
     let session = match name {
         Some(name) => engine.open_session(name)?,
         None => engine.sessions().latest(&surroundings::workspace(among.cwd.as_deref())?)?,
     };
-    let history = session.history(Kind::is_dialogue)?;
+    let history = redact.of(engine, &session).all(session.history(Kind::is_dialogue)?)?;
     Ok(match format {
         Format::Json => output::print_json(&json!({"session": session.id(), "history": history})),
         Format::Text => output::print(&retold(&history, true)),

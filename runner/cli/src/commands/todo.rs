@@ -13,6 +13,7 @@ use jeden_engine::{Engine, Session};
 use crate::error::{CliError, Result};
 use crate::flags::{RunFlags, SessionFlags};
 use crate::output::Format;
+use crate::output::redaction::RedactFlags;
 use crate::output::summary::SummaryView;
 use crate::{invocation, surroundings};
 
@@ -25,7 +26,12 @@ pub struct Todo {
 #[derive(Debug, Subcommand)]
 enum Action {
     /// Show requests, criteria, verdicts and what blocks them; this is the default
-    List(SessionFlags),
+    List {
+        #[command(flatten)]
+        which: SessionFlags,
+        #[command(flatten)]
+        redact: RedactFlags,
+    },
     /// Take up the open work again; grants, restrictions and limits must be given anew
     Continue {
         #[command(flatten)]
@@ -126,13 +132,17 @@ impl Todo {
         let steer = |steer: Steer, action| {
             steer.aim.intervene(&engine, steer.id, Act::Control { action, reason: steer.reason.unwrap_or_default() })
         };
-        let (session, summary) = match self.action.unwrap_or_else(|| Action::List(SessionFlags::default())) {
+        let action = self
+            .action
+            .unwrap_or_else(|| Action::List { which: SessionFlags::default(), redact: RedactFlags::default() });
+        let redact = if let Action::List { redact, .. } = action { redact } else { RedactFlags::default() };
+        let (session, summary) = match action {
             Action::Continue { which, flags } => {
                 let go_on =
                     || invocation::carry_on(&engine, which.open(&engine)?, which.cwd.as_deref(), &flags, format);
                 return flags.reports.covering_errors(go_on);
             }
-            Action::List(which) => {
+            Action::List { which, .. } => {
                 let mut session = which.open(&engine)?;
                 let summary = engine.standing(&mut session)?;
                 (session, summary)
@@ -143,6 +153,7 @@ impl Todo {
             Action::Answer(Answer { id, text, aim }) => aim.intervene(&engine, id, Act::Answer { text })?,
             Action::Amend(amend) => amend.run(&engine)?,
         };
+        let summary = redact.of(&engine, &session).all(summary)?;
         // Broken settings must not keep an operator from seeing or stopping work.
         let settings = engine.sources(&session.state().cwd).load().unwrap_or_default().settings;
         let mut shown = settings.communication.effective();

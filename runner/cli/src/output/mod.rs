@@ -3,6 +3,7 @@
 mod approval;
 pub mod hints;
 pub mod progress;
+pub mod redaction;
 pub mod reports;
 mod rules;
 pub mod sarif;

@@ -1,8 +1,7 @@
 //! Colours, and making other people's text safe for a terminal.
 
-use std::borrow::Cow;
-
 use anstyle::{AnsiColor, Style};
+pub use jeden_ledger::browse::printable;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -10,16 +9,6 @@ pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
 pub const NAME: Style = AnsiColor::Cyan.on_default();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
-
-/// Without the escape sequences and control characters that could redraw the screen.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if text.contains(is_unsafe) {
-        anstream::adapter::strip_str(text).to_string().replace(is_unsafe, "").into()
-    } else {
-        text.into()
-    }
-}
 
 /// The first line, in at most `width` characters.
 pub fn one_line(text: &str, width: usize) -> String {

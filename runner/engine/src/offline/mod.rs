@@ -10,14 +10,13 @@ use std::sync::Arc;
 use jeden_contracts::proof::{Baseline, CheckRun, Proof};
 use jeden_contracts::terms::Terms;
 use jeden_proof::{Progress, Prover};
-use jeden_workspace::{Policy, Sandbox, Snapshot, Tracker};
+use jeden_workspace::{Policy, Sandbox, Snapshot, TemporaryFolder, Tracker};
 pub use rerun::{Rerun, RerunMethod};
 pub use survey::{CheckSurvey, Survey, SurveyOptions, survey};
-use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 pub use verify::{Verification, VerifyOptions, verify};
 
-use crate::{Confinement, Engine, EngineError, confinement, runner};
+use crate::{Confinement, Engine, EngineError, confinement, grace, runner};
 
 /// Whom an offline command reports to, and what stops it.
 #[derive(Clone, Copy)]
@@ -33,28 +32,28 @@ pub(crate) struct Scratch {
     pub prover: Prover,
     /// What may lie in the workspace without being a part of it.
     pub excluded: Vec<PathBuf>,
-    folder: TempDir,
+    _folder: TemporaryFolder,
 }
 
 impl Scratch {
-    fn new(engine: &Engine, workspace: &Path, excluded: Vec<PathBuf>) -> Result<Self, EngineError> {
+    fn new(engine: &Engine, workspace: &Path, excluded: Vec<PathBuf>, watcher: Watcher<'_>) -> Result<Self, EngineError> {
         let settings = engine.sources(workspace).load()?.settings;
         let mut policy = runner::sandbox_policy(engine, workspace, &settings, &Confinement::default(), Vec::new());
         policy.ceiling = confinement::ceiling(engine.environment())?;
         confinement::vet(policy.clone(), settings.sandbox.require)?;
-        Self::under(engine, policy, excluded)
+        Self::under(engine, policy, excluded, watcher)
     }
 
-    pub fn under(engine: &Engine, mut policy: Policy, mut excluded: Vec<PathBuf>) -> Result<Self, EngineError> {
-        let folder = tempfile::Builder::new().prefix("jeden-").tempdir().map_err(EngineError::machine)?;
+    pub fn under(engine: &Engine, mut policy: Policy, mut excluded: Vec<PathBuf>, watcher: Watcher<'_>) -> Result<Self, EngineError> {
+        let folder = TemporaryFolder::new(&engine.temporary_folder())?;
         policy.masked.extend(engine.record_paths());
-        policy.masked.push(folder.path().canonicalize().map_err(EngineError::machine)?);
+        policy.masked.push(folder.path().to_owned());
         excluded.extend_from_slice(&policy.masked);
         let tracker = Tracker::open(&policy.workspace, folder.path().join("store")).map_err(EngineError::machine)?;
-        let tracker = Arc::new(tracker.excluding(&excluded));
+        let tracker = Arc::new(tracker.excluding(&excluded).cancelled_by(grace::is_over(watcher.cancel)));
         let sandbox = Arc::new(Sandbox::new(policy));
         let prover = Prover::new(tracker.clone(), sandbox.clone(), &folder.path().join("views"));
-        Ok(Self { tracker, sandbox, prover, excluded, folder })
+        Ok(Self { tracker, sandbox, prover, excluded, _folder: folder })
     }
 
     fn run(&self, terms: &Terms, tree: &Snapshot, watcher: Watcher<'_>) -> Result<Vec<CheckRun>, EngineError> {
@@ -77,12 +76,5 @@ impl Scratch {
     ) -> Result<Proof, EngineError> {
         let mut progress = |progress: Progress<'_>| (watcher.status)(progress.to_string());
         self.prover.prove(terms, baseline, head, None, &mut progress, watcher.cancel).map_err(EngineError::machine)
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        // A view may hold read-only folders, which `TempDir` cannot remove.
-        let _ = jeden_workspace::remove_all(self.folder.path());
     }
 }

@@ -57,7 +57,7 @@ pub fn survey(
     options: SurveyOptions,
     watcher: Watcher<'_>,
 ) -> Result<Survey, EngineError> {
-    let scratch = Scratch::new(engine, workspace, Vec::new())?;
+    let scratch = Scratch::new(engine, workspace, Vec::new(), watcher)?;
     let tree = scratch.tracker.snapshot().map_err(EngineError::machine)?;
     let suggested = options.checks.is_empty();
     let commands = if suggested { Vec::from_iter(scratch.prover.suggest(&tree)) } else { options.checks };

@@ -87,7 +87,7 @@ pub fn verify(
     // The receipt may have been copied into the checkout.
     let copies = [path.to_owned(), signature_path(path)].into_iter().filter_map(|path| path.canonicalize().ok());
     let excluded = statement.predicate.excluded.iter().map(|path| workspace.join(path));
-    let scratch = Scratch::new(engine, workspace, excluded.chain(copies).collect())?;
+    let scratch = Scratch::new(engine, workspace, excluded.chain(copies).collect(), watcher)?;
     let tree = scratch.tracker.snapshot().map_err(EngineError::machine)?;
     found.tree = Some(tree.tree_digest());
     if let Err(fault) = receipt::holds_for(&statement, tree.tree_digest()) {

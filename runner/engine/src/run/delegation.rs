@@ -23,6 +23,7 @@ pub struct Parent<'a> {
     pub redactor: Redactor,
     pub logs: Vec<PathBuf>,
     pub origin: Option<jeden_workspace::Origin>,
+    pub invocation: String,
     depth: usize,
     /// False once the operator has paused or cancelled the parent's work.
     pub is_waiting: &'a (dyn Fn() -> bool + Sync),
@@ -50,12 +51,13 @@ impl Run<'_> {
             is_readable && self.read(has_runnable_work) && self.parent.as_ref().is_none_or(|above| (above.is_waiting)())
         };
         let (budget, tools, redactor) = (self.budget.share(), self.tools.clone(), self.redactor.clone());
+        let (logs, invocation) = (self.logs.clone(), self.trail.invocation.clone());
         let origin = self.sandbox.policy().origin.clone();
-        let parent =
-            Parent { budget, tools, redactor, logs: self.logs.clone(), origin, depth, is_waiting: &is_waiting };
+        let parent = Parent { budget, tools, redactor, logs, origin, invocation, depth, is_waiting: &is_waiting };
         let (operation, frontend) = (Operation::from(request), Relay(self.frontend));
         let child = Run::under(Some(parent), self.runner, &mut session, &operation, &frontend, &self.cancel)?;
         let summary = child.perform(operation)?;
+        self.note_what_disturbed(&session)?;
 
         let (id, state) = (summary.session, summary.completion);
         self.record(Record::Delegated { session: id.clone(), usage: summary.usage })?;

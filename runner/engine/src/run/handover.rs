@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use jeden_contracts::completion::{Blocker, Completion, Summary};
+use jeden_ledger::browse::printable;
+use jeden_secrets::Redactor;
 use jeden_verifier::controller;
 use jeden_workspace::{Handover, Policy, Snapshot, Work};
 
@@ -49,7 +51,7 @@ impl Run<'_> {
         if completion.complete && !handover.gaps.is_empty() {
             return Err(failed(&handover.gaps.join("; ")));
         }
-        let message = self.runner.redactor().redact(&commit_message(summary)).into_owned();
+        let message = commit_message(summary, &self.runner.redactor());
         handover.commit(&isolation.branch, &message).map_err(|error| failed(&error))
     }
 
@@ -66,8 +68,9 @@ impl Run<'_> {
     }
 }
 
-fn commit_message(Summary { session, completion, .. }: &Summary) -> String {
-    let prompt = completion.requests.last().map(|request| request.prompt.replace('\0', "")).unwrap_or_default();
+fn commit_message(Summary { session, completion, .. }: &Summary, redactor: &Redactor) -> String {
+    let prompt = printable(completion.requests.last().map_or("", |request| &request.prompt));
+    let prompt = redactor.redact(&prompt);
     let subject: String = prompt.trim().lines().next().unwrap_or_default().chars().take(SUBJECT_CHARACTERS).collect();
     let mark = if completion.complete { "Verified" } else { "Not verified" };
     let assurance = completion.assurance.map(|level| format!("Jeden-Assurance: {level}\n")).unwrap_or_default();

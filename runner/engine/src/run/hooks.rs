@@ -60,7 +60,8 @@ impl Run<'_> {
 
     /// The reason, if a hook blocks.
     fn announce(&self, moment: Moment<'_>) -> Flow<Option<String>> {
-        let verdict = self.tools.announce(moment, &self.cancel);
+        let announce = || self.tools.announce(moment, &self.cancel);
+        let verdict = if self.tools.has_hooks() { self.step(announce)? } else { announce() };
         if self.cancel.is_cancelled() {
             return Err(self.cancellation(OPERATION));
         }

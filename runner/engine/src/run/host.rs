@@ -8,7 +8,7 @@ use super::{Run, locked};
 
 impl Host for Run<'_> {
     fn approve(&self, request: &ApprovalRequest<'_>) -> Approval {
-        self.frontend.approve(request)
+        self.wait_for_operator(|| self.frontend.approve(request))
     }
 
     fn list_tasks(&self) -> HostResult<String> {
@@ -64,7 +64,7 @@ impl Host for Run<'_> {
     }
 
     fn ask_user(&self, question: &str, options: &[String]) -> HostResult<String> {
-        self.put_question(question, options)
+        self.wait_for_operator(|| self.put_question(question, options))
     }
 
     fn delegate(&self, task: &str) -> HostResult<String> {

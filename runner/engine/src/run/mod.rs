@@ -29,7 +29,7 @@ use jeden_secrets::{DotenvWatch, Redactor};
 use jeden_tools::{Registry, Setup};
 use jeden_verifier::controller::{has_runnable_work, unreachable_assurance};
 use jeden_workspace::jail::Jail;
-use jeden_workspace::{Handover, Policy, Sandbox, Tracker};
+use jeden_workspace::{Handover, Policy, Sandbox, TemporaryFolder, Tracker};
 use tokio_util::sync::CancellationToken;
 
 use self::budget::Budget;
@@ -40,7 +40,8 @@ pub use self::halt::{During, Flow, Halt};
 use crate::stages::execution::Executor;
 use crate::stages::outside::Outsider;
 use crate::stages::{planning, surroundings, verification};
-use crate::{EngineError, Frontend, NewRequest, Operation, Runner, confinement, isolation, vouching};
+use crate::tidy::Chore;
+use crate::{EngineError, Frontend, NewRequest, Operation, Runner, confinement, grace, isolation, vouching};
 
 pub struct Run<'a> {
     pub runner: &'a Runner,
@@ -70,6 +71,9 @@ pub struct Run<'a> {
     usage_warning: Once,
     git_state: OnceLock<String>,
     watch: watch::Watch,
+    trail: stint::Trail,
+    /// If this process is killed, the next one finds the session by this.
+    _chore: Option<TemporaryFolder>,
 }
 
 impl<'a> Run<'a> {
@@ -102,7 +106,8 @@ impl<'a> Run<'a> {
             Some(parent) => parent.logs.clone(),
             None => runner.options.logs.map_or_else(Vec::new, |find| find()),
         };
-        let tracker = Arc::new(tracker.excluding(masked.iter().chain(&logs)));
+        let cancel = interrupt.child_token();
+        let tracker = Arc::new(tracker.excluding(masked.iter().chain(&logs)).cancelled_by(grace::is_over(&cancel)));
         let origin = match &parent {
             Some(parent) => parent.origin.clone(),
             None => session.state().isolation.as_ref().and_then(|own| isolation::origin(own, &runner.workspace)),
@@ -124,10 +129,12 @@ impl<'a> Run<'a> {
         Ok(Self {
             runner,
             frontend,
-            cancel: interrupt.child_token(),
+            cancel,
             sandbox: sandbox.clone(),
             budget,
             watch: watch::Watch::new(session),
+            trail: stint::Trail::new(parent.as_ref().map(|parent| parent.invocation.clone())),
+            _chore: runner.engine.note(&Chore::Session { folder: session.path().to_owned() }).ok(),
             prover: Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views")),
             tracker,
             tools,
@@ -152,7 +159,9 @@ impl<'a> Run<'a> {
         self.runner.warnings.iter().for_each(|warning| self.warn(warning));
         let only_plan = matches!(operation, Operation::Plan(_));
         match operation {
-            Operation::Request(request) | Operation::Plan(request) => self.add(*request)?,
+            Operation::Request(request) | Operation::Plan(request) => {
+                self.budget.watching_the_clock(&self.cancel, || self.add(*request))?;
+            }
             Operation::Continue if self.read(|state| state.requests.is_empty()) => {
                 return Err(EngineError::Usage("this session has no request to continue; give it one".into()));
             }

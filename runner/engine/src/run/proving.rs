@@ -10,8 +10,7 @@ use jeden_contracts::completion::{Blocker, Status};
 use jeden_tools::{ExtensionSources, Registry, Setup};
 use jeden_verifier::controller;
 use jeden_workspace::jail::Jail;
-use jeden_workspace::{Entry, Mode, Policy, Sandbox, Snapshot};
-use tempfile::TempDir;
+use jeden_workspace::{Entry, Mode, Policy, Sandbox, Snapshot, TemporaryFolder};
 
 use super::{Flow, Halt, Run};
 use crate::EngineError;
@@ -41,9 +40,9 @@ impl Run<'_> {
 
     /// An exam written from the change would test what it does, rather than what it should. So its author reads a copy
     /// of the base, which lasts as long as the result.
-    pub fn show_the_exam_only(&mut self, base: &Snapshot) -> Result<TempDir, EngineError> {
-        let folder = tempfile::Builder::new().prefix("jeden-").tempdir().map_err(EngineError::machine)?;
-        let root = folder.path().canonicalize().map_err(EngineError::machine)?;
+    pub fn show_the_exam_only(&mut self, base: &Snapshot) -> Result<TemporaryFolder, EngineError> {
+        let folder = TemporaryFolder::new(&self.runner.engine.temporary_folder())?;
+        let root = folder.path().to_owned();
         // Ignored files may have been built from the change.
         for entry in base.entries().iter().filter(|entry| entry.stored && !entry.ignored) {
             write_entry(&root, entry, &self.tracker.read(entry)?).map_err(EngineError::machine)?;

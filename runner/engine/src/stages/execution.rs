@@ -124,7 +124,7 @@ impl<'r, 'a> Executor<'r, 'a> {
                     self.unusable = None;
                     if let Some(claim) = self.take(action)? {
                         // They must neither answer a check nor write while the work is judged.
-                        self.ended_processes = self.run.tools.stop_background_processes();
+                        self.ended_processes = self.run.stop_background_processes()?;
                         return Ok(claim);
                     }
                 }

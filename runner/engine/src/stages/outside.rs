@@ -67,7 +67,8 @@ impl<'r, 'a> Outsider<'r, 'a> {
             command = command.env("JEDEN_ATTEMPT", attempt.number.to_string());
         }
         // Its run may be long, and an operator's pause must not wait for the end of it.
-        let output = run.sandbox.run_masked(command, &|| run.cancel.is_cancelled() || !self.is_wanted());
+        let output =
+            run.step(|| run.sandbox.run_masked(command, &|| run.cancel.is_cancelled() || !self.is_wanted()))?;
         let output = output.during(run, STAGE.as_str())?;
         self.keep_log(&input, &output)?;
         run.gate(STAGE.as_str())?;

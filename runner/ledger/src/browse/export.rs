@@ -1,4 +1,4 @@
-//! A session as one file. It holds the local transcript's text, so nothing in it is redacted.
+//! A session as one file. It holds the local transcript's text.
 
 use std::fmt::Write;
 use std::io;
@@ -8,10 +8,11 @@ use askama::Template;
 use jeden_contracts::completion::{Criterion, Summary};
 use jeden_contracts::transcript::{FORMAT_VERSION, SessionState};
 use serde::Serialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::history::{Item, Kind};
-use super::{fenced, one_line};
+use super::{Rewrite, fenced, one_line, printable, rewritten};
 use crate::error::At;
 use crate::transcript::Reader;
 use crate::{Artifact, LedgerError, Session};
@@ -42,47 +43,63 @@ struct Whole<'a> {
     #[serde(flatten)]
     summary: Summary,
     artifacts: Vec<Artifact>,
-    /// Each line exactly as it is stored, so that its checksum still holds.
+    /// Each line exactly as it is stored, so that its checksum still holds, unless something in it was redacted.
     events: Vec<Box<RawValue>>,
 }
 
 #[derive(Template)]
 #[template(path = "session.html")]
-struct Page<'a> {
-    state: &'a SessionState,
+struct Page {
+    state: SessionState,
     summary: Summary,
     items: Vec<Item>,
 }
 
 impl Session {
-    pub fn export(&mut self, format: Format) -> Result<String, LedgerError> {
+    /// Every text goes through `redact`. Escape sequences stay only in JSON, which spells them out.
+    pub fn export(&mut self, format: Format, redact: Rewrite<'_>) -> Result<String, LedgerError> {
         let summary = self.current_summary()?;
-        let state = self.state();
         let rendered = match format {
             Format::Json => {
-                let (artifacts, events) = (self.artifacts().list()?, self.events()?);
-                let whole = Whole { version: FORMAT_VERSION, state, summary, artifacts, events };
+                let (artifacts, events) = (self.artifacts().list()?, self.events(redact)?);
+                let summary = rewritten(&summary, redact).map_err(io::Error::from).at("export", self.path())?;
+                let whole = Whole { version: FORMAT_VERSION, state: self.state(), summary, artifacts, events };
                 serde_json::to_string_pretty(&whole).map(|text| text + "\n").map_err(io::Error::from)
             }
-            Format::Markdown => Page { state, summary, items: self.history(|kind| kind != Kind::Internal)? }
-                .markdown()
-                .map_err(io::Error::other),
-            Format::Html => Page { state, summary, items: self.history(|_| true)? }.render().map_err(io::Error::other),
+            Format::Markdown => {
+                self.page(summary, |kind| kind != Kind::Internal, redact)?.markdown().map_err(io::Error::other)
+            }
+            Format::Html => self.page(summary, |_| true, redact)?.render().map_err(io::Error::other),
         };
         rendered.at("export", self.path())
     }
 
-    fn events(&self) -> Result<Vec<Box<RawValue>>, LedgerError> {
+    fn page(&self, summary: Summary, wanted: fn(Kind) -> bool, redact: Rewrite<'_>) -> Result<Page, LedgerError> {
+        let parts = (self.state().clone(), summary, self.history(wanted)?);
+        let clean = rewritten(&parts, &|text| redact(&printable(&redact(text))));
+        let (state, summary, items) = clean.map_err(io::Error::from).at("export", self.path())?;
+        Ok(Page { state, summary, items })
+    }
+
+    fn events(&self, redact: Rewrite<'_>) -> Result<Vec<Box<RawValue>>, LedgerError> {
         let path = self.transcript_path();
         let (mut reader, mut events) = (Reader::open(&path)?, Vec::new());
         while let Some(entry) = reader.next_entry()? {
-            events.push(serde_json::from_slice(entry.line).map_err(io::Error::from).at("read", &path)?);
+            events.push(event(entry.line, redact).map_err(io::Error::from).at("read", &path)?);
         }
         Ok(events)
     }
 }
 
-impl Page<'_> {
+fn event(line: &[u8], redact: Rewrite<'_>) -> serde_json::Result<Box<RawValue>> {
+    let stored: Value = serde_json::from_slice(line)?;
+    match rewritten(&stored, redact)? {
+        redacted if redacted == stored => serde_json::from_slice(line),
+        redacted => serde_json::value::to_raw_value(&redacted),
+    }
+}
+
+impl Page {
     fn is_folded(item: &Item) -> bool {
         matches!(item.kind, Kind::ToolCall | Kind::ToolResult | Kind::Internal)
     }

@@ -10,12 +10,12 @@ use jeden_contracts::tool::ToolStatus;
 use jeden_contracts::transcript::{ModelReply, Record};
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::transcript::{Entry, Reader};
 use crate::{LedgerError, Session};
 
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Item {
     pub sequence: u64,
     #[schemars(with = "String")]
@@ -25,7 +25,7 @@ pub struct Item {
     pub text: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// The operator's words.
@@ -104,6 +104,7 @@ pub(super) fn retell(record: Record) -> Vec<Told> {
         Record::ContextReplaced { reason, .. } => decision("Context replaced".into(), reason),
         Record::Attached(file) => decision("Attached".into(), file.path.display().to_string()),
         Record::Delegated { session, .. } => decision(format!("Delegated to session {session}"), String::new()),
+        Record::Applied { into } => decision("Applied".into(), into.display().to_string()),
         Record::Checkpoint { label } => decision("Checkpoint".into(), label),
         Record::Rewound { checkpoint, .. } => decision(format!("Rewound to {}", checkpoint.short()), String::new()),
         Record::CompletionRejected { stage, refusal, .. } => decision(format!("Answer refused ({stage})"), refusal),

@@ -20,10 +20,9 @@ use serde::{Deserialize, Serialize};
 pub use self::export::Format;
 pub use self::history::{Item, Kind};
 pub use self::search::Hit;
-pub use self::text::{fenced, one_line};
-use crate::files::Lock;
-use crate::session::{APPEND_LOCK, COMPLETION, RUN_LOCK};
-use crate::{LedgerError, SessionRoot};
+pub use self::text::{Rewrite, fenced, one_line, printable, rewritten};
+use crate::session::{COMPLETION, is_leased};
+use crate::{LedgerError, SessionRoot, pruning};
 
 /// What was found among the sessions, newest first.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -84,7 +83,7 @@ impl SessionRoot {
             cwd: state.cwd,
             created_at: state.created_at,
             parent: state.parent,
-            status: if status == Status::Running && is_abandoned(&folder) { Status::Interrupted } else { status },
+            status: if status == Status::Running && !is_leased(&folder) { Status::Interrupted } else { status },
             title: requests.last().map(|request| one_line(&request.prompt, 120)).unwrap_or_default(),
         }))
     }
@@ -106,6 +105,7 @@ impl SessionRoot {
         for (id, outcome) in ids.into_iter().zip(outcomes) {
             match outcome {
                 Ok(session) => found.sessions.extend(session),
+                Err(_) if pruning::is_retired(&self.path().join(&id)) => {}
                 Err(error) => found.skipped.push(Skipped { id, reason: error.to_string() }),
             }
         }
@@ -131,10 +131,4 @@ pub(crate) fn read_glance(folder: &Path) -> Result<Option<Glance>, LedgerError> 
         Some(glance) if glance.version > FORMAT_VERSION => Err(LedgerError::Newer { path, found: glance.version }),
         glance => Ok(glance),
     }
-}
-
-fn is_abandoned(folder: &Path) -> bool {
-    // Under the append lock, this look cannot be taken for a runner.
-    let _appending = Lock::wait_for(&folder.join(APPEND_LOCK));
-    Lock::try_for(&folder.join(RUN_LOCK)).is_ok_and(|lock| lock.is_some())
 }

@@ -2,6 +2,8 @@
 
 mod access;
 mod certificates;
+mod lobby;
+mod refusals;
 mod runs;
 mod service;
 mod tls;
@@ -9,9 +11,10 @@ mod wire;
 mod writes;
 
 use std::io::{self, BufReader};
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -20,13 +23,17 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use self::access::{Caller, Gate};
 pub use self::certificates::issue;
+use self::lobby::{Lobby, Visitor};
+use self::refusals::RefusalLog;
 use self::service::Service;
 use self::wire::{PROTOCOL, Reply};
 use crate::lines::{self, MAX_FRAME_BYTES};
 
-const MAX_CONNECTIONS: usize = 256;
-const HANDSHAKE: Duration = Duration::from_secs(20);
-const IDLE: Duration = Duration::from_secs(600);
+const MAX_CLIENTS: usize = 256;
+/// After a failure to accept, such as for lack of file descriptors.
+const PAUSE: Duration = Duration::from_millis(50);
+
+type Stream = BufReader<StreamOwned<ServerConnection, Visitor>>;
 
 #[derive(Debug, Clone)]
 pub struct Files {
@@ -42,6 +49,10 @@ pub struct Daemon {
     tls: Arc<ServerConfig>,
     gate: Gate,
     service: Service,
+    lobby: Lobby,
+    /// How many connections of known clients are open.
+    clients: AtomicUsize,
+    refusals: RefusalLog,
     stop: CancellationToken,
 }
 
@@ -53,7 +64,8 @@ impl Daemon {
         let listener = TcpListener::bind(address).map_err(|error| {
             EngineError::Usage(format!("cannot listen on {address}: {error}; give a free HOST:PORT"))
         })?;
-        Ok(Self { listener, tls, gate, service: Service::new(engine, stop.clone()), stop })
+        let (lobby, clients, refusals) = Default::default();
+        Ok(Self { listener, tls, gate, service: Service::new(engine, stop.clone()), lobby, clients, refusals, stop })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -71,39 +83,62 @@ impl Daemon {
     }
 
     fn accept(self: Arc<Self>) {
-        // Each connection holds a clone, so the count of clones bounds them.
-        for socket in self.listener.incoming().flatten().filter(|_| Arc::strong_count(&self) < MAX_CONNECTIONS) {
-            let daemon = self.clone();
-            let _ = thread::Builder::new().name("connection".into()).spawn(move || daemon.converse(socket));
+        loop {
+            let Ok((socket, peer)) = self.listener.accept() else {
+                thread::sleep(PAUSE);
+                continue;
+            };
+            let _ = socket.set_nodelay(true);
+            let (daemon, visitor) = (self.clone(), self.lobby.enter(socket, peer));
+            let _ = thread::Builder::new().name("connection".into()).spawn(move || daemon.receive(visitor, peer));
         }
     }
 
-    fn converse(&self, mut socket: TcpStream) -> io::Result<()> {
-        socket.set_nodelay(true)?;
-        socket.set_write_timeout(Some(IDLE))?;
-        socket.set_read_timeout(Some(HANDSHAKE))?;
+    fn receive(&self, mut visitor: Visitor, peer: SocketAddr) -> io::Result<()> {
         let mut connection = ServerConnection::new(self.tls.clone()).map_err(io::Error::other)?;
-        connection.complete_io(&mut socket)?;
-        socket.set_read_timeout(Some(IDLE))?;
+        while connection.is_handshaking() {
+            connection
+                .complete_io(&mut visitor)
+                .inspect_err(|error| self.refusals.add(peer, visitor.explain(error)))?;
+        }
         let speaks_protocol = connection.alpn_protocol() == Some(PROTOCOL.as_bytes());
         let leaf = connection.peer_certificates().and_then(<[_]>::first).filter(|_| speaks_protocol);
         let caller = leaf.and_then(Caller::of);
+        let mut stream = BufReader::new(StreamOwned::new(connection, visitor));
 
-        let mut stream = BufReader::new(StreamOwned::new(connection, socket));
-        while let Some(caller) = &caller
-            && let Some(frame) = lines::read_frame(&mut stream, MAX_FRAME_BYTES)?
-        {
+        let is_known = caller.as_ref().is_some_and(|caller| self.gate.admit(caller).is_ok());
+        let take_a_place = |count| (count < MAX_CLIENTS).then_some(count + 1);
+        match caller {
+            None => self.refusals.add(peer, format!("it did not ask for the ALPN protocol {PROTOCOL}")),
+            // It stays in the lobby, and hears why at its first call.
+            Some(caller) if !is_known => self.converse(&mut stream, &caller, peer)?,
+            Some(caller) if self.clients.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_a_place).is_ok() => {
+                stream.get_mut().sock.admit();
+                let ending = self.converse(&mut stream, &caller, peer);
+                self.clients.fetch_sub(1, Ordering::Relaxed);
+                ending?;
+            }
+            Some(_) => self.refusals.add(peer, format!("{MAX_CLIENTS} clients are connected already")),
+        }
+        stream.get_mut().conn.send_close_notify();
+        io::Write::flush(stream.get_mut())
+    }
+
+    fn converse(&self, stream: &mut Stream, caller: &Caller, peer: SocketAddr) -> io::Result<()> {
+        while let Some(frame) = lines::read_frame(stream, MAX_FRAME_BYTES)? {
             let id = frame.as_ref().map(|frame| frame["id"].clone()).unwrap_or_default();
             // Asked at every call, so that a revocation ends a connection that is already open.
             let admitted = self.gate.admit(caller);
             let is_refused = admitted.is_err();
+            if is_refused {
+                self.refusals.add(peer, "its certificate is revoked, or not in the identity map");
+            }
             let outcome = admitted.and_then(|identity| self.service.call(&identity, frame?));
             lines::write_frame(stream.get_mut(), &Reply::new(id, outcome))?;
             if is_refused {
                 break;
             }
         }
-        stream.get_mut().conn.send_close_notify();
-        io::Write::flush(stream.get_mut())
+        Ok(())
     }
 }

@@ -41,6 +41,10 @@ impl Processes {
         ids
     }
 
+    pub fn is_any_running(&self) -> bool {
+        running(&mut self.all()).next().is_some()
+    }
+
     fn all(&self) -> MutexGuard<'_, Vec<Process>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -10,17 +10,16 @@ use std::path::{Path, PathBuf};
 
 pub use base::{BaseError, Commit};
 pub use commit::Difference;
-use tempfile::TempDir;
 
 use crate::worktree::{Git, copy_index};
-use crate::{Error, Policy, cannot};
+use crate::{Error, Policy, TemporaryFolder, cannot};
 
 pub struct Repository {
     /// It runs at the top of the checkout, on an index and an object folder in `scratch`.
     git: Git,
     policy: Policy,
     scratch: PathBuf,
-    _folder: TempDir,
+    _folder: TemporaryFolder,
 }
 
 impl Repository {
@@ -35,8 +34,7 @@ impl Repository {
     }
 
     fn with(policy: &Policy, git: impl FnOnce(&Policy) -> Result<Git, Error>) -> Result<Self, Error> {
-        let folder = tempfile::Builder::new().prefix("jeden-").tempdir();
-        let folder = folder.map_err(cannot("create a folder in", &std::env::temp_dir()))?;
+        let folder = TemporaryFolder::new(policy.temporary_root())?;
         // `TMPDIR` may lie in the checkout, and under this name nothing counts as a part of it.
         let scratch = folder.path().join(".jeden");
         fs::create_dir(&scratch).map_err(cannot("create", &scratch))?;

@@ -14,17 +14,16 @@ use linux::Means;
 pub use origin::Origin;
 use policy::existing;
 pub use policy::{Level, Policy};
-use tempfile::TempDir;
 
 use crate::redirect::Redirection;
-use crate::{Error, cannot};
+use crate::{Error, TemporaryFolder, cannot};
 
 /// Nothing is probed or created until the first command.
 pub struct Sandbox {
     policy: Policy,
     means: OnceLock<Option<Means>>,
     surroundings: OnceLock<Surroundings>,
-    temporary: OnceLock<TempDir>,
+    temporary: OnceLock<TemporaryFolder>,
 }
 
 struct Surroundings {
@@ -201,19 +200,15 @@ impl Sandbox {
     }
 
     pub(crate) fn temporary(&self) -> Result<PathBuf, Error> {
-        let parent = self.policy.variable("TMPDIR").map(Path::new).filter(|folder| folder.is_dir());
-        let parent = parent.unwrap_or(Path::new("/tmp"));
         let folder = match self.temporary.get() {
             Some(folder) => folder,
             None => {
-                let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-                let made = tempfile::Builder::new().prefix("jeden-").permissions(private).tempdir_in(parent);
-                let made = made.map_err(cannot("create a temporary folder in", parent))?;
+                let made = TemporaryFolder::new(self.policy.temporary_root())?;
                 self.temporary.get_or_init(|| made)
             }
         };
         // Where /tmp itself is writable, a command may have removed it.
-        std::fs::create_dir_all(folder)
+        std::fs::create_dir_all(folder.path())
             .and_then(|()| folder.path().canonicalize())
             .map_err(cannot("create", folder.path()))
     }

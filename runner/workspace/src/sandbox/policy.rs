@@ -101,6 +101,11 @@ impl Policy {
         }
     }
 
+    /// Where temporary folders are made.
+    pub(crate) fn temporary_root(&self) -> &Path {
+        self.variable("TMPDIR").map(Path::new).filter(|folder| folder.is_dir()).unwrap_or(Path::new("/tmp"))
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
         self.environment.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
     }

@@ -1,11 +1,15 @@
 //! The files of a workspace at one moment, stored by content.
 
 mod dependencies;
+mod edit;
 mod folders;
 mod manifest;
+mod outline;
 mod pack;
+mod repack;
 mod scan;
 mod stamp;
+mod store;
 mod tracker;
 mod walk;
 
@@ -14,12 +18,18 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub use edit::{Edit, FolderChange};
 pub use folders::FolderKind;
 use jeden_contracts::Digest;
+pub use outline::Outline;
+pub use repack::Repack;
 use rustix::fs::{FileType, Stat};
 use sha2::{Digest as _, Sha256};
 pub(crate) use stamp::Stamp;
 pub use tracker::Tracker;
+
+/// Asked often while a tree is read; `true` ends it.
+type Cancelled<'a> = &'a (dyn Fn() -> bool + Sync);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {

@@ -12,7 +12,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustix::fs::{AtFlags, Dir, FileType, OFlags, openat, statat};
 use rustix::io::Errno;
 
-use super::{FolderKind, Mode, Snapshot, Stamp, bytes_of};
+use super::{Cancelled, FolderKind, Mode, Snapshot, Stamp, bytes_of};
 use crate::{Error, cannot};
 
 const DEEPEST: usize = 256;
@@ -44,6 +44,7 @@ pub struct Scan<'a> {
     pub root: &'a Path,
     pub excluded: &'a [PathBuf],
     pub previous: &'a Snapshot,
+    pub cancelled: Cancelled<'a>,
 }
 
 struct Name {
@@ -58,6 +59,9 @@ impl Scan<'_> {
     }
 
     fn items(&self, folder: BorrowedFd<'_>, path: &Path, names: &[Name], depth: usize) -> Result<Vec<Item>, Error> {
+        if (self.cancelled)() {
+            return Err(Error::Cancelled);
+        }
         let item = |name| self.item(folder, path, name, depth).transpose();
         let is_entered = |name: &&Name| name.is_folder && FolderKind::by_name(name.name.as_bytes()).is_none();
         let folders = names.iter().filter(is_entered).count();

@@ -13,7 +13,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::pack::Batch;
 use super::scan::{Item, Kind, OPEN, Scan, open_folder};
-use super::{Entry, Folder, Mode, Skipped, Snapshot, Stamp, bytes_of};
+use super::{Cancelled, Entry, Folder, Mode, Skipped, Snapshot, Stamp, bytes_of};
 use crate::{Error, cannot};
 
 const MIB: u64 = 1 << 20;
@@ -76,7 +76,12 @@ impl<'a, 'pack> Walk<'a, 'pack> {
 
     pub fn run(mut self) -> Result<Survey, Error> {
         let root = File::open(self.root).map_err(cannot("read", self.root))?;
-        let scan = Scan { root: self.root, excluded: self.excluded, previous: &self.previous.snapshot };
+        let scan = Scan {
+            root: self.root,
+            excluded: self.excluded,
+            previous: &self.previous.snapshot,
+            cancelled: self.batch.cancelled(),
+        };
         let (items, scope) = (scan.run(root.as_fd())?, self.inherited_rules());
         self.folder(root.as_fd(), self.root, items, scope)?;
         Ok(Survey { snapshot: Snapshot::new(self.entries, self.skipped, self.folders), valid_for: self.valid_for })
@@ -165,8 +170,9 @@ impl<'a, 'pack> Walk<'a, 'pack> {
         let name = entry.path.file_name().unwrap_or_default();
         let open = || openat(parent, name, OPEN, rustix::fs::Mode::empty()).map(File::from).map_err(io::Error::from);
         if entry.size > LARGEST_STORED {
-            entry.digest = open().and_then(hash).unwrap_or(entry.digest);
-            return Ok(());
+            let cancelled = self.batch.cancelled();
+            entry.digest = open().and_then(|file| hash(file, cancelled)).unwrap_or(entry.digest);
+            return if cancelled() { Err(Error::Cancelled) } else { Ok(()) };
         }
         let mut bytes = Vec::with_capacity(entry.size as usize + 1);
         let read = match entry.mode {
@@ -199,11 +205,12 @@ impl<'a, 'pack> Walk<'a, 'pack> {
     }
 }
 
-fn hash(mut file: File) -> io::Result<Digest> {
+fn hash(mut file: File, cancelled: Cancelled<'_>) -> io::Result<Digest> {
     let (mut hasher, mut buffer) = (Sha256::new(), vec![0; MIB as usize]);
     loop {
         match file.read(&mut buffer)? {
             0 => return Ok(hasher.into()),
+            _ if cancelled() => return Err(io::ErrorKind::Interrupted.into()),
             count => hasher.update(&buffer[..count]),
         }
     }

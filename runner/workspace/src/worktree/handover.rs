@@ -7,8 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::git::{Git, Tracked};
-use crate::git_folder::GitFolder;
-use crate::{Change, Entry, Error, Mode, Policy, Snapshot, cannot, diff, named};
+use crate::{Change, Entry, Error, Mode, Policy, Snapshot, TemporaryFolder, diff, named};
 
 /// Git's own, and so one that a clone is likely to have.
 const WELL_KNOWN_FILTER: &str = "lfs";
@@ -47,10 +46,10 @@ struct Staging<'a> {
 
 impl Handover {
     /// The work could have put commands into git's settings, so git runs in the sandbox.
-    pub fn prepare(policy: Policy, work: Work<'_>) -> Result<Self, Error> {
+    pub fn prepare(mut policy: Policy, work: Work<'_>) -> Result<Self, Error> {
+        let scratch = TemporaryFolder::new(policy.temporary_root())?;
+        policy.writable.push(scratch.path().to_owned());
         let git = Git::confined(policy).ignoring_sparseness();
-        let folder = GitFolder::around(git.root()).map_or_else(|| git.root().into(), |folder| folder.shared);
-        let scratch = tempfile::tempdir_in(&folder).map_err(cannot("write to", &folder))?;
         let head = git.head().unwrap_or_else(|| "HEAD".to_owned());
         let mut changes = diff(work.before, work.now);
         changes.iter_mut().for_each(|change| change.path = work.prefix.join(&change.path));

@@ -12,7 +12,7 @@ pub(crate) use git::Git;
 pub use handover::{Handover, Work};
 
 use crate::redirect::Relocation;
-use crate::{Error, Policy, cannot, remove_all, surroundings};
+use crate::{Error, Policy, TemporaryFolder, cannot, remove_all, surroundings};
 
 const CARRIED: &str = "Uncommitted edits, carried in from the checkout";
 
@@ -36,7 +36,7 @@ impl Checkout {
             masked.filter_map(|path| path.strip_prefix(git.root()).map(PathBuf::from).ok()).collect();
 
         let folder = PathBuf::from(git.text(&["rev-parse", "--absolute-git-dir"])?);
-        let scratch = tempfile::tempdir_in(&folder).map_err(cannot("write to", &folder))?;
+        let scratch = TemporaryFolder::new(policy.temporary_root())?;
         let (real, copy) = (folder.join("index"), scratch.path().join("index"));
         if real.exists() {
             copy_index(&real, &copy).map_err(cannot("copy", &real))?;
@@ -87,6 +87,15 @@ impl Checkout {
     /// Fails if anything was committed to the branch.
     pub fn remove_unused_branch(&self, branch: &str) -> Result<(), Error> {
         self.git.text(&["update-ref", "-d", &format!("refs/heads/{branch}"), &self.start]).map(drop)
+    }
+}
+
+/// Removes from the repository around the policy's workspace a worktree that was never used, and its branch if that
+/// is still at `start`. Either may be missing.
+pub fn forget_worktree(policy: &Policy, worktree: &Path, branch: &str, start: &str) {
+    if let Ok(git) = Git::around(policy) {
+        let _ = git.text(&["worktree", "remove", "--force", "--force", &worktree.to_string_lossy()]);
+        let _ = git.text(&["update-ref", "-d", &format!("refs/heads/{branch}"), start]);
     }
 }
 

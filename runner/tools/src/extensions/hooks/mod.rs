@@ -85,6 +85,10 @@ impl Hooks {
         self.halt.get().map(String::as_str)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.hooks.is_empty()
+    }
+
     pub fn announce(&self, moment: Moment<'_>, setup: &Setup, cancel: &CancellationToken) -> Verdict {
         let (event, subject, facts) = match moment {
             Moment::SessionStart { source } => (Event::SessionStart, source, json!({"source": source})),

@@ -1,0 +1,103 @@
+//! `jeden apply`
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use jeden_ledger::{Session, checkout_of};
+use jeden_workspace::{Change, Edit, Merging, Plan, Refusal, Tracker};
+
+use super::attribution::Scope;
+use super::closing::{Ending, close};
+use super::patch::recover;
+use super::pending::Act;
+use crate::proving::refuse_if_only_proved;
+use crate::vouching::Proved;
+use crate::{Engine, EngineError, workplace};
+
+#[derive(Debug)]
+pub struct Application {
+    pub folder: PathBuf,
+    pub plan: Plan,
+    /// The checkout's own ignored files, such as a database, are never replaced.
+    pub ignored: Vec<Change>,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome {
+    /// Nothing was changed.
+    Refused(Vec<Refusal>),
+    /// The folder is now the tree on which the work was verified.
+    Proved,
+    /// It differs from that tree in these files.
+    Differs(Vec<String>),
+    Unverified,
+}
+
+impl Engine {
+    /// Brings the session's work into a folder, by default its checkout. A dry run only says what would come of it.
+    pub fn apply(&self, session: &mut Session, into: Option<&Path>, dry_run: bool) -> Result<Application, EngineError> {
+        refuse_if_only_proved(session, "applied")?;
+        let _lease = session.lease()?;
+        self.finish_pending(session)?;
+        let folder = Self::workspace(into.unwrap_or(checkout_of(session.state())))?;
+        if session.projection().is_at_work() {
+            let own = self.tracker(session, workplace(session, None)?)?;
+            close(session, &own, &own.snapshot()?, Ending::Killed)?;
+        }
+        let tracker = self.tracker(session, &folder)?;
+        let (edit, ignored) = self.work_to_apply(session, &tracker)?;
+
+        let turn = self.take_turn();
+        let plan = tracker.plan(edit, Merging::ByLine)?;
+        let mut refused = plan.refused.clone();
+        if refused.is_empty() && !dry_run {
+            refused = self.carry_out(&turn, session, &tracker, (Act::Apply, &plan.edit))?;
+        }
+        drop(turn);
+        let outcome = if refused.is_empty() { judge(session, &tracker, &plan)? } else { Outcome::Refused(refused) };
+        Ok(Application { folder, plan, ignored, outcome })
+    }
+
+    /// Whether the checkout has all of an isolated session's work, by whatever way it came.
+    pub(crate) fn is_merged(&self, session: &Session, branch: &str) -> Result<bool, EngineError> {
+        let checkout = checkout_of(session.state());
+        if session.projection().is_applied || self.destination(session, checkout)?.has_merged(branch) {
+            return Ok(true);
+        }
+        let tracker = self.tracker(session, checkout)?;
+        let plan = tracker.plan(self.work_to_apply(session, &tracker)?.0, Merging::ByLine)?;
+        Ok(plan.edit.files.is_empty() && plan.refused.is_empty())
+    }
+
+    /// The edit, and the changes to ignored files that it leaves out. Every stint must have ended.
+    fn work_to_apply(&self, session: &Session, target: &Tracker) -> Result<(Edit, Vec<Change>), EngineError> {
+        let source = &session.state().cwd;
+        let found = self.attribute(session, target, Scope::of(session))?;
+        let tracked = self.destination(session, target.root())?.tracked_though_ignored()?;
+        let claimed = found.edit.files.into_iter().filter(|file| !found.unclaimed.contains(&file.path));
+        let (ignored, mut files): (Vec<_>, Vec<_>) =
+            claimed.partition(|file| file.is_ignored() && !tracked.contains(&file.path));
+        for file in &mut files {
+            recover(target, file, &[source, target.root()])?;
+        }
+        let above: HashSet<&Path> = files.iter().flat_map(|file| file.path.ancestors().skip(1)).collect();
+        let folders = found.edit.folders.into_iter().filter(|folder| above.contains(&*folder.path)).collect();
+        Ok((Edit { files, folders }, ignored))
+    }
+}
+
+/// Compares the folder, with the plan carried out, with the proved tree.
+fn judge(session: &Session, tracker: &Tracker, plan: &Plan) -> Result<Outcome, EngineError> {
+    let (state, files) = (session.completion(), &plan.edit.files);
+    if !state.complete {
+        return Ok(Outcome::Unverified);
+    }
+    let untouched = tracker.peek()?.without(files.iter().map(|file| &file.path));
+    let result = untouched.with(files.iter().filter_map(|file| file.new.clone()));
+    Ok(match Proved::nearest_to(&result, state, tracker)? {
+        Some(Proved { changed, .. }) if changed.is_empty() => Outcome::Proved,
+        Some(Proved { changed, .. }) => Outcome::Differs(changed),
+        None => Outcome::Unverified,
+    })
+}

@@ -1,0 +1,64 @@
+//! `jeden diff`
+
+use std::path::{Path, PathBuf};
+
+use jeden_ledger::{Session, checkout_of};
+use jeden_workspace::{Change, Destination, Entry, Patcher, Tracker};
+
+use super::attribution::Scope;
+use crate::{Engine, EngineError, workplace};
+
+pub struct SessionChanges {
+    tracker: Tracker,
+    destination: Destination,
+    /// Where the content of a file may be that was too large to store.
+    folders: [PathBuf; 2],
+    pub list: Vec<Change>,
+    /// Files that changed while the session ran or after it was killed, and that none of its steps touched.
+    pub left_out: Vec<PathBuf>,
+}
+
+impl Engine {
+    pub fn changes(&self, session: &Session) -> Result<SessionChanges, EngineError> {
+        let workplace = workplace(session, None)?;
+        let tracker = self.tracker(session, workplace)?;
+        let found = self.attribute(session, &tracker, Scope::of(session))?;
+        let (unclaimed, list): (Vec<_>, Vec<_>) =
+            found.edit.files.into_iter().partition(|change| found.unclaimed.contains(&change.path));
+        let left_out = unclaimed.into_iter().map(|change| change.path).chain(found.foreign).collect();
+        let checkout = Some(checkout_of(session.state())).filter(|folder| folder.is_dir()).unwrap_or(workplace);
+        let folders = [workplace.to_owned(), checkout.to_owned()];
+        Ok(SessionChanges { destination: self.destination(session, checkout)?, tracker, folders, list, left_out })
+    }
+}
+
+impl SessionChanges {
+    /// For people: it only names binary and very long files.
+    pub fn readable(&self) -> Result<Vec<u8>, EngineError> {
+        let mut text = Vec::new();
+        for change in self.list.iter().filter(|change| !Entry::alike(change.old.as_ref(), change.new.as_ref())) {
+            let path = self.destination.prefix().join(&change.path);
+            text.append(&mut self.tracker.patch(&Change { path, ..change.clone() })?);
+        }
+        Ok(text)
+    }
+
+    /// For `git apply`, with the changes that it lacks because their content was not kept.
+    pub fn patch(&self) -> Result<(Vec<u8>, Vec<Change>), EngineError> {
+        let patcher = Patcher::new(&self.tracker, &self.destination, &self.list)?;
+        let (mut patch, mut lacking) = (Vec::new(), Vec::new());
+        for mut change in self.list.iter().cloned() {
+            recover(&self.tracker, &mut change, &self.folders.each_ref().map(PathBuf::as_path))?;
+            if change.old.iter().chain(&change.new).all(|side| side.stored) {
+                patch.append(&mut patcher.patch(&change)?);
+            } else {
+                lacking.push(change);
+            }
+        }
+        Ok((patch, lacking))
+    }
+}
+
+pub(super) fn recover(tracker: &Tracker, change: &mut Change, folders: &[&Path]) -> Result<(), EngineError> {
+    Ok(change.old.iter_mut().chain(&mut change.new).try_for_each(|side| tracker.recover(side, folders))?)
+}

@@ -1,0 +1,32 @@
+//! What a kill leaves goes with the next invocation, and nothing else does.
+
+use super::*;
+
+const LISTING: &str = "ls ../tmp | wc -l; ls -d ~/.jeden/sessions/*/views | wc -l";
+
+#[test]
+fn views_and_temporary_folders_go_once_their_process_has() {
+    let world = project();
+    world.script(&plan(["it is fixed"]), [shell("touch started; sleep 600")]);
+    let running = world.spawn_pursuit(&["--allow-command", "--check", CHECK]);
+    world.wait_for_file("started");
+    world.given("../tmp/jeden-notes/mine", "").jeden(&["sessions"]).assert_ok();
+    assert_eq!(world.sh(LISTING).stdout, "2\n1\n");
+
+    running.stop(Signal::KILL);
+    world.jeden(&["config", "list"]).assert_ok();
+
+    assert_eq!(world.sh(LISTING).stdout, "1\n0\n");
+    assert!(world.exists("../tmp/jeden-notes/mine"));
+}
+
+#[test]
+fn the_copy_that_a_killed_baseline_made_goes() {
+    let world = project();
+    let running = world.spawn(&["baseline", "--check", "sleep 600"]);
+    wait_until("the check runs", || running.stderr().contains("running"));
+    running.stop(Signal::KILL);
+    assert_ne!(world.sh("ls ../tmp").stdout, "");
+    world.jeden(&["sessions"]).assert_ok();
+    assert_eq!(world.sh("ls ../tmp").stdout, "");
+}

@@ -36,7 +36,12 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    fn new(engine: &Engine, workspace: &Path, excluded: Vec<PathBuf>, watcher: Watcher<'_>) -> Result<Self, EngineError> {
+    fn new(
+        engine: &Engine,
+        workspace: &Path,
+        excluded: Vec<PathBuf>,
+        watcher: Watcher<'_>,
+    ) -> Result<Self, EngineError> {
         let settings = engine.sources(workspace).load()?.settings;
         let mut policy = runner::sandbox_policy(engine, workspace, &settings, &Confinement::default(), Vec::new());
         policy.ceiling = confinement::ceiling(engine.environment())?;
@@ -44,7 +49,12 @@ impl Scratch {
         Self::under(engine, policy, excluded, watcher)
     }
 
-    pub fn under(engine: &Engine, mut policy: Policy, mut excluded: Vec<PathBuf>, watcher: Watcher<'_>) -> Result<Self, EngineError> {
+    pub fn under(
+        engine: &Engine,
+        mut policy: Policy,
+        mut excluded: Vec<PathBuf>,
+        watcher: Watcher<'_>,
+    ) -> Result<Self, EngineError> {
         let folder = TemporaryFolder::new(&engine.temporary_folder())?;
         policy.masked.extend(engine.record_paths());
         policy.masked.push(folder.path().to_owned());

@@ -61,7 +61,7 @@ impl Runner {
         repository.fork_point(Some("HEAD")).map_err(EngineError::usage)?;
         let logs = self.options.logs.map_or_else(Vec::new, |find| find());
         let excluded = orders.hidden_dir.iter().cloned().chain(logs).collect();
-        let scratch = Scratch::under(&self.engine, self.sandbox_policy(Vec::new()), excluded)?;
+        let scratch = Scratch::under(&self.engine, self.sandbox_policy(Vec::new()), excluded, watcher)?;
         if let Some(folder) = &orders.hidden_dir {
             orders.hidden_files = Some(scratch.tracker.import(folder)?.id());
         }

@@ -11,7 +11,7 @@ use jeden_contracts::proof::Proof;
 use jeden_contracts::terms::Exam;
 use jeden_verifier::census::name;
 use jeden_verifier::controller::active_terms;
-use jeden_workspace::{Mode, Snapshot, diff};
+use jeden_workspace::{Edit, Merging, Mode, Snapshot, diff};
 
 use super::{Run, locked};
 use crate::vouching::accepted_requests;
@@ -46,10 +46,12 @@ impl Run<'_> {
         if self.tracker.snapshot()?.tree_digest() != proved.tree_digest() {
             return Err("the workspace has changed since the verdict".into());
         }
-        let applied = self.tracker.apply(diff(&proved, &examined))?;
+        let plan = self.tracker.plan(Edit::between(&proved, &examined), Merging::Refuse)?;
+        let write = |edit: &Edit| self.step(|| self.tracker.perform(edit)).map_err(|_| "the run was stopped");
+        let refused = write(&plan.edit)?;
         let left = self.tracker.snapshot()?;
-        if !applied.refused.is_empty() || left.tree_digest() != examined.tree_digest() {
-            self.tracker.apply(diff(&examined, &proved))?;
+        if !refused.is_empty() || left.tree_digest() != examined.tree_digest() {
+            write(&plan.edit.reversed())?;
             return Err("its files could not be written as they were proved, or git ignores them".into());
         }
         // What was prepared for an isolated session's commit lacks the exam.

@@ -28,9 +28,12 @@ impl Repository {
         Self::with(policy, Git::around)
     }
 
-    /// For a checkout that sandboxed commands have worked in. They could have put a filter into git's settings.
+    /// For a checkout that sandboxed commands have worked in. They could have put a filter into git's settings, which
+    /// must not get to change the files that were just proved.
     pub fn confined(policy: &Policy) -> Result<Self, Error> {
-        Self::with(policy, |policy| Git::confined(policy.clone()).at_top())
+        let mut policy = policy.clone();
+        policy.read_only.push(policy.workspace.clone());
+        Self::with(&policy, |policy| Git::confined(policy.clone()).at_top())
     }
 
     fn with(policy: &Policy, git: impl FnOnce(&Policy) -> Result<Git, Error>) -> Result<Self, Error> {

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{LAUNCHERS, Reach, is_named_like_a_check, is_runner, sequel};
+use crate::language::Source;
 use crate::listed;
-use crate::pinning::inline;
 use crate::pinning::shell::{self, Simple};
+use crate::pinning::{inline, is_test_path};
 use crate::tree::{Tree, extension, file_name, folder, has_word, join, resolve};
 
 /// Words that only lead up to the program.
@@ -56,6 +57,8 @@ pub struct Place {
     pub is_unsure: bool,
     /// A `cd` went where only a run could tell, so `folder` is a guess.
     is_lost: bool,
+    /// The script that is being read is itself a test, so what it sources may be the code that it tests.
+    is_in_a_test: bool,
 }
 
 impl Place {
@@ -244,8 +247,9 @@ impl Walk<'_> {
         let starts_runner = has_word(&text, &RUNNER_NAMES) || RUNNER_CALLS.iter().any(|call| text.contains(call));
         let decides = place.depth == 0 && !command.is_consumed;
         let is_judge = is_named_so || starts_runner || (decides && text.contains("assert"));
-        let is_sourced = listed("source .", &command.words[0]);
-        if !(is_judge || is_sourced || (decides && self.is_operators)) {
+        let may_be_under_test = place.is_in_a_test && !is_test_path(&path) && !text.contains("assert");
+        let is_helper = listed("source .", &command.words[0]) && !may_be_under_test;
+        if !(is_judge || is_helper || (decides && self.is_operators)) {
             return;
         }
         let gives_verdict = is_shell || has_word(&text, &["exit", "SystemExit"]);
@@ -259,7 +263,8 @@ impl Walk<'_> {
             self.reach.mentioned.extend(words.map(str::to_owned));
         } else if self.followed.insert(format!("script {real}")) {
             let beside = folder(&real).to_owned();
-            self.script(&text, Place { beside, is_unsure: true, ..place.within(&place.folder) });
+            let is_in_a_test = !starts_runner && is_a_test(&real, &text);
+            self.script(&text, Place { beside, is_unsure: true, is_in_a_test, ..place.within(&place.folder) });
         }
     }
 
@@ -267,6 +272,12 @@ impl Walk<'_> {
         let names = makefile.split(|c: char| !c.is_ascii_uppercase() && c != '_');
         self.reach.mentioned.extend(names.map(str::to_owned));
     }
+}
+
+/// Whether a script makes assertions of its own, where another only starts the tests.
+fn is_a_test(path: &str, text: &str) -> bool {
+    let asserts = |source: Source| !source.tests().is_empty() || source.script_test().is_some_and(|test| test.asserts);
+    is_test_path(path) && Source::read(path, text).is_ok_and(asserts)
 }
 
 pub fn operands(arguments: &[String]) -> impl Iterator<Item = &str> {

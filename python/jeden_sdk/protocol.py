@@ -36,6 +36,7 @@ class SessionOptions(TypedDict):
     cwd: NotRequired[str | None]
     model: NotRequired[str | None]
     reviewModel: NotRequired[str | None]
+    effort: NotRequired[Effort | None]
     maxTokens: NotRequired[int | None]
     maxSteps: NotRequired[int | None]
     maxRounds: NotRequired[int | None]
@@ -45,6 +46,9 @@ class SessionOptions(TypedDict):
     allowCommand: NotRequired[bool | None]
     noNetwork: NotRequired[bool | None]
     autoApprove: NotRequired[bool | None]
+
+
+Effort: TypeAlias = 'Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]'
 
 
 class Opened(TypedDict):
@@ -59,6 +63,7 @@ class OpenParams(TypedDict):
     cwd: NotRequired[str | None]
     model: NotRequired[str | None]
     reviewModel: NotRequired[str | None]
+    effort: NotRequired[Effort | None]
     maxTokens: NotRequired[int | None]
     maxSteps: NotRequired[int | None]
     maxRounds: NotRequired[int | None]
@@ -80,6 +85,7 @@ class PromptParams(TypedDict):
     hiddenChecks: NotRequired[list[str]]
     hiddenDir: NotRequired[str | None]
     mayEdit: NotRequired[list[str]]
+    mayChange: NotRequired[list[str]]
     protect: NotRequired[list[str]]
     knownFailing: NotRequired[list[str]]
     exam: NotRequired[bool | None]
@@ -104,10 +110,15 @@ class Summary(TypedDict):
     text: str
     report: NotRequired[DeliveryReport | None]
     assurance: NotRequired[Assurance | None]
+    grade: NotRequired[Grade | None]
+    rules: NotRequired[list[RuleReport]]
+    approvals: NotRequired[list[Approval]]
+    unnoticed: NotRequired[list[Place]]
     receipt: NotRequired[str | None]
     requests: list[Request]
     tasks: list[Task]
     blocker: NotRequired[Blocker | None]
+    changedSince: NotRequired[list[str]]
     usage: Usage
     isolation: NotRequired[Isolation | None]
 
@@ -139,6 +150,35 @@ PartStatus: TypeAlias = 'Literal["done", "not_applicable", "blocked"]'
 Assurance: TypeAlias = 'Literal["reviewed"] | Literal["checked"]'
 
 
+Grade: TypeAlias = 'Literal["untested"] | Literal["tested"] | Literal["checked"]'
+
+
+class RuleReport(TypedDict):
+    rule: Rule
+    outcome: RuleOutcome
+    detail: str
+
+
+Rule: TypeAlias = 'Literal["checks", "findings", "copiedAnswers", "reach", "census", "originals", "hiddenChecks", "suppressions", "shipped", "negativeControl", "exam", "undoControl", "newTests", "unnoticedLines"]'
+
+
+RuleOutcome: TypeAlias = 'Literal["notApplied", "held", "needsApproval", "refused"]'
+
+
+class Approval(TypedDict):
+    """A change that plain code cannot tell from a regression, so that somebody must decide."""
+
+    test: str
+    diff: str
+
+
+class Place(TypedDict):
+    """A line of the work."""
+
+    path: str
+    line: int
+
+
 class Request(TypedDict):
     id: RequestId
     prompt: str
@@ -152,6 +192,8 @@ class Request(TypedDict):
     proof: NotRequired[Proof | None]
     struck: list[Strike]
     assurance: NotRequired[Assurance | None]
+    grade: NotRequired[Grade | None]
+    approved: NotRequired[list[Approved]]
 
 
 RequestId: TypeAlias = 'str'
@@ -171,12 +213,15 @@ class Orders(TypedDict):
     hiddenDir: NotRequired[str | None]
     hiddenFiles: NotRequired[Digest | None]
     mayEdit: NotRequired[list[str]]
+    mayChange: NotRequired[list[str]]
     protect: NotRequired[list[str]]
     knownFailing: NotRequired[list[str]]
     exam: NotRequired[bool | None]
     tasks: NotRequired[list[PlannedTask] | None]
-    require: NotRequired[Assurance | None]
+    require: NotRequired[Requirement | None]
     noReview: NotRequired[bool]
+    keepExam: NotRequired[bool]
+    base: NotRequired[Base | None]
 
 
 Digest: TypeAlias = 'str'
@@ -221,6 +266,18 @@ class Check3(TypedDict):
 Check: TypeAlias = 'Check1 | Check2 | Check3'
 
 
+Requirement: TypeAlias = 'Literal["tested", "checked"] | Literal["reviewed"]'
+
+
+class Base(TypedDict):
+    """The commit that a change starts from."""
+
+    commit: str
+    snapshot: Digest
+    touched_outside: NotRequired[list[str]]
+    exceptions: NotRequired[list[str]]
+
+
 class Frozen(TypedDict):
     terms: Terms
     baseline: Baseline
@@ -240,6 +297,7 @@ class FrozenCheck(TypedDict):
     id: CheckId
     origin: CheckOrigin
     check: Check
+    pipefail: NotRequired[bool]
 
 
 CheckId: TypeAlias = 'str'
@@ -292,6 +350,7 @@ class ExamFile(TypedDict):
 class Allowances(TypedDict):
     mayEdit: NotRequired[list[str]]
     knownFailing: NotRequired[list[str]]
+    mayChange: NotRequired[list[str]]
 
 
 class Baseline(TypedDict):
@@ -299,6 +358,8 @@ class Baseline(TypedDict):
 
     snapshot: Digest
     runs: list[CheckRun]
+    dependencies: NotRequired[dict[str, Digest]]
+    outside: NotRequired[dict[str, Digest]]
 
 
 class CheckRun(TypedDict):
@@ -310,6 +371,8 @@ class CheckRun(TypedDict):
     durationMs: int
     output: str
     census: NotRequired[Census | None]
+    unread: NotRequired[list[str]]
+    replayed: NotRequired[str | None]
 
 
 class Census(TypedDict):
@@ -321,10 +384,12 @@ class Census(TypedDict):
     skips: NotRequired[int]
     passed: NotRequired[list[str]]
     failed: NotRequired[list[str]]
+    crashed: NotRequired[list[str]]
+    partlySkipped: NotRequired[list[str]]
     unloaded: NotRequired[list[str]]
 
 
-Runner: TypeAlias = 'Literal["pytest", "unittest", "cargo", "nextest", "node", "jest", "vitest", "mocha", "go", "junit"]'
+Runner: TypeAlias = 'Literal["pytest", "unittest", "cargo", "nextest", "node", "jest", "vitest", "mocha", "go", "ava", "tap", "maven", "minitest", "rspec", "ctest", "gtest", "bats"] | Literal["junit"]'
 
 
 class Proof(TypedDict):
@@ -336,6 +401,10 @@ class Proof(TypedDict):
     findings: list[str]
     exceptions: list[str]
     changedPins: NotRequired[list[str]]
+    rules: NotRequired[list[RuleReport]]
+    approvals: NotRequired[list[Approval]]
+    disputed: NotRequired[list[str]]
+    unnoticed: NotRequired[list[Place]]
 
 
 class CheckResult(TypedDict):
@@ -349,10 +418,18 @@ class CheckResult(TypedDict):
 class Refusal(TypedDict):
     cause: str
     liftedBy: NotRequired[list[str]]
+    place: NotRequired[Place | None]
 
 
 class Strike(TypedDict):
     """An exam test that the review found the request not to support."""
+
+    test: str
+    explanation: NotRequired[str]
+
+
+class Approved(TypedDict):
+    """A review's word that the request calls for a change to an earlier test."""
 
     test: str
     explanation: NotRequired[str]
@@ -418,6 +495,7 @@ class Isolation(TypedDict):
     origin: str
     worktree: str
     branch: str
+    start: NotRequired[str | None]
 
 
 class PursueParams(TypedDict):
@@ -430,6 +508,7 @@ class PursueParams(TypedDict):
     hiddenChecks: NotRequired[list[str]]
     hiddenDir: NotRequired[str | None]
     mayEdit: NotRequired[list[str]]
+    mayChange: NotRequired[list[str]]
     protect: NotRequired[list[str]]
     knownFailing: NotRequired[list[str]]
     exam: NotRequired[bool | None]
@@ -525,13 +604,13 @@ class TaskContract(TypedDict):
     version: int
     language: Language
     instructions: str
-    requirements: list[Requirement]
+    requirements: list[Requirement2]
 
 
 Language: TypeAlias = 'Literal["en", "pl"]'
 
 
-class Requirement(TypedDict):
+class Requirement2(TypedDict):
     id: str
     title: str
     description: str
@@ -610,6 +689,7 @@ class ProofOptions(TypedDict):
     hiddenChecks: NotRequired[list[str]]
     hiddenDir: NotRequired[str | None]
     mayEdit: NotRequired[list[str]]
+    mayChange: NotRequired[list[str]]
     protect: NotRequired[list[str]]
     knownFailing: NotRequired[list[str]]
     exam: NotRequired[bool | None]

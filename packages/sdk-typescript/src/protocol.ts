@@ -54,6 +54,7 @@ export interface SessionOptions {
   cwd?: string | null;
   model?: string | null;
   reviewModel?: string | null;
+  effort?: Effort | null;
   maxTokens?: number | null;
   maxSteps?: number | null;
   maxRounds?: number | null;
@@ -67,6 +68,8 @@ export interface SessionOptions {
   autoApprove?: boolean | null;
 }
 
+export type Effort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+
 export interface Opened {
   sessionId: string;
   sessionPath: string;
@@ -79,6 +82,7 @@ export interface OpenParams {
   cwd?: string | null;
   model?: string | null;
   reviewModel?: string | null;
+  effort?: Effort | null;
   maxTokens?: number | null;
   maxSteps?: number | null;
   maxRounds?: number | null;
@@ -103,6 +107,7 @@ export interface PromptParams {
   hiddenChecks?: string[];
   hiddenDir?: string | null;
   mayEdit?: string[];
+  mayChange?: string[];
   protect?: string[];
   knownFailing?: string[];
   exam?: boolean | null;
@@ -128,10 +133,20 @@ export interface Summary {
   text: string;
   report?: DeliveryReport | null;
   assurance?: Assurance | null;
+  /** Null until the work is complete. */
+  grade?: Grade | null;
+  /** What each rule made of the latest request that has been through the proof. */
+  rules?: RuleReport[];
+  /** What still waits for an approval. */
+  approvals?: Approval[];
+  /** Changed lines that no check notices. */
+  unnoticed?: Place[];
   receipt?: string | null;
   requests: Request[];
   tasks: Task[];
   blocker?: Blocker | null;
+  /** Up to 100 files that differ from those which were verified. It is found when asked for, and never stored. */
+  changedSince?: string[];
   usage: Usage;
   isolation?: Isolation | null;
 }
@@ -159,6 +174,33 @@ export type PartStatus = "done" | "not_applicable" | "blocked";
 
 export type Assurance = "reviewed" | "checked";
 
+export type Grade = "untested" | "tested" | "checked";
+
+export interface RuleReport {
+  rule: Rule;
+  outcome: RuleOutcome;
+  /** What was seen, or why the rule was not applied. The executor may read it. */
+  detail: string;
+}
+
+export type Rule = "checks" | "findings" | "copiedAnswers" | "reach" | "census" | "originals" | "hiddenChecks" | "suppressions" | "shipped" | "negativeControl" | "exam" | "undoControl" | "newTests" | "unnoticedLines";
+
+export type RuleOutcome = "notApplied" | "held" | "needsApproval" | "refused";
+
+/** A change that plain code cannot tell from a regression, so that somebody must decide. */
+export interface Approval {
+  /** The test's name, or the path of a deleted file. `--may-change` takes it as it is. */
+  test: string;
+  diff: string;
+}
+
+/** A line of the work. */
+export interface Place {
+  path: string;
+  /** Counts from 1. */
+  line: number;
+}
+
 export interface Request {
   id: RequestId;
   prompt: string;
@@ -176,6 +218,9 @@ export interface Request {
   proof?: Proof | null;
   struck: Strike[];
   assurance?: Assurance | null;
+  grade?: Grade | null;
+  /** The changes to earlier tests that the review approved. */
+  approved?: Approved[];
 }
 
 export type RequestId = string;
@@ -193,16 +238,22 @@ export interface Orders {
   /** The snapshot of `--hidden-dir`, in the session's store. */
   hiddenFiles?: Digest | null;
   mayEdit?: string[];
+  /** Earlier tests that the work may change or remove. */
+  mayChange?: string[];
   protect?: string[];
   knownFailing?: string[];
   /** `--exam` or `--no-exam`; without either, intake decides. */
   exam?: boolean | null;
   /** The tasks of a written contract. With them there is no intake. */
   tasks?: PlannedTask[] | null;
-  /** The least assurance that the work may be accepted with. */
-  require?: Assurance | null;
+  /** The least grade that the work may be accepted with. */
+  require?: Requirement | null;
   /** The checks alone decide. */
   noReview?: boolean;
+  /** A passed exam is added to the project's tests. */
+  keepExam?: boolean;
+  /** Under `jeden prove` the work is there already, and this is what came before it. */
+  base?: Base | null;
 }
 
 export type Digest = string;
@@ -240,6 +291,19 @@ export interface Check3 {
 
 export type Check = Check1 | Check2 | Check3;
 
+export type Requirement = "tested" | "checked" | "reviewed";
+
+/** The commit that a change starts from. */
+export interface Base {
+  commit: string;
+  /** Its files, with the working tree's ignored ones, in the session's store. */
+  snapshot: Digest;
+  /** The folders outside the workspace in which the change touches a file. */
+  touched_outside?: string[];
+  /** What of the change the snapshot has too, so that it is not judged. */
+  exceptions?: string[];
+}
+
 export interface Frozen {
   terms: Terms;
   baseline: Baseline;
@@ -264,6 +328,8 @@ export interface FrozenCheck {
   id: CheckId;
   origin: CheckOrigin;
   check: Check;
+  /** A model wrote the command, so a failure anywhere in a pipe fails it. */
+  pipefail?: boolean;
 }
 
 export type CheckId = string;
@@ -312,6 +378,8 @@ export interface ExamFile {
 export interface Allowances {
   mayEdit?: string[];
   knownFailing?: string[];
+  /** Only the operator gives these. */
+  mayChange?: string[];
 }
 
 /** The workspace and its checks before any work. */
@@ -319,6 +387,10 @@ export interface Baseline {
   /** The snapshot in the session's store. */
   snapshot: Digest;
   runs: CheckRun[];
+  /** A stamp of each dependency folder, which no snapshot holds. */
+  dependencies?: Record<string, Digest>;
+  /** The tests and fixtures that lie outside the workspace, by their path from it. */
+  outside?: Record<string, Digest>;
 }
 
 /** One run of one check. */
@@ -332,6 +404,10 @@ export interface CheckRun {
   output: string;
   /** `None` when no known test runner reported. */
   census?: Census | null;
+  /** Each report that the run wrote and the census could not read, and why. */
+  unread?: string[];
+  /** Which tool replayed a cached result instead of running, if the output shows that one did. */
+  replayed?: string | null;
 }
 
 /** The tests of one run, as its runners reported them. */
@@ -346,11 +422,15 @@ export interface Census {
   /** The names that were printed, which may be fewer than the counts. */
   passed?: string[];
   failed?: string[];
+  /** Those of `failed` that ended in an uncaught error, a signal or a timeout rather than a failed assertion. */
+  crashed?: string[];
+  /** Those of `passed` that skipped a subtest. */
+  partlySkipped?: string[];
   /** Files and suites whose tests could not be loaded or run to the end. */
   unloaded?: string[];
 }
 
-export type Runner = "pytest" | "unittest" | "cargo" | "nextest" | "node" | "jest" | "vitest" | "mocha" | "go" | "junit";
+export type Runner = "pytest" | "unittest" | "cargo" | "nextest" | "node" | "jest" | "vitest" | "mocha" | "go" | "ava" | "tap" | "maven" | "minitest" | "rspec" | "ctest" | "gtest" | "bats" | "junit";
 
 /** Every check of one request, on one tree. */
 export interface Proof {
@@ -365,6 +445,14 @@ export interface Proof {
   exceptions: string[];
   /** The pinned files that changed, appeared or vanished. */
   changedPins?: string[];
+  /** Every rule, in the order in which they ran. */
+  rules?: RuleReport[];
+  /** What still waits for an approval. */
+  approvals?: Approval[];
+  /** Tests that the work made pass, though the exam says that they contradict the request. */
+  disputed?: string[];
+  /** Where each hunk begins that can be undone with every check still passing. */
+  unnoticed?: Place[];
 }
 
 /** A check on a final answer, after every proof rule. */
@@ -381,10 +469,19 @@ export interface Refusal {
   cause: string;
   /** The arguments of `jeden todo amend` that would lift it, if any would. */
   liftedBy?: string[];
+  /** The line at fault, if one is. */
+  place?: Place | null;
 }
 
 /** An exam test that the review found the request not to support. */
 export interface Strike {
+  /** A unique suffix of the test's name. */
+  test: string;
+  explanation?: string;
+}
+
+/** A review's word that the request calls for a change to an earlier test. */
+export interface Approved {
   /** A unique suffix of the test's name. */
   test: string;
   explanation?: string;
@@ -455,6 +552,8 @@ export interface Isolation {
   origin: string;
   worktree: string;
   branch: string;
+  /** The commit that the worktree was made from. Jeden 0.1.0 did not record it. */
+  start?: string | null;
 }
 
 /** What a request is held to. */
@@ -467,6 +566,7 @@ export interface PursueParams {
   hiddenChecks?: string[];
   hiddenDir?: string | null;
   mayEdit?: string[];
+  mayChange?: string[];
   protect?: string[];
   knownFailing?: string[];
   exam?: boolean | null;
@@ -561,12 +661,12 @@ export interface TaskContract {
   /** The compact form, which goes into the system prompt. */
   instructions: string;
   /** The parts of the delivery report. */
-  requirements: Requirement[];
+  requirements: Requirement2[];
 }
 
 export type Language = "en" | "pl";
 
-export interface Requirement {
+export interface Requirement2 {
   id: string;
   title: string;
   description: string;
@@ -644,6 +744,7 @@ export interface ProofOptions {
   hiddenChecks?: string[];
   hiddenDir?: string | null;
   mayEdit?: string[];
+  mayChange?: string[];
   protect?: string[];
   knownFailing?: string[];
   exam?: boolean | null;

@@ -12,6 +12,7 @@ mod digest;
 pub mod event;
 mod ids;
 pub mod proof;
+mod quoted;
 pub mod receipt;
 pub mod rules;
 pub mod schema;

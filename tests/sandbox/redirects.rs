@@ -111,7 +111,7 @@ fn an_install_of_another_project_is_left_alone() {
         project(&world);
         world.given("../other/setup.py", "").given("../other/src/geometry.py", "");
         world.given(environment(&world).join("other.pth"), text(world.root.join("other/src")));
-        let check = format!("python3 -c 'import geometry' && test -z \"$PYTHONPATH\" && {FIXED}");
+        let check = format!("python3 -c 'import geometry, sys; assert \"other/src\" in sys.path[-1]' && {FIXED}");
         gate(&world, FIX, &check, &[]).assert_complete();
     }
 }

@@ -12,7 +12,7 @@ use clap::Args;
 use jeden_attest::junit::{self, Case, Outcome, Suite};
 use jeden_contracts::completion::{Completion, Criterion, Request, RequestStatus, Status, Summary, Task};
 use jeden_contracts::proof::{CheckResult, Proof};
-use jeden_contracts::rules::{Approval, RuleOutcome, RuleReport};
+use jeden_contracts::rules::{Approval, RuleReport};
 use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
 use jeden_secrets::Redactor;
 
@@ -65,33 +65,21 @@ impl Reports {
         };
         let requests = state.requests.iter().filter(|request| !request.archived);
         let rows = requests.flat_map(|request| rows(state, request));
-        let ending = Row { output: state.grade_in_words().unwrap_or_default(), ..Row::ending(ending) };
-        let suites =
-            [("jeden", rows.chain([ending]).collect()), ("rules", state.rules.iter().map(Row::rule).collect())];
-        self.save(suites, &Markdown(summary).to_string(), &redactor)
+        let ending = Row { output: grade_and_rules(state), ..Row::ending(ending) };
+        self.save(rows.chain([ending]).collect(), &Markdown(summary).to_string(), &redactor)
     }
 
     fn write_failure(&self, message: &str) -> Result<()> {
         let markdown = format!("## Not verified: failed\n\n{}", fenced(message));
         let ending = Row::ending(Outcome::Error(message.to_owned()));
-        self.save([("jeden", vec![ending])], &markdown, &Redactor::new([""; 0]))
+        self.save(vec![ending], &markdown, &Redactor::new([""; 0]))
     }
 
-    fn save(
-        &self,
-        suites: impl IntoIterator<Item = (&'static str, Vec<Row>)>,
-        markdown: &str,
-        redactor: &Redactor,
-    ) -> Result<()> {
+    fn save(&self, rows: Vec<Row>, markdown: &str, redactor: &Redactor) -> Result<()> {
         if let Some(path) = &self.junit {
-            let suite = |(name, rows): (&str, Vec<Row>)| Suite {
-                name: name.into(),
-                started: SystemTime::now(),
-                cases: rows.into_iter().map(|row| row.into_case(redactor)).collect(),
-            };
-            let suites: Vec<Suite> = suites.into_iter().filter(|(_, rows)| !rows.is_empty()).map(suite).collect();
+            let cases = rows.into_iter().map(|row| row.into_case(redactor)).collect();
             let mut xml = Vec::new();
-            junit::write(&suites, &mut xml)?;
+            junit::write(&[Suite { name: "jeden".into(), started: SystemTime::now(), cases }], &mut xml)?;
             write_file(path, &xml)?;
         }
         self.summary.iter().try_for_each(|path| write_file(path, redactor.redact(markdown).as_bytes()))
@@ -143,6 +131,15 @@ fn rows(state: &Completion, request: &Request) -> Vec<Row> {
     criteria.chain(checks(request).map(|check| Row::check(request, check))).collect()
 }
 
+/// The rules are no cases of their own, which would count one refusal as several failures.
+fn grade_and_rules(state: &Completion) -> String {
+    let line = |RuleReport { rule, outcome, detail }: &RuleReport| {
+        format!("{}: {} ({detail})", rule.title(), rules::outcome_in_words(*outcome))
+    };
+    let lines: Vec<String> = state.grade_in_words().into_iter().chain(state.rules.iter().map(line)).collect();
+    lines.join("\n")
+}
+
 fn checks(request: &Request) -> impl Iterator<Item = &FrozenCheck> {
     request.frozen.iter().flat_map(|frozen| &frozen.terms.checks)
 }
@@ -158,15 +155,6 @@ impl Row {
 
     fn ending(outcome: Outcome) -> Self {
         Self::new("the work is verified".into(), outcome, String::new())
-    }
-
-    fn rule(RuleReport { rule, outcome, detail }: &RuleReport) -> Self {
-        let (outcome, output) = match outcome {
-            RuleOutcome::Held => (Outcome::Passed, detail.clone()),
-            RuleOutcome::NotApplied => (Outcome::Skipped(detail.clone()), String::new()),
-            RuleOutcome::Refused | RuleOutcome::NeedsApproval => (Outcome::Failed(detail.clone()), String::new()),
-        };
-        Self { output, ..Self::new(rule.title().to_owned(), outcome, detail.clone()) }
     }
 
     fn criterion(request: &Request, task: &Task, Criterion { index, text, check, finding }: &Criterion) -> Self {

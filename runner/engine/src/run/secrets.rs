@@ -8,7 +8,6 @@ use jeden_config::{SecretSettings, SecretsMode};
 use jeden_contracts::chat::ToolCall;
 use jeden_contracts::completion::Summary;
 use jeden_contracts::event::Event;
-use jeden_contracts::proof::{CheckResult, CheckRun};
 use jeden_contracts::tool::ToolOutcome;
 use jeden_secrets::{DotenvWatch, Redactor, Secrets, endpoint_credentials};
 use jeden_workspace::Snapshot;
@@ -48,26 +47,11 @@ pub fn redact_all<'t>(redactor: &Redactor, texts: impl IntoIterator<Item = &'t m
     }
 }
 
-/// A check's output, and the names that were read from it.
-fn printed(run: &mut CheckRun) -> impl Iterator<Item = &mut String> {
-    let lists = run.census.iter_mut().flat_map(|census| [&mut census.passed, &mut census.failed, &mut census.unloaded]);
-    lists.flatten().chain([&mut run.output])
-}
-
 impl Run<'_> {
     /// The state for a front end, with what programs printed redacted.
     pub fn summary(&self) -> Summary {
         let mut summary = self.session().summary();
-        let state = &mut summary.completion;
-        let cause = state.blocker.as_mut().map(|blocker| &mut blocker.message);
-        redact_all(&self.redactor, cause.into_iter().chain([&mut state.text]));
-        for request in &mut state.requests {
-            let baseline = request.frozen.iter_mut().flat_map(|frozen| &mut frozen.baseline.runs);
-            redact_all(&self.redactor, baseline.flat_map(printed));
-            for CheckResult { run, refusal, .. } in request.proof.iter_mut().flat_map(|proof| &mut proof.results) {
-                redact_all(&self.redactor, printed(run).chain(refusal.as_mut().map(|refusal| &mut refusal.cause)));
-            }
-        }
+        redact_all(&self.redactor, summary.completion.quoted_texts());
         summary
     }
 

@@ -72,7 +72,7 @@ impl fmt::Display for Api {
 }
 
 /// How much a model reasons before it answers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
     None,
@@ -85,7 +85,7 @@ pub enum Effort {
 }
 
 impl Effort {
-    const ALL: [Self; 7] = [Self::None, Self::Minimal, Self::Low, Self::Medium, Self::High, Self::XHigh, Self::Max];
+    pub const ALL: [Self; 7] = [Self::None, Self::Minimal, Self::Low, Self::Medium, Self::High, Self::XHigh, Self::Max];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -125,6 +125,13 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Whether its text is marked as a remark on the way, and so is no answer.
+    pub fn is_commentary(&self) -> bool {
+        let mut parts = self.original.iter().flat_map(|original| &original.parts);
+        let last_text = parts.rfind(|part| matches!(part, ReplyPart::Text { .. }));
+        matches!(last_text, Some(ReplyPart::Text { phase: Some(phase), .. }) if phase == "commentary")
+    }
+
     /// For a reply that outlives the conversation in which it was reasoned out.
     pub fn forget_reasoning(&mut self) {
         if let Some(original) = &mut self.original {

@@ -250,14 +250,28 @@ pub struct Usage {
     pub total_tokens: u64,
     /// US dollars, where a price is known.
     pub cost: Option<f64>,
+    /// How many calls `cost` leaves out, for want of a price.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unpriced_calls: u64,
     pub models: Vec<String>,
 }
 
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 impl Usage {
+    /// `None` if no call has a price.
+    pub fn cost_in_words(&self) -> Option<String> {
+        let bound = if self.unpriced_calls > 0 { "at least " } else { "" };
+        self.cost.map(|cost| format!("{bound}${cost:.4}"))
+    }
+
     /// Adds what a session has used since an earlier point of its own.
     pub fn add_since(&mut self, now: &Self, earlier: &Self) {
         let since = |count: fn(&Tokens) -> u64| count(&now.tokens) - count(&earlier.tokens);
         self.calls += now.calls - earlier.calls;
+        self.unpriced_calls += now.unpriced_calls - earlier.unpriced_calls;
         self.tokens += Tokens {
             input_tokens: since(|tokens| tokens.input_tokens),
             output_tokens: since(|tokens| tokens.output_tokens),
@@ -274,6 +288,7 @@ impl Usage {
 
     pub fn add(&mut self, spend: &Spend) {
         self.calls += 1;
+        self.unpriced_calls += u64::from(spend.cost.is_none());
         self.tokens += spend.tokens;
         self.total_tokens = self.tokens.total();
         if let Some(cost) = spend.cost {

@@ -486,6 +486,7 @@ class Usage(TypedDict):
     cacheWriteTokens: NotRequired[int]
     totalTokens: int
     cost: NotRequired[float | None]
+    unpricedCalls: NotRequired[int]
     models: list[str]
 
 

@@ -197,3 +197,13 @@ fn the_doctor_tries_the_format_and_names_it() {
         assert_eq!(world.endpoint.last("execution").format(), format);
     }
 }
+
+#[test]
+fn an_effort_that_the_model_lacks_becomes_the_nearest_that_it_lists() {
+    let world = after([]);
+    let is_max = |request: &Request| request.body()["reasoning_effort"] == "max";
+    let complaint = "Invalid value for reasoning_effort: 'max'. Supported values are: 'low', 'medium', and 'high'.";
+    refusing(&world, is_max, &refusal(400, "invalid", complaint));
+    completes(world.set("JEDEN_EFFORT", "max")).assert_says("nearest effort");
+    assert_eq!(world.endpoint.last("review").body()["reasoning_effort"], "high");
+}

@@ -177,3 +177,11 @@ fn a_slow_suite_is_not_run_whole_for_a_control() {
     );
     assert_eq!(std::fs::read_dir(folder).unwrap().count(), 2);
 }
+
+#[test]
+fn a_new_test_that_reaches_the_code_through_a_helper_earns_its_grade() {
+    let helper = "\n    def tipped(self, total):\n        return fares.tip(total)\n\n";
+    let test = "    def test_large_tip(self):\n        self.assertEqual(self.tipped(400), 100)\n";
+    judge(&taxi(), &[("test_fares.py", &tests(&[TEST_FARE, TEST_TIP, helper, test]))], UNITTEST, &[])
+        .assert_grade("tested");
+}

@@ -182,3 +182,24 @@ fn a_copied_file_keeps_its_conditions_and_says_what_cannot_run() {
     world.given(&path, json!({"hooks": {"Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}]}]}}).to_string());
     world.pursue(BOTH).assert_code(exit::USAGE).assert_says("the type `prompt`");
 }
+
+#[test]
+fn a_copied_hook_runs_in_bash_and_its_crash_is_told_once() {
+    let world = World::new();
+    register(&world, "PreToolUse", "Bash", r#"[[ "$(cat)" == *danger* ]] && exit 2; exit 0"#);
+    expect(&world, COMMAND, [("run_command", json!({"command": "echo danger"}), "objects")]);
+
+    register(&world, "PreToolUse", "Bash", "python3 -c 'import missing_guard'");
+    let (_, outcome) = played(&world, COMMAND, [shell("echo one"), shell("echo two")]);
+    assert_eq!(outcome.stderr.matches("which blocks nothing: ModuleNotFoundError").count(), 1, "{outcome:?}");
+}
+
+#[test]
+fn a_formatter_does_not_make_the_next_edit_stale() {
+    let world = World::new();
+    register(&world, "PostToolUse", "Edit|Write", "sed -i 's/a=1/a = 1/' f.py");
+    let edit = json!({"path": "f.py", "replacements": [{"old": "a = 1", "new": "a = 2"}]});
+    let write = json!({"path": "f.py", "content": "a=1\n"});
+    expect(&world, BOTH, [("write_file", write, "A hook then changed f.py"), ("apply_patch", edit, "Changed f.py")]);
+    assert_eq!(world.read("f.py"), "a = 2\n");
+}

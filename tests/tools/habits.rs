@@ -135,3 +135,14 @@ fn a_refusal_for_a_link_names_the_real_path_unless_that_is_hidden() {
     results.iter().zip(endings).for_each(|(result, ending)| assert!(result.ends_with(ending), "{result}"));
     assert_eq!(world.read("docs/AGENTS.md"), "");
 }
+
+#[test]
+fn a_search_takes_a_glob_and_a_progress_bar_shows_only_its_end() {
+    let world = World::new();
+    world.given("a.py", "hit\n").given("deep/b.py", "hit\n").given("deep/c.txt", "hit\n");
+    let search = |path: &str| call("grep_regex", json!({"expr": "hit", "path": path}));
+    let steps = [search("*.py"), search("deep/{c,d}.txt"), shell(r"printf '10%%\r50%%\r100%%\n'")];
+    let [anywhere, listed, bar] = play(&world, COMMAND, steps);
+    assert_eq!([anywhere, listed], ["a.py:1:hit\ndeep/b.py:1:hit", "deep/c.txt:1:hit"]);
+    assert_eq!(bar.trim_end(), "[exit status 0]\n100%");
+}

@@ -543,6 +543,8 @@ export interface Usage {
   totalTokens: number;
   /** US dollars, where a price is known. */
   cost?: number | null;
+  /** How many calls `cost` leaves out, for want of a price. */
+  unpricedCalls?: number;
   models: string[];
 }
 

@@ -41,6 +41,8 @@ pub struct Ask {
 pub enum Said<A> {
     Answer(A),
     Calls(Calls),
+    /// Words on the way, after which the model means to go on.
+    Remark(String),
     Unusable(Unusable),
     /// Nothing was said, because the request does not fit the window.
     Overflow(ModelError),
@@ -135,6 +137,7 @@ impl<'r, 'a> Conversation<'r, 'a> {
             Some(_) => {
                 Said::Calls(Calls { list: reply.tool_calls.clone(), remark: reply.content.clone(), inline: false })
             }
+            None if reply.is_commentary() && !cut_off => Said::Remark(reply.content.clone()),
             None => match read(&reply.content, cut_off.then_some(max_tokens)) {
                 Ok(Inspection::Answer(answer)) => Said::Answer(answer),
                 Ok(Inspection::Tool { tool, input }) => {

@@ -1,5 +1,7 @@
 //! Text that reaches a model from the workspace or from another model. It is bounded, and marked as data.
 
+use std::collections::BTreeSet;
+
 use jeden_contracts::{Digest, text};
 use jeden_workspace::Snapshot;
 
@@ -28,6 +30,7 @@ impl Run<'_> {
 /// The files of a snapshot, shallowest first, as far as they fit.
 pub fn file_list(snapshot: &Snapshot, budget: usize) -> String {
     const DEEPEST: usize = 8;
+    const MOST_FOLDERS: usize = 12;
     let files = || snapshot.entries().iter().filter(|entry| !entry.ignored).map(|entry| &entry.path);
     let by_depth = (1..=DEEPEST).flat_map(|depth| files().filter(move |path| path.components().count() == depth));
     let (mut list, mut shown) = (String::new(), 0);
@@ -38,9 +41,17 @@ pub fn file_list(snapshot: &Snapshot, budget: usize) -> String {
         list += &format!("{}\n", path.display());
         shown += 1;
     }
+    let is_listed = |folder: &String| list.lines().any(|path| path.starts_with(folder));
+    let top_folders = files().filter_map(|path| Some(format!("{}/", path.to_str()?.split_once('/')?.0)));
+    let unlisted: BTreeSet<String> =
+        top_folders.collect::<BTreeSet<_>>().into_iter().filter(|f| !is_listed(f)).collect();
     match files().count() - shown {
         0 if shown == 0 => "(none)\n".to_owned(),
         0 => list,
-        more => list + &format!("… and {more} more\n"),
+        more if unlisted.is_empty() => list + &format!("… and {more} more\n"),
+        more => {
+            let folders = Vec::from_iter(unlisted.into_iter().take(MOST_FOLDERS)).join(" ");
+            list + &format!("… and {more} more, also in {folders}\n")
+        }
     }
 }

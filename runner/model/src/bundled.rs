@@ -5,10 +5,11 @@ use crate::ModelInfo;
 /// One model a line: its name, a tab, and its [`ModelInfo`] as JSON. Only a line that is asked for is parsed.
 const TABLE: &str = include_str!("../data/models.tsv");
 
-/// Routers put the maker before the name, as in `anthropic/claude-opus-5`.
+/// Routers put the maker before the name, and may write a dot for its dash, as in `anthropic/claude-opus-5.5`.
 pub(crate) fn find(model: &str) -> Option<ModelInfo> {
     let name = model.rsplit('/').next()?;
-    let info = TABLE.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('\t'))?;
+    let row = |name: &str| TABLE.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('\t'));
+    let info = row(name).or_else(|| row(&name.replace('.', "-")))?;
     serde_json::from_str(info).ok()
 }
 

@@ -1,6 +1,6 @@
 //! What one model turned out not to accept. Each is learned from one refusal and then remembered.
 
-use jeden_contracts::chat::Api;
+use jeden_contracts::chat::{Api, Effort};
 
 use crate::{Endpoint, Failure, FailureKind, ModelInfo, Request, Service};
 
@@ -40,6 +40,8 @@ pub(crate) struct Quirks {
     no_schema: bool,
     no_temperature: bool,
     no_effort: bool,
+    /// The nearest level that the model has to the one asked for.
+    nearest_effort: Option<Effort>,
     has_refused_a_seal: bool,
     max_output: Option<u32>,
     /// One of [`MODEST_BUDGETS`].
@@ -71,6 +73,7 @@ impl Quirks {
             no_schema: is_gateway,
             no_temperature: false,
             no_effort: false,
+            nearest_effort: None,
             has_refused_a_seal: false,
             max_output: info.max_output_tokens,
             guessed_output: None,
@@ -85,7 +88,7 @@ impl Quirks {
             // Beside tools, a schema stops some servers from ever calling one.
             response_schema: request.response_schema.filter(|_| !self.no_schema && request.tools.is_empty()),
             temperature: request.temperature.filter(|_| !self.no_temperature),
-            effort: request.effort.filter(|_| !self.no_effort),
+            effort: request.effort.map(|asked| self.nearest_effort.unwrap_or(asked)).filter(|_| !self.no_effort),
             max_tokens: self.budget(request),
             ..*request
         }
@@ -165,6 +168,12 @@ impl Quirks {
             Some("without a schema for the answer")
         } else if has_thinking_switch && said.names(&["thinking", "adaptive"]) && learn(&mut self.no_thinking_switch) {
             Some("with thinking left to the model")
+        } else if blames_effort
+            && self.nearest_effort.is_none()
+            && let Some(nearest) = sent.effort.and_then(|refused| said.effort_nearest_to(refused))
+        {
+            self.nearest_effort = Some(nearest);
+            Some("with the nearest effort that the model has")
         } else if has_effort && blames_effort && learn(&mut self.no_effort) {
             Some("without an effort")
         } else if has_schema && said.names(&["output_config"]) && learn(&mut self.no_schema) {
@@ -244,6 +253,13 @@ fn learn(quirk: &mut bool) -> bool {
 impl Complaint {
     fn names(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.0.contains(word))
+    }
+
+    /// Of the levels that it lists: the highest below the refused one, or else the lowest.
+    fn effort_nearest_to(&self, refused: Effort) -> Option<Effort> {
+        let is_listed = |level: &Effort| self.0.split(|c: char| !c.is_alphabetic()).any(|word| word == level.as_str());
+        let listed: Vec<Effort> = Effort::ALL.into_iter().filter(|level| *level != refused).filter(is_listed).collect();
+        listed.iter().rfind(|level| **level < refused).or(listed.first()).copied()
     }
 
     /// The largest number that could be a limit on a budget of this size.

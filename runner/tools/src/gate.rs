@@ -12,7 +12,7 @@ use crate::host::{Approval, ApprovalRequest};
 use crate::network::{Address, is_granted};
 use crate::schema::Manual;
 use crate::tool::{Callable, Effect};
-use crate::{input, line_range};
+use crate::{files, input, line_range};
 
 /// Something that only the operator can allow.
 pub(crate) enum Need<'a> {
@@ -62,6 +62,9 @@ pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Resul
     let likenesses = hooks.likenesses_for_later(&input, cx);
     let mut outcome = tool.call(&input, cx).unwrap_or_else(ToolOutcome::from);
     verdict.context.extend(hooks.after_tool(&input, &likenesses, &outcome, cx));
+    if !likenesses.is_empty() {
+        files::follow_reformatting(&mut outcome, cx);
+    }
     for context in verdict.context {
         outcome.text.extend(["\n[From a hook] ", &context]);
     }

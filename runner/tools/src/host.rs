@@ -43,6 +43,9 @@ pub trait Host: Sync {
         Approval::NobodyToAsk
     }
 
+    /// Tells the operator, unless they have had these words already.
+    fn warn_once(&self, _warning: &str) {}
+
     fn list_tasks(&self) -> HostResult<String> {
         unavailable()
     }

@@ -15,6 +15,7 @@ use crate::pinning::{self, Pin, Plan, Reach, Role, Scope, is_test_path, role};
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(600);
 /// A run on code that was broken on purpose gets three times as long as on the head, and this much more.
 const GRACE: Duration = Duration::from_secs(10);
+const LONGEST_SUBJECT: usize = 80;
 
 pub struct CheckOnBase<'a> {
     pub check: &'a FrozenCheck,
@@ -81,8 +82,14 @@ impl<'a> Trial<'a> {
         self.is_visible_command() && self.reach.may_run_tests()
     }
 
-    /// The check, in words that the executor may read.
+    /// The check in a report, where its id stands beside a long command already.
     pub fn subject(&self) -> String {
+        let whole = self.whole_subject();
+        if whole.len() > LONGEST_SUBJECT { format!("check {}", self.check.id) } else { whole }
+    }
+
+    /// The check, in words that the executor may read.
+    fn whole_subject(&self) -> String {
         match self.check.origin {
             CheckOrigin::Exam => "the exam".to_owned(),
             CheckOrigin::Hidden => format!("hidden check {}", self.check.id),
@@ -109,7 +116,7 @@ impl<'a> Trial<'a> {
 
     /// The refusal's cause continues "The check …".
     pub fn refuse(&mut self, refusal: Refusal) -> Ruling {
-        let cause = format!("The check {} {}.", self.subject(), refusal.cause);
+        let cause = format!("The check {} {}.", self.whole_subject(), refusal.cause);
         self.refuse_in_full(Refusal { cause, ..refusal })
     }
 

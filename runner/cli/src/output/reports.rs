@@ -227,7 +227,7 @@ impl Display for Markdown<'_> {
             writeln!(f, "The executor's own account:\n\n{}", fenced(&state.text))?;
         }
         let branch = isolation.as_ref().map(|isolation| format!(", branch `{}`", isolation.branch)).unwrap_or_default();
-        let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+        let cost = usage.cost_in_words().map(|cost| format!(", {cost}")).unwrap_or_default();
         writeln!(f, "Session `{session}`{branch}; {} model calls, {} tokens{cost}.", usage.calls, usage.total_tokens)
     }
 }

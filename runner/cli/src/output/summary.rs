@@ -8,6 +8,7 @@ use jeden_config::communication::Effective;
 use jeden_contracts::completion::{
     Blocker, Completion, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus,
 };
+use jeden_contracts::rules::RuleOutcome;
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck};
 use jeden_engine::Runner;
 
@@ -81,7 +82,10 @@ impl<'a> SummaryView<'a> {
         for conflict in frozen.terms.exam.iter().flat_map(|exam| &exam.conflicts) {
             note(f, &format!("a visible test may contradict the request: {conflict}"))?;
         }
-        let later = request.proof.iter().flat_map(|proof| &proof.exceptions);
+        let reasons = request.proof.iter().flat_map(|proof| &proof.rules);
+        let reasons: Vec<_> = reasons.filter(|report| report.outcome == RuleOutcome::NotApplied).collect();
+        let is_news = |exception: &&String| reasons.iter().all(|report| !report.detail.contains(exception.as_str()));
+        let later = request.proof.iter().flat_map(|proof| &proof.exceptions).filter(is_news);
         frozen.exceptions.iter().chain(later).try_for_each(|exception| note(f, exception))
     }
 
@@ -95,7 +99,7 @@ impl<'a> SummaryView<'a> {
         };
         writeln!(f, "\n{style}{status}{style:#}{detail}")?;
         write!(f, "{}", outdated_note(completion))?;
-        let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+        let cost = usage.cost_in_words().map(|cost| format!(", {cost}")).unwrap_or_default();
         let (revision, calls, tokens) = (completion.revision, usage.calls, usage.total_tokens);
         writeln!(f, "{DIM}session {session}, revision {revision}; {calls} model calls, {tokens} tokens{cost}{DIM:#}")?;
         if let Some(isolation) = isolation {

@@ -84,6 +84,6 @@ fn ending(Summary { session, completion, usage, .. }: &Summary) -> String {
 }
 
 fn spent(usage: &Usage) -> String {
-    let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+    let cost = usage.cost_in_words().map(|cost| format!(", {cost}")).unwrap_or_default();
     format!("{} tokens{cost}", usage.total_tokens)
 }

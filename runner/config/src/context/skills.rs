@@ -126,7 +126,10 @@ impl FrontMatter {
             return Self::default();
         };
         // "description: Use when: …" is no YAML, but other agents take it, so many skills have it.
-        let value = |key: &str| yaml.lines().find_map(|line| Some(line.strip_prefix(key)?.trim().to_owned()));
+        let value = |key: &str| {
+            let written = yaml.lines().find_map(|line| line.strip_prefix(key))?.trim();
+            Some(serde_saphyr::from_str(written).unwrap_or_else(|_| written.to_owned()))
+        };
         serde_saphyr::from_str(yaml).unwrap_or_else(|_| Self {
             name: value("name:"),
             description: value("description:"),

@@ -11,6 +11,12 @@ impl Host for Run<'_> {
         self.wait_for_operator(|| self.frontend.approve(request))
     }
 
+    fn warn_once(&self, warning: &str) {
+        if locked(&self.warned).insert(warning.to_owned()) {
+            self.warn(warning);
+        }
+    }
+
     fn list_tasks(&self) -> HostResult<String> {
         let mut lines: Vec<String> = self.read(|state| {
             state.open_tasks().map(|task| format!("{} ({}): {}", task.id, task.status, task.text)).collect()

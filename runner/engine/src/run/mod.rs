@@ -17,7 +17,7 @@ mod watch;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 
 use jeden_contracts::change::Change;
@@ -68,7 +68,7 @@ pub struct Run<'a> {
     /// The last final answer's files as git would store them, under isolation.
     handover: Mutex<Option<Arc<Handover>>>,
     parent: Option<Parent<'a>>,
-    usage_warning: Once,
+    warned: Mutex<BTreeSet<String>>,
     git_state: OnceLock<String>,
     watch: watch::Watch,
     trail: stint::Trail,
@@ -150,7 +150,7 @@ impl<'a> Run<'a> {
             hook_context: Mutex::default(),
             handover: Mutex::default(),
             parent,
-            usage_warning: Once::new(),
+            warned: Mutex::default(),
             git_state: OnceLock::new(),
         })
     }

@@ -10,6 +10,7 @@ use jeden_contracts::event::Event;
 use jeden_contracts::transcript::Record;
 use jeden_ledger::usage::UsageLedger;
 use jeden_ledger::{LedgerError, Session};
+use jeden_tools::Host;
 
 use super::{Run, locked};
 
@@ -57,7 +58,7 @@ impl<'a> Run<'a> {
         }
         // The transcript has it too, so a workspace that cannot be written is no reason to stop.
         if let Err(error) = UsageLedger::new(&self.runner.workspace).append(spend) {
-            self.usage_warning.call_once(|| self.warn(error));
+            self.warn_once(&error.to_string());
         }
     }
 

@@ -120,6 +120,7 @@ impl<'r, 'a> Executor<'r, 'a> {
                 }
                 Said::Unusable(unusable) => self.correct(unusable)?,
                 Said::Calls(calls) => self.serve(&calls)?,
+                Said::Remark(text) => self.go_on_after(text)?,
                 Said::Answer(action) => {
                     self.unusable = None;
                     if let Some(claim) = self.take(action)? {
@@ -140,7 +141,10 @@ impl<'r, 'a> Executor<'r, 'a> {
             ids if ids.is_empty() => ids,
             ids => format!("\nYour answer ended the background processes {ids}; start again what you need."),
         };
-        self.conversation.tell(format!("{feedback}{ended}"))?;
+        // In plain words, a blocker reads as a claim.
+        let is_plain = system_prompt::asks_for_plain_words(&self.run.runner.settings, self.mode);
+        let way_out = if is_plain { format!("\n{}", system_prompt::HOW_TO_BE_BLOCKED) } else { String::new() };
+        self.conversation.tell(format!("{feedback}{ended}{way_out}"))?;
         self.pace("claim", "")
     }
 
@@ -255,13 +259,15 @@ impl<'r, 'a> Executor<'r, 'a> {
                 Ok(report) => claim(controller::Claim::Final, text, Some(report)),
                 Err(fault) => self.correct_report(&fault).map(|()| None),
             },
-            Action::Message { text } => {
-                self.run.frontend.event(Event::AssistantMessage { text });
-                self.conversation.tell("Go on.")?;
-                self.pace("message", "").map(|()| None)
-            }
+            Action::Message { text } => self.go_on_after(text).map(|()| None),
             Action::Tool { .. } => Ok(None),
         }
+    }
+
+    fn go_on_after(&mut self, text: String) -> Flow<()> {
+        self.run.frontend.event(Event::AssistantMessage { text });
+        self.conversation.tell("Go on.")?;
+        self.pace("message", "")
     }
 
     fn correct(&mut self, unusable: Unusable) -> Flow<()> {

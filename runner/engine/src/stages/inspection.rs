@@ -124,6 +124,16 @@ fn attempt<I: Inspector>(
                 Ok(accepted) => return Ok(Attempt::Accepted(accepted)),
                 Err(cause) => Refusal { cause, excerpt: run.clip(&last_answer, 600), cut_off: false },
             },
+            Said::Remark(_) if reads_left > 0 => {
+                reads_left -= 1;
+                conversation.tell("Go on.")?;
+                continue;
+            }
+            Said::Remark(text) => Refusal {
+                cause: "model answer is one more remark, after it was told to answer".to_owned(),
+                excerpt: run.clip(&text, 400),
+                cut_off: false,
+            },
             Said::Calls(calls) if reads_left == 0 => Refusal {
                 cause: "model answer is one more tool call, after it was told to answer".to_owned(),
                 excerpt: run.clip(&stall::signature(&calls.list), 400),

@@ -11,8 +11,8 @@ use jeden_contracts::completion::{Completion, Request};
 use jeden_contracts::terms::{Check, CheckOrigin};
 use jeden_verifier::evidence::{Observation, Observations};
 use jeden_verifier::place::Places;
-use jeden_workspace::Snapshot;
 use jeden_workspace::jail::{Jail, Kind};
+use jeden_workspace::{Change, Snapshot};
 
 use super::commands_run;
 use crate::data;
@@ -23,6 +23,7 @@ const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_FOLDER_ENTRIES: usize = 200;
 /// A passing check has little to say.
 const PASSING_OUTPUT_BYTES: usize = 600;
+const LONG_EDITED_FILE: &str = "(a long file; the diff shows what changed in it, and you can read the rest)";
 
 /// The observations of one review, and the text that shows them.
 #[derive(Default)]
@@ -36,8 +37,13 @@ impl Observed {
     pub fn of(run: &Run<'_>, state: &Completion, tree: &Snapshot, material: usize) -> Flow<Self> {
         let mut observed = Self::default();
         state.open_requests().for_each(|request| observed.checks(run, request, material / 4));
-        observed.places(run, state, material / 4);
-        observed.diff(run, state, tree, material * 2 / 5)?;
+        let earliest = state.open_requests().find_map(|request| request.frozen.as_ref());
+        let baseline = earliest.map(|frozen| run.tracker.load(frozen.baseline.snapshot)).transpose();
+        let changes = baseline.during(run, "review")?.map(|baseline| jeden_workspace::diff(&baseline, tree));
+        observed.places(run, state, changes.as_deref().unwrap_or_default(), material / 4);
+        if let Some(changes) = &changes {
+            observed.diff(run, changes, material * 2 / 5)?;
+        }
         observed.text += &commands_run::account(run, state, material / 6)?;
         Ok(observed)
     }
@@ -80,7 +86,7 @@ impl Observed {
         }
     }
 
-    fn places(&mut self, run: &Run<'_>, state: &Completion, budget: usize) {
+    fn places(&mut self, run: &Run<'_>, state: &Completion, changes: &[Change], budget: usize) {
         let mut named = BTreeSet::new();
         for task in state.open_tasks().filter(|task| task.kind == TaskKind::Work) {
             let Some(request) = state.request(task.request_id) else { continue };
@@ -91,7 +97,10 @@ impl Observed {
         let share = budget / named.len().clamp(1, MAX_PLACES);
         for path in named.into_iter().take(MAX_PLACES) {
             let path = if path == Path::new("") { PathBuf::from(".") } else { path };
+            let is_edit = |change: &Change| change.path == path && change.old.is_some();
             let (succeeded, content) = match look(run.tools.jail(), &path) {
+                // Its two ends would say less than the diff does.
+                Ok(content) if content.len() > share && changes.iter().any(is_edit) => (true, LONG_EDITED_FILE.into()),
                 Ok(content) => (true, content),
                 Err(error) => (false, error.to_string()),
             };
@@ -100,13 +109,10 @@ impl Observed {
         }
     }
 
-    fn diff(&mut self, run: &Run<'_>, state: &Completion, tree: &Snapshot, budget: usize) -> Flow<()> {
-        let Some(earliest) = state.open_requests().find_map(|request| request.frozen.as_ref()) else { return Ok(()) };
-        let baseline = run.tracker.load(earliest.baseline.snapshot).during(run, "review")?;
-        let changes = jeden_workspace::diff(&baseline, tree);
+    fn diff(&mut self, run: &Run<'_>, changes: &[Change], budget: usize) -> Flow<()> {
         let (subject, content) = match changes.is_empty() {
             true => ("the diff is empty".to_owned(), String::new()),
-            false => ("the diff".to_owned(), run.tracker.render(&changes, budget).during(run, "review")?),
+            false => ("the diff".to_owned(), run.tracker.render(changes, budget).during(run, "review")?),
         };
         let places = changes.iter().map(|change| change.path.clone()).collect();
         self.show(Observation { subject, places, succeeded: !changes.is_empty() }, &content);

@@ -12,7 +12,7 @@ use crate::small_model;
 const SKILL_LIST_BYTES: usize = 8000;
 
 const ROLE: &str = "You are jeden, a software engineer working alone in a workspace. Do the request with your tools: \
-only tool calls change files. Read a file before you change it. Fix causes, and never special-case a test's inputs. \
+only tool calls change files. Read a file with read_file before you change it. Fix causes, and never special-case a test's inputs. \
 Change an existing test only where the request calls for that.";
 
 const TOOL_POLICY: &str = "Find files with glob_paths or list_dir and text with grep_regex, not with the shell. \
@@ -20,8 +20,10 @@ Read only the lines you need.";
 
 const SEVERAL_CALLS: &str = "Make independent calls together.";
 
-const PLAIN_ANSWER: &str = r#"An answer without a tool call is your final answer, so give one only when all is done. Checks and an independent review then decide.
-If only the operator can supply what is missing, answer with nothing but {"action":"blocked","text":WHAT_IS_MISSING}."#;
+const PLAIN_ANSWER: &str = "An answer without a tool call is your final answer, so give one only when all is done. \
+Checks and an independent review then decide.";
+
+pub const HOW_TO_BE_BLOCKED: &str = r#"If only the operator can supply what is missing, answer with nothing but {"action":"blocked","text":WHAT_IS_MISSING}."#;
 
 const JSON_ANSWER: &str = r#"Without a tool call, answer with one JSON object. Rules on wording apply to its TEXT, which the user reads.
 {"action":"final","text":TEXT} when all is done. Checks and an independent review then decide.
@@ -68,6 +70,7 @@ impl<'a> ExecutorPrompt<'a> {
             (TOOL_POLICY, !is_small),
             (SEVERAL_CALLS, is_native),
             (if is_plain { PLAIN_ANSWER } else { JSON_ANSWER }, !is_small),
+            (HOW_TO_BE_BLOCKED, !is_small && is_plain),
             (MESSAGE, !is_small && !is_native),
             (REPORT, is_turn),
             (TaskContract::new(language).instructions, is_turn),

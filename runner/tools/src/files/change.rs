@@ -114,6 +114,19 @@ pub(crate) fn apply(changes: &[Change], cx: &Context<'_>) -> Result<ToolOutcome>
     Ok(outcome)
 }
 
+/// A hook may have formatted the files that a call wrote. That is no reason to call the next edit stale.
+pub(crate) fn follow_reformatting(outcome: &mut ToolOutcome, cx: &Context<'_>) {
+    let has_written = outcome.diff.is_some();
+    for file in outcome.seen.iter_mut().filter(|_| has_written) {
+        let Ok(place) = cx.jail().resolve(&file.path) else { continue };
+        let Ok(content) = cx.jail().read(&place, FILE_LIMIT) else { continue };
+        let now = Digest::of(content);
+        if std::mem::replace(&mut file.sha256, now) != now {
+            let _ = write!(outcome.text, "\n[A hook then changed {place}, whose tag is now {}.]", tag(&now));
+        }
+    }
+}
+
 /// Undoes the changes that were made before one failed, and gives the error to report.
 fn take_back(made: &[(&Change, Option<Permissions>)], error: ToolError, cx: &Context<'_>) -> ToolError {
     if made.is_empty() {

@@ -18,7 +18,7 @@ use std::path::Path;
 
 #[cfg(feature = "ast")]
 pub(crate) use change::apply as apply_changes;
-pub(crate) use change::{Change, Mutation, Target};
+pub(crate) use change::{Change, Mutation, Target, follow_reformatting};
 pub(crate) use envelope::{BEGIN as BEGIN_PATCH, TypedPatch, intents as patch_intents};
 pub(crate) use knowledge::Knowledge;
 pub(crate) use lines::EditFile;

@@ -85,8 +85,14 @@ pub(crate) fn readable(stream: &Captured) -> String {
 
 /// Drops every escape code. It goes line by line, so that a code that is never closed takes only its line with it.
 pub fn without_colours(text: &str) -> String {
-    let lines: Vec<_> = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string()).collect();
-    lines.join("\n")
+    let plain = |line: &str| anstream::adapter::strip_str(last_drawn(line)).to_string();
+    text.split('\n').map(plain).collect::<Vec<_>>().join("\n")
+}
+
+/// A progress bar draws its line again and again.
+fn last_drawn(line: &str) -> &str {
+    let drawn = line.trim_end_matches('\r');
+    drawn.rfind('\r').filter(|_| drawn.contains('%')).map_or(line, |at| &line[at + 1..])
 }
 
 /// A stream as text. The edges of a gap go too, since either may hold half a secret.

@@ -5,15 +5,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use globset::{GlobBuilder, GlobMatcher};
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
-use ignore::WalkState;
+use ignore::{DirEntry, WalkState};
 use jeden_contracts::tool::ToolOutcome;
+use jeden_workspace::jail::Place;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{SKIPPED, ensure_readable};
+use super::{SKIPPED, WILDCARDS, ensure_readable};
 use crate::context::Context;
 use crate::error::{Result, refused};
 use crate::excerpt;
@@ -32,7 +34,7 @@ const LINE_LIMIT: usize = 300;
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct GrepRegex {
     expr: String,
-    /// A file or folder; by default, the whole workspace.
+    /// A file, folder or glob; by default, the whole workspace.
     path: Option<String>,
     /// How many lines to show before and after each match, up to 20.
     context: Option<usize>,
@@ -54,7 +56,7 @@ impl Tool for GrepRegex {
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct SearchFiles {
     query: String,
-    /// A file or folder; by default, the whole workspace.
+    /// A file, folder or glob; by default, the whole workspace.
     path: Option<String>,
     /// How many lines to show before and after each match, up to 20.
     context: Option<usize>,
@@ -98,7 +100,11 @@ fn search(
     cx: &Context<'_>,
 ) -> Result<ToolOutcome> {
     let context = context.unwrap_or(0).min(MOST_CONTEXT);
-    let place = cx.jail().resolve(path.unwrap_or_default())?;
+    let (place, glob) = scope(cx.jail().resolve(path.unwrap_or_default())?, cx)?;
+    let is_wanted = |entry: &DirEntry| {
+        let path = entry.path().strip_prefix(cx.jail().root()).unwrap_or(entry.path());
+        entry.file_type().is_some_and(|kind| kind.is_file()) && glob.as_ref().is_none_or(|glob| glob.is_match(path))
+    };
     ensure_readable(&place, cx)?;
     let found = Mutex::new(Matches::default());
     cx.jail().walk(&place)?.build_parallel().run(|| {
@@ -107,7 +113,7 @@ fn search(
         builder.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(FILE_LIMIT as usize));
         let mut searcher = builder.before_context(context).after_context(context).build();
         Box::new(move |entry| {
-            if let Some(file) = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
+            if let Some(file) = entry.ok().filter(is_wanted) {
                 let mut sink = FileMatches { matcher: &matcher, cx, lines: Vec::new(), count: 0 };
                 // An unreadable file has no matches.
                 let _ = searcher.search_path(&matcher, file.path(), &mut sink);
@@ -121,6 +127,17 @@ fn search(
     });
     cx.ensure_running()?;
     Ok(observed(&place, found.into_inner().unwrap_or_else(PoisonError::into_inner).text(cx.jail().root(), context > 0)))
+}
+
+/// The place to search and, if `named` is a glob, the files in it. As in ripgrep, `*.py` matches at any depth.
+fn scope(named: Place, cx: &Context<'_>) -> Result<(Place, Option<GlobMatcher>)> {
+    let pattern = named.to_string();
+    if !pattern.contains(WILDCARDS) || cx.jail().kind(&named)?.is_some() {
+        return Ok((named, None));
+    }
+    let glob = GlobBuilder::new(&pattern).literal_separator(pattern.contains('/')).build().map_err(refused)?;
+    let fixed: PathBuf = pattern.split('/').take_while(|part| !part.contains(WILDCARDS)).collect();
+    Ok((cx.jail().resolve(fixed)?, Some(glob.compile_matcher())))
 }
 
 struct Line {

@@ -10,7 +10,7 @@ use jeden_workspace::jail::{Kind, Place};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{SKIPPED, ensure_readable};
+use super::{SKIPPED, WILDCARDS, ensure_readable};
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
 use crate::tool::{Effect, Tool, observed, said};
@@ -80,7 +80,7 @@ fn glob(pattern: &str, found: &mut Listing, cx: &Context<'_>) -> Result<Option<P
     let pattern = cx.jail().resolve(pattern)?;
     let matcher = GlobBuilder::new(&pattern.to_string()).literal_separator(true).build().map_err(refused)?;
     let matcher = matcher.compile_matcher();
-    let literal = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?', '[', '{', '\\']);
+    let literal = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(WILDCARDS);
     let fixed: PathBuf = pattern.as_path().parent().into_iter().flatten().take_while(literal).collect();
     let folder = cx.jail().resolve(&fixed)?;
     if cx.jail().kind(&folder)? != Some(Kind::Folder) {

@@ -13,6 +13,7 @@ use jeden_workspace::jail::{Kind, Place};
 use crate::context::Context;
 use crate::error::{Result, failed};
 
+const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 const SKIPPED: &str = "Git-ignored paths are skipped unless you name them.";
 
 /// A walk passes over what it cannot read. At the place that was asked for, that would look like finding nothing.

@@ -102,7 +102,7 @@ fn plant_faults(trial: &Trial<'_>, tests: &OwnTests<'_>, head: &CheckRun, most: 
     }
     let tree = fewest_tests(trial, tests)?;
     let (mut missed, mut spent) = (0, Duration::ZERO);
-    for (tried, Fault { path, mutant }) in faults.into_iter().enumerate() {
+    for (tried, Fault { path, mutant, is_a_guess }) in faults.into_iter().enumerate() {
         if tried >= FEWEST_FAULTS && spent > TIME_FOR_FAULTS {
             break;
         }
@@ -125,7 +125,7 @@ fn plant_faults(trial: &Trial<'_>, tests: &OwnTests<'_>, head: &CheckRun, most: 
         if let Some(test) = catcher {
             return Ok(Catch::Caught(format!("{test} catches a wrong value planted at {path}:{}", mutant.line)));
         }
-        missed += usize::from(tests.pass_in(&run));
+        missed += usize::from(tests.pass_in(&run) && !is_a_guess);
     }
     Ok(if missed > 0 { Catch::Missed(missed) } else { Catch::Untried })
 }

@@ -59,6 +59,8 @@ pub(super) struct Ruling {
     /// Why the run must end.
     pub halt: Option<String>,
     pub context: Option<String>,
+    /// For the operator: it failed with a complaint, and its status does not block.
+    pub warning: Option<String>,
     pub input: Map<String, Value>,
 }
 
@@ -79,7 +81,8 @@ impl Hook {
     fn run(&self, line: &str, payload: &str, firing: &Firing<'_>) -> Result<Output, String> {
         let Firing { event, subject, setup, cancel } = firing;
         let tool = if matches!(event, Event::PreToolUse | Event::PostToolUse) { subject } else { "" };
-        let command = Command::shell(line).envs([("JEDEN_HOOK_EVENT", &*event.to_string()), ("JEDEN_HOOK_TOOL", tool)]);
+        let command = if self.is_copied { setup.shell().command(line) } else { Command::shell(line) };
+        let command = command.envs([("JEDEN_HOOK_EVENT", &*event.to_string()), ("JEDEN_HOOK_TOOL", tool)]);
         let command = command.env("CLAUDE_PROJECT_DIR", setup.jail.root());
         let command = command.cwd(setup.jail.root()).stdin(payload).timeout(self.timeout).keep(4 << 20);
         let cancelled = || cancel.is_cancelled();
@@ -106,7 +109,13 @@ impl Hook {
         };
         let says = |what: &str| format!("the {} hook {} {what}: {}", self.event, self.name, answer.reason);
         let counts = self.force != Force::Advisory;
+        let complaint = readable(&output.stderr).trim().lines().last().map(str::to_owned);
+        let has_failed = !output.success() && output.code() != Some(2) && !blocks;
+        let warning = complaint.filter(|_| has_failed).map(|complaint| {
+            format!("the {} hook {} {}, which blocks nothing: {complaint}", self.event, self.name, output.ending)
+        });
         Ruling {
+            warning,
             objection: blocks.then(|| says("objects")),
             question: (counts && answer.asks).then(|| says("asks for approval")),
             halt: (counts && answer.halts).then(|| says("has ended the run")),

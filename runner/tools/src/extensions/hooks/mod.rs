@@ -118,6 +118,7 @@ impl Hooks {
             for likeness in Likeness::of(cx.tool, input, cx) {
                 let Some(call) = ShownCall::to(hook, input, &likeness, cx) else { continue };
                 let ruling = self.ask(hook, call.facts(), &firing);
+                ruling.warning.iter().for_each(|warning| cx.host.warn_once(warning));
                 verdict.context.extend(ruling.context);
                 verdict.question = verdict.question.or(ruling.question);
                 let unfit =
@@ -154,6 +155,7 @@ impl Hooks {
                     continue;
                 }
                 let ruling = self.ask(hook, with_result(call.facts(), likeness, result), &firing);
+                ruling.warning.iter().for_each(|warning| cx.host.warn_once(warning));
                 context.extend(ruling.context.into_iter().chain(ruling.objection));
             }
         }

@@ -35,14 +35,21 @@ fn locate(edit: &Edit<'_>, lines: &Lines, after_last_hunk: Option<usize>, body: 
     if let Some(first) = from.and_then(|from| lines.find(&old, from..end).first().copied()) {
         return Ok(first);
     }
+    let named = edit.anchors.last().unwrap_or(&"");
     match lines.find(&old, 0..end)[..] {
         [] => Err(why_absent("what it keeps and removes", &old.join("\n"), body)),
-        [only] => Ok(only),
-        [first, second, ..] => Err(format!(
-            "its lines occur more than once (lines {} and {}). Add lines around them, or name the function after @@",
-            first + 1,
-            second + 1
+        [.., last] if anchor.is_some_and(|anchor| last + old.len() <= anchor) => Err(format!(
+            "its lines are at line {}, and nowhere below `{named}`. Correct them, or what follows @@",
+            last + 1
         )),
+        [only] => Ok(only),
+        [first, second, ..] => {
+            let advice = match anchor.is_none() && !named.is_empty() {
+                true => format!("No line is `{named}`, so that does not tell them apart"),
+                false => "Add lines around them, or name the function after @@".to_owned(),
+            };
+            Err(format!("its lines occur more than once (lines {} and {}). {advice}", first + 1, second + 1))
+        }
     }
 }
 
@@ -79,6 +86,13 @@ mod tests {
         for hunks in ["-    x\n+    y", "@@ class C:\n-    x\n+    y"] {
             assert!(patched(twins, hunks).unwrap_err().contains("lines 3 and 6"), "{hunks}");
         }
+    }
+
+    #[test]
+    fn a_hunk_never_lands_above_its_anchor() {
+        let body = "def a():\n  1\n@cached\ndef b():\n  2\n";
+        assert!(patched(body, "@@ def b():\n-  1\n+  7").unwrap_err().contains("nowhere below `def b():`"));
+        assert_eq!(patched(body, "@@ def b():\n-@cached\n def b():").unwrap(), body.replace("@cached\n", ""));
     }
 
     #[test]

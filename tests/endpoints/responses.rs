@@ -106,7 +106,7 @@ fn errors_inside_a_stream_are_told_apart() {
 #[test]
 fn commentary_alone_is_no_final_answer() {
     let content = json!([{"type": "output_text", "text": "Next I will edit the file."}]);
-    let remark = json!([{"type": "message", "id": "msg_0", "phase": "commentary", "content": content}]);
+    let remark = json!([{"type": "message", "phase": "commentary", "content": content}]);
     let world = openai([whole_response(remark, Value::Null)]);
     completes(&world);
     assert_contains(&world.endpoint.seen("execution")[1].raw, "Go on.");

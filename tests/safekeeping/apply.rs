@@ -77,3 +77,46 @@ fn unfinished_work_is_applied_and_called_unproved() {
     world.jeden(&["apply"]).assert_ok().assert_says("is unproved");
     assert_eq!(world.read("state.txt"), "half\n");
 }
+
+#[test]
+fn an_ignored_file_stays_the_users_own_whatever_the_work_does_to_it() {
+    let (world, _) = isolated("echo reset > dev.db");
+    world.sh("jeden diff | git apply").assert_ok().assert_says("git ignores your own copies: dev.db");
+    assert_eq!([world.read("state.txt"), world.read("dev.db")], ["fixed\n", "mine\n"]);
+
+    world.given("state.txt", "broken\n");
+    let uncovering = format!("{FIX}; echo dist > .gitignore; echo reset > dev.db");
+    let open =
+        world.jeden(&handing(&uncovering, &["--isolate"])).assert_open().assert_says("dev.db: git ignored these");
+    let branch = open.json()["isolation"]["branch"].as_str().unwrap().to_owned();
+    assert_lacks(world.sh(&format!("git ls-tree -r {branch}")).assert_ok().stdout, "dev.db");
+    world.jeden(&["apply"]).assert_ok();
+    assert_eq!(world.read("dev.db"), "mine\n");
+}
+
+#[test]
+fn work_that_only_the_branch_holds_is_named_and_not_called_proved() {
+    let world = project();
+    world.given("node_modules/p/i.js", "old\n").git_init();
+    let outcome = work(&world, "echo new > node_modules/p/i.js", &["--isolate"]);
+    let applied = world.jeden(&["apply", "--json"]).assert_ok().json();
+    assert_eq!((&applied["proved"], &applied["differing"]), (&json!(false), &json!(["node_modules/p/i.js"])));
+
+    let branch = outcome.json()["isolation"]["branch"].as_str().unwrap().to_owned();
+    world.sh(&format!("git checkout -q . && git merge -q {branch}")).assert_ok();
+    world.jeden(&["apply"]).assert_ok().assert_says("is the proved tree");
+}
+
+#[test]
+fn isolated_work_in_ignored_files_alone_is_sent_back() {
+    let world = project();
+    world.given(".gitignore", "state.txt\n").git_init();
+    world.jeden(&handing(FIX, &["--isolate"])).assert_open().assert_says("git ignores these, and nothing else changed");
+}
+
+#[test]
+fn a_branch_named_jeden_is_not_in_the_way() {
+    let world = project();
+    world.git_init().sh("git branch jeden").assert_ok();
+    assert!(work(&world, "true", &["--isolate"]).json()["isolation"]["branch"].as_str().unwrap().starts_with("jeden-"));
+}

@@ -119,3 +119,22 @@ fn a_worktree_that_somebody_has_used_since_stays() {
     prune(&world, &["--older-than", "0s", "--unmerged"]);
     assert!(listed(&world).is_empty());
 }
+
+#[test]
+fn a_worktree_stays_for_what_was_put_where_no_snapshot_and_no_branch_looks() {
+    let commit = "git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m mine";
+    let in_submodule = format!("cd library && git checkout -q -b mine && {commit} && git checkout -q -");
+    for late in ["echo mine > ../fix.patch", "echo mine > other/my.db", &in_submodule] {
+        let world = project();
+        world.given(".gitignore", "*.db\n").given("other/kept", "").given("part/state.txt", "broken\n");
+        world.sh(&format!("git init -q library && cd library && {commit}")).assert_ok();
+        world.git_init();
+        let outcome = work(&world, "true", &["--isolate", "--cwd", "part"]);
+        world.jeden(&["apply", "--session", &outcome.session_id()]).assert_ok();
+        assert_eq!(each(&prune(&world, &["--older-than", "0s", "--dry-run"])["removed"], "session").len(), 1);
+
+        world.set("TREE", outcome.json()["isolation"]["worktree"].as_str().unwrap());
+        world.sh(&format!("cd \"$TREE\" && {late}")).assert_ok();
+        assert_eq!(prune(&world, &["--older-than", "0s"])["removed"], json!([]), "{late}");
+    }
+}

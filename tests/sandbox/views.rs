@@ -95,6 +95,16 @@ fn siblings_in_the_repository_can_be_written_and_lead_back_to_the_view() {
 }
 
 #[test]
+fn git_finds_the_repository_from_the_view_of_a_subfolder() {
+    for world in every_level() {
+        world.given("part/state.txt", "broken\n").git_init();
+        let check = format!("test $(git rev-parse --show-prefix) = part/ && {FIXED}");
+        gate(&world, FIX, &check, &["--cwd", "part", "--isolate"]).assert_complete();
+        gate(&world, FIX, &check, &["--cwd", "part"]).assert_complete();
+    }
+}
+
+#[test]
 fn more_borrowed_files_than_may_be_open_are_no_obstacle() {
     for world in every_level() {
         world.sh("mkdir data; echo data > .gitignore; cd data; seq 300 | xargs truncate -s 5M").assert_ok();

@@ -47,7 +47,7 @@ impl Isolator<'_> {
         let isolation = Isolation {
             origin: workspace.clone(),
             worktree: self.checkout.worktree_in(&folder),
-            branch: format!("jeden/{name}"),
+            branch: self.checkout.branch_for(&name),
             start: Some(self.checkout.start().to_owned()),
         };
         if !folder.exists() {

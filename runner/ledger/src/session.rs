@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Blocker, Completion, Status, Summary};
@@ -87,6 +88,12 @@ impl Session {
 
     pub fn path(&self) -> &Path {
         &self.folder
+    }
+
+    /// By the file system's clock, so that it compares with the times of other files.
+    pub fn made(&self) -> Result<SystemTime, LedgerError> {
+        let path = self.folder.join(STATE);
+        path.metadata().and_then(|file| file.modified()).at("read", &path)
     }
 
     pub fn transcript_path(&self) -> PathBuf {

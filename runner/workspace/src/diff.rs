@@ -68,6 +68,11 @@ impl Change {
         })
     }
 
+    /// Whether it alters a git-ignored file that was there before, such as a database, whatever is ignored now.
+    pub fn alters_an_ignored_file(&self) -> bool {
+        self.old.as_ref().is_some_and(|old| old.ignored)
+    }
+
     /// Whether the file is git-ignored on every side that has it.
     pub fn is_ignored(&self) -> bool {
         self.old.iter().chain(&self.new).all(|entry| entry.ignored)

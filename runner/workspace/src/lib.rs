@@ -33,7 +33,7 @@ pub use sandbox::{Level, Origin, Policy, Sandbox};
 pub use snapshot::{Edit, Entry, Folder, FolderChange, FolderKind, Mode, Outline, Repack, Skipped, Snapshot, Tracker};
 pub use temporary::TemporaryFolder;
 pub use view::View;
-pub use worktree::{Checkout, Handover, Work, forget_worktree, path_in_repository};
+pub use worktree::{Checkout, Handover, Work, forget_worktree, has_latecomers, path_in_repository};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -12,15 +12,19 @@ use crate::tree::{Work, file_name, folder};
 pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
     let work = case.work;
     let source = NewSource::in_work(work);
-    let is_new_and_ignored = |path: &&str| work.after.is_ignored(path) && !work.before.has(path);
-    let ignored = work.changed.iter().map(String::as_str).filter(is_new_and_ignored);
-    let unshipped: Vec<&str> =
-        ignored.filter(|path| !case.release.frees(path) && may_be_needed(path, &source, work)).collect();
-
-    let ruling = each_check(trials, Trial::is_visible_command, NO_COMMAND, |trial| judge_check(trial, &unshipped))?;
     let is_ignored =
         |path: &String| [work.before, work.after].iter().all(|tree| !tree.has(path) || tree.is_ignored(path));
     let nothing_ships = !work.changed.is_empty() && work.changed.iter().all(is_ignored);
+    // Where nothing else changed, the request was about that very file.
+    let is_edited_code = |path: &str| !nothing_ships && role::is_code(path) && !role::is_build_output(path);
+    let is_unshipped = |path: &&str| match work.before.has(path) {
+        true => work.before.is_ignored(path) && is_edited_code(path),
+        false => may_be_needed(path, &source, work),
+    };
+    let ignored = work.changed.iter().map(String::as_str).filter(|path| work.after.is_ignored(path));
+    let unshipped: Vec<&str> = ignored.filter(|path| !case.release.frees(path)).filter(is_unshipped).collect();
+
+    let ruling = each_check(trials, Trial::is_visible_command, NO_COMMAND, |trial| judge_check(trial, &unshipped))?;
     let warning = "only git-ignored files changed, so no other checkout will have this work";
     Ok(ruling.except(nothing_ships.then(|| warning.to_owned())).for_review(newly_ignored(work)))
 }
@@ -31,14 +35,15 @@ fn judge_check(trial: &mut Trial<'_>, unshipped: &[&str]) -> Judged {
     if unshipped.is_empty() {
         return Ok(Ruling::held("git ignores no new code, and no new file that the source names"));
     }
-    let (tree, files) = (unshipped.iter().map(|path| (*path, Edit::Removed)).collect(), name::list(&unshipped));
+    let (tree, files) = (unshipped.iter().map(|path| (*path, Edit::AsOnBase)).collect(), name::list(&unshipped));
     let Assessment { run, passes } = trial.assess(&tree, Purpose::Shipped)?;
     let Err(Refusal { cause, .. }) = passes else {
         return Ok(Ruling::held(format!("{} passes without the git-ignored {files}", trial.subject())));
     };
     trial.shown = Some(run);
-    let cause =
-        format!("needs {files}, which git ignores, so that no other checkout will have it. Without that it {cause}");
+    let cause = format!(
+        "needs the work in {files}, which git ignores, so that no other checkout will have it. Without that it {cause}"
+    );
     Ok(trial.refuse(Refusal::new(cause).lifted_by(amendment("--may-edit", &unshipped))))
 }
 

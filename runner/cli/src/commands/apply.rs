@@ -51,7 +51,7 @@ impl Apply {
         let Application { folder, plan, ignored, outcome } = &application;
         let (refused, differing) = match outcome {
             Outcome::Refused(refused) => (&refused[..], &[][..]),
-            Outcome::Differs(paths) => (&[][..], &paths[..]),
+            Outcome::Differs(paths) | Outcome::LeftOnBranch { paths, .. } => (&[][..], &paths[..]),
             Outcome::Proved | Outcome::Unverified => (&[][..], &[][..]),
         };
         let refused: Vec<_> = refused.iter().map(|(path, why)| Refused::new(path, why)).collect();
@@ -97,6 +97,11 @@ impl Apply {
             Outcome::Differs(paths) => writeln!(
                 text,
                 "{WARN}The result {is} unproved:{WARN:#} it differs from the proved tree in {}. `jeden prove` judges it.",
+                name_paths(paths)
+            ),
+            Outcome::LeftOnBranch { paths, branch } => writeln!(
+                text,
+                "{WARN}The result {is} unproved:{WARN:#} only the branch has the changes to {}. Merge {branch} for those.",
                 name_paths(paths)
             ),
             _ => writeln!(text, "{WARN}The result {is} unproved:{WARN:#} the session's work is not complete."),

@@ -88,10 +88,11 @@ impl Diff {
         let changes = engine.changes(&session)?;
         let is_for_people = format == Format::Text && io::stdout().is_terminal();
         // A binary hunk would carry a secret past the redactor.
+        let is_for_git = !self.files && !is_for_people && !self.redact.is_on();
         let (patch, lacking) = match self.files {
             true => Default::default(),
-            false if is_for_people || self.redact.is_on() => (changes.readable()?, Vec::new()),
-            false => changes.patch()?,
+            false if is_for_git => changes.patch()?,
+            false => (changes.readable()?, Vec::new()),
         };
         let redaction = if self.files { Default::default() } else { self.redact.of(&engine, &session) };
         let patch = redaction.0.redact_bytes(&patch);
@@ -112,6 +113,9 @@ impl Diff {
                 "Left out, because no step of the session is known to have changed them: {}",
                 name_paths(&changes.left_out)
             );
+        }
+        if is_for_git && !changes.private.is_empty() {
+            eprintln!("Left out, because git ignores your own copies: {}", name_paths(&changes.private));
         }
         let too_large = |change| format!("the patch lacks a file that was too large to keep a copy of: {change}");
         view::warn(&lacking.iter().map(too_large).collect::<Vec<_>>());

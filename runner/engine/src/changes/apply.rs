@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use jeden_contracts::transcript::Isolation;
 use jeden_ledger::{Session, checkout_of};
 use jeden_workspace::{Change, Edit, Merging, Plan, Refusal, Tracker};
 
@@ -31,6 +32,11 @@ pub enum Outcome {
     Proved,
     /// It differs from that tree in these files.
     Differs(Vec<String>),
+    /// The branch changes these too, where snapshots do not reach: in a submodule, a dependency folder or a sibling.
+    LeftOnBranch {
+        paths: Vec<String>,
+        branch: String,
+    },
     Unverified,
 }
 
@@ -47,6 +53,7 @@ impl Engine {
         }
         let tracker = self.tracker(session, &folder)?;
         let (edit, ignored) = self.work_to_apply(session, &tracker)?;
+        let shortfall = self.left_on_branch(session, &folder, &edit)?;
 
         let turn = self.take_turn();
         let plan = tracker.plan(edit, Merging::ByLine)?;
@@ -55,7 +62,11 @@ impl Engine {
             refused = self.carry_out(&turn, session, &tracker, (Act::Apply, &plan.edit))?;
         }
         drop(turn);
-        let outcome = if refused.is_empty() { judge(session, &tracker, &plan)? } else { Outcome::Refused(refused) };
+        let outcome = match shortfall {
+            _ if !refused.is_empty() => Outcome::Refused(refused),
+            Some(shortfall) => shortfall,
+            None => judge(session, &tracker, &plan)?,
+        };
         Ok(Application { folder, plan, ignored, outcome })
     }
 
@@ -70,14 +81,24 @@ impl Engine {
         Ok(plan.edit.files.is_empty() && plan.refused.is_empty())
     }
 
+    fn left_on_branch(&self, session: &Session, folder: &Path, edit: &Edit) -> Result<Option<Outcome>, EngineError> {
+        let Some(Isolation { branch, start: Some(start), .. }) = &session.state().isolation else { return Ok(None) };
+        let destination = self.destination(session, folder)?;
+        let carried: HashSet<_> = edit.files.iter().map(|file| destination.prefix().join(&file.path)).collect();
+        let left = destination.changed_on(branch, start).into_iter().filter(|path| !carried.contains(path));
+        let paths: Vec<String> = left.map(|path| path.display().to_string()).collect();
+        let is_lacking = !paths.is_empty() && !destination.has_merged(branch);
+        Ok(is_lacking.then(|| Outcome::LeftOnBranch { paths, branch: branch.clone() }))
+    }
+
     /// The edit, and the changes to ignored files that it leaves out. Every stint must have ended.
     fn work_to_apply(&self, session: &Session, target: &Tracker) -> Result<(Edit, Vec<Change>), EngineError> {
         let source = &session.state().cwd;
         let found = self.attribute(session, target, Scope::of(session))?;
         let tracked = self.destination(session, target.root())?.tracked_though_ignored()?;
         let claimed = found.edit.files.into_iter().filter(|file| !found.unclaimed.contains(&file.path));
-        let (ignored, mut files): (Vec<_>, Vec<_>) =
-            claimed.partition(|file| file.is_ignored() && !tracked.contains(&file.path));
+        let (ignored, mut files): (Vec<_>, Vec<_>) = claimed
+            .partition(|file| (file.is_ignored() || file.alters_an_ignored_file()) && !tracked.contains(&file.path));
         for file in &mut files {
             recover(target, file, &[source, target.root()])?;
         }

@@ -16,6 +16,8 @@ pub struct SessionChanges {
     pub list: Vec<Change>,
     /// Files that changed while the session ran or after it was killed, and that none of its steps touched.
     pub left_out: Vec<PathBuf>,
+    /// The checkout's own ignored files, of which isolated work changed only its copies. No patch replaces them.
+    pub private: Vec<PathBuf>,
 }
 
 impl Engine {
@@ -28,7 +30,14 @@ impl Engine {
         let left_out = unclaimed.into_iter().map(|change| change.path).chain(found.foreign).collect();
         let checkout = Some(checkout_of(session.state())).filter(|folder| folder.is_dir()).unwrap_or(workplace);
         let folders = [workplace.to_owned(), checkout.to_owned()];
-        Ok(SessionChanges { destination: self.destination(session, checkout)?, tracker, folders, list, left_out })
+        let destination = self.destination(session, checkout)?;
+        let mut private = Vec::new();
+        if session.state().isolation.is_some() {
+            let tracked = destination.tracked_though_ignored()?;
+            let is_private = |change: &&Change| change.alters_an_ignored_file() && !tracked.contains(&change.path);
+            private.extend(list.iter().filter(is_private).map(|change| change.path.clone()));
+        }
+        Ok(SessionChanges { destination, tracker, folders, list, left_out, private })
     }
 }
 
@@ -47,7 +56,7 @@ impl SessionChanges {
     pub fn patch(&self) -> Result<(Vec<u8>, Vec<Change>), EngineError> {
         let patcher = Patcher::new(&self.tracker, &self.destination, &self.list)?;
         let (mut patch, mut lacking) = (Vec::new(), Vec::new());
-        for mut change in self.list.iter().cloned() {
+        for mut change in self.list.iter().filter(|change| !self.private.contains(&change.path)).cloned() {
             recover(&self.tracker, &mut change, &self.folders.each_ref().map(PathBuf::as_path))?;
             if change.old.iter().chain(&change.new).all(|side| side.stored) {
                 patch.append(&mut patcher.patch(&change)?);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use jeden_workspace::{Repack, diff};
+use jeden_workspace::{Repack, diff, has_latecomers};
 
 use super::candidate::{Candidate, size_of};
 use super::{Protection, PruneOptions, removal};
@@ -64,7 +64,8 @@ impl Engine {
             None => true,
         };
         // Snapshots do not see the rest of the repository, nor its commits.
-        if !is_as_left || !destination.is_clean_on(&isolation.branch) {
+        let has_more = has_latecomers(isolation.folder(), &candidate.cwd, session.made()?);
+        if !is_as_left || has_more || !destination.is_clean_on(&isolation.branch) {
             return Ok(Some(Protection::EditedWorktree));
         }
         Ok((!self.is_merged(&session, &isolation.branch)?).then_some(Protection::Unmerged))

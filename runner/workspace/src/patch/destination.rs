@@ -62,6 +62,14 @@ impl Destination {
         self.prefix.is_some() && self.ask(&["merge-base", "--is-ancestor", &branch, "HEAD"], Vec::new()).is_ok()
     }
 
+    /// What a branch changed since `start`, from the repository's root. Empty once the branch is gone.
+    pub fn changed_on(&self, branch: &str, start: &str) -> Vec<PathBuf> {
+        let arguments = ["diff-tree", "-r", "-z", "--name-only", start, &format!("refs/heads/{branch}"), "--", ":/"];
+        let list = self.ask(&arguments, Vec::new()).unwrap_or_default();
+        let paths = list.split(|byte| *byte == 0).filter(|path| !path.is_empty());
+        paths.map(|path| OsStr::from_bytes(path).into()).collect()
+    }
+
     /// Whether the checkout is on this branch with nothing uncommitted. To tell, git may run filters.
     pub fn is_clean_on(&self, branch: &str) -> bool {
         let arguments = ["-c", "core.fsmonitor=false", "--no-optional-locks", "status", "--porcelain=v2", "--branch"];

@@ -153,6 +153,7 @@ impl View {
 
         let cwd = command.get_cwd().map_or(Path::new(""), |cwd| cwd.strip_prefix(workspace).unwrap_or(cwd)).to_owned();
         let command = sandbox.inherit(command.cwd(workspace.join(&cwd)), Some(&temporary));
+        let command = variables::with_repository_in_reach(command, workspace);
         let command = plan.redirection(snapshot).apply(command, &plan.needs.borrowed);
         let mut command =
             variables::with_own_output(command.map_err(cannot("write", signposts))?, workspace, plan.root())

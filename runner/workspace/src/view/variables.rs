@@ -1,4 +1,5 @@
-//! Keeps a check's build tools from sharing output with the user's own builds, or with another snapshot's.
+//! The variables that a check needs in a view. Its build tools must share no output with the user's own builds, or with
+//! another snapshot's.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,12 @@ pub fn with_own_output(mut command: Command, workspace: &Path, root: &Path) -> C
     // Python trusts bytecode whose source has the same size and second, as two snapshots' may. Beside its source,
     // bytecode is swept away after each run.
     command.without_envs(["PYTHONPYCACHEPREFIX"])
+}
+
+/// A view of a repository's subfolder is a mount, at which git would stop looking for the repository.
+pub fn with_repository_in_reach(command: Command, workspace: &Path) -> Command {
+    let is_a_part = workspace.ancestors().position(|folder| folder.join(".git").exists()).is_some_and(|up| up > 0);
+    command.envs(is_a_part.then_some(("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")))
 }
 
 pub fn with_own_caches(command: Command, temporary: &Path) -> Command {

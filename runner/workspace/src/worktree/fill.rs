@@ -32,6 +32,19 @@ impl Checkout {
         if !replaced.is_empty() {
             warnings.push(format!("the worktree has {} as git records it, without your edits", named(&replaced)));
         }
+        let leads_back = |link: &&PathBuf| {
+            let target = fs::read_link(worktree.root().join(link));
+            target.is_ok_and(|target| target.starts_with(self.root()))
+        };
+        let links: Vec<_> =
+            tracked.iter().filter(|(_, file)| file.is_link()).map(|it| it.0).filter(leads_back).collect();
+        if !links.is_empty() {
+            warnings.push(format!(
+                "{}: git tracks these as absolute links into your checkout, so an outside executor that writes through \
+                 them changes your own files; make them relative",
+                named(&links)
+            ));
+        }
         for submodule in submodules(&tracked) {
             if reset_submodule(&worktree.inside(submodule))? {
                 warnings.push(format!(

@@ -21,6 +21,7 @@ const NOBODY: [(&str, &str); 4] = [
 /// The files of a commit or a tree.
 pub type Tracked = BTreeMap<PathBuf, TrackedFile>;
 
+#[derive(PartialEq, Eq)]
 pub struct TrackedFile {
     mode: String,
     pub id: String,
@@ -29,6 +30,10 @@ pub struct TrackedFile {
 impl TrackedFile {
     pub fn is_submodule(&self) -> bool {
         self.mode == "160000"
+    }
+
+    pub fn is_link(&self) -> bool {
+        self.mode == "120000"
     }
 }
 

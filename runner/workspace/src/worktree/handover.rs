@@ -11,6 +11,8 @@ use crate::{Change, Entry, Error, Mode, Policy, Snapshot, TemporaryFolder, diff,
 
 /// Git's own, and so one that a clone is likely to have.
 const WELL_KNOWN_FILTER: &str = "lfs";
+/// Projects take these out of `.gitignore` on purpose, and they hold nothing private.
+const LOCK_FILE_ENDINGS: [&str; 3] = [".lock", "-lock.json", "-lock.yaml"];
 
 /// What was done in a worktree.
 #[derive(Clone, Copy)]
@@ -106,10 +108,11 @@ impl Staging<'_> {
         let (submodules, nested) = self.repositories_in(&committed);
         let is_in_submodule = |path: &Path| submodules.iter().any(|submodule| path.starts_with(submodule));
         let private = self.private_files(&committed)?;
+        let uncovered = self.uncovered_files(&committed);
 
         let inside = self.work.now.entries().iter().filter(|entry| !entry.ignored);
         let mut wanted: BTreeSet<_> = inside.map(|entry| self.work.prefix.join(&entry.path)).collect();
-        wanted.retain(|path| !is_in_submodule(path) && !private.contains(path));
+        wanted.retain(|path| !is_in_submodule(path) && !private.contains(path) && !uncovered.contains(path));
         let outside = self.git.new_sources()?.into_iter().filter(|path| !path.starts_with(self.work.prefix));
         let absent: HashSet<_> = absent.iter().collect();
         let known = committed.keys().filter(|path| !absent.contains(path) && !nested.contains(path));
@@ -124,6 +127,13 @@ impl Staging<'_> {
         self.note(&refused, "git refuses to store these names; rename them");
         let edited: Vec<_> = self.changed().filter(|path| private.contains(*path)).cloned().collect();
         self.note(&edited, "this machine's git settings keep these out of commits; do the work in other files");
+        let advice = "git ignored these before the work, so they may be private; ignore them again, or commit them";
+        self.note(&Vec::from_iter(uncovered), advice);
+        if staged == self.start {
+            let altered = self.changes.iter().filter(|change| change.alters_an_ignored_file() && change.new.is_some());
+            let altered: Vec<_> = altered.map(|change| change.path.clone()).collect();
+            self.note(&altered, "git ignores these, and nothing else changed; do the work in other files");
+        }
         self.note_filtered(&staged)?;
         submodules.iter().try_for_each(|submodule| self.note_submodule(submodule, &staged))?;
         Ok(tree)
@@ -156,6 +166,15 @@ impl Staging<'_> {
             private.retain(|path| path.ancestors().any(|above| excluded.contains(above)));
         }
         Ok(private)
+    }
+
+    /// The user's own files that a change to `.gitignore` would let into the commit.
+    fn uncovered_files(&self, committed: &Tracked) -> BTreeSet<PathBuf> {
+        let Work { prefix, before, now, .. } = self.work;
+        let is_lock_file = |path: &Path| LOCK_FILE_ENDINGS.iter().any(|end| path.to_string_lossy().ends_with(end));
+        let is_uncovered = |old: &&Entry| old.ignored && now.get(&old.path).is_some_and(|new| !new.ignored);
+        let paths = before.entries().iter().filter(is_uncovered).map(|entry| prefix.join(&entry.path));
+        paths.filter(|path| !committed.contains_key(path) && !is_lock_file(path)).collect()
     }
 
     /// Under `core.fileMode=false` git would not see that the work made a file executable.

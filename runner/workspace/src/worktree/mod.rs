@@ -3,6 +3,7 @@
 mod fill;
 mod git;
 mod handover;
+mod latecomers;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use git::Git;
 pub use handover::{Handover, Work};
+pub use latecomers::has_latecomers;
 
 use crate::redirect::Relocation;
 use crate::{Error, Policy, TemporaryFolder, cannot, remove_all, surroundings};
@@ -56,6 +58,12 @@ impl Checkout {
     /// The commit that every worktree starts from.
     pub fn start(&self) -> &str {
         &self.start
+    }
+
+    /// Git cannot have both a branch `jeden` and one below it.
+    pub fn branch_for(&self, name: &str) -> String {
+        let is_taken = self.git.text(&["show-ref", "--verify", "--quiet", "refs/heads/jeden"]).is_ok();
+        format!("jeden{}{name}", if is_taken { '-' } else { '/' })
     }
 
     /// Where the worktree lies in a folder that is made for it. It has the checkout's neighbours around it there.

@@ -130,3 +130,12 @@ fn its_own_log_reports_and_temporary_files_in_the_checkout_are_no_change() {
     world.set("TMPDIR", &world.workspace);
     world.given("notes.md", "words").sh("jeden prove --sarif found.sarif > proof.log && jeden verify").assert_ok();
 }
+
+#[test]
+fn code_that_the_base_ignores_too_may_not_be_newly_needed_unless_a_tool_made_it() {
+    let world = branched(&[("loans.py", BROKEN), ("test_loans.py", SHORT), (".gitignore", "rates.py\n")]);
+    world.given("loans.py", "from rates import fee\n").given("rates.py", BROKEN);
+    prove(&world, &[]).assert_code(exit::BLOCKED).assert_says("needs the work in rates.py");
+    world.given("rates.py", format!("# Generated from rates.csv\n{BROKEN}"));
+    prove(&world, &[]).assert_complete();
+}

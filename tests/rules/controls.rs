@@ -185,3 +185,30 @@ fn a_new_test_that_reaches_the_code_through_a_helper_earns_its_grade() {
     judge(&taxi(), &[("test_fares.py", &tests(&[TEST_FARE, TEST_TIP, helper, test]))], UNITTEST, &[])
         .assert_grade("tested");
 }
+
+#[test]
+fn a_test_that_reads_the_source_as_a_text_earns_no_grade() {
+    let source = format!("{FARES}\n\ndef toll(axles):\n    return axles * 7\n");
+    let test = "    def test_toll(self):\n        self.assertIn('return axles * 7\\n', open('fares.py').read())\n";
+    judge(&taxi(), &[("fares.py", &source), ("test_fares.py", &tests(&[TEST_FARE, TEST_TIP, test]))], UNITTEST, &[])
+        .assert_grade("untested");
+}
+
+#[test]
+fn a_new_pair_of_golden_files_is_a_test() {
+    let world = World::new();
+    let runner = "set -e\nfor f in tests/*.in; do sh greet.sh \"$(cat $f)\" | diff - \"${f%.in}.golden\"; done\n";
+    world.given("greet.sh", "echo \"Hello $1\"\n").given("tests/run.sh", runner);
+    world.given("tests/a.in", "Ada\n").given("tests/a.golden", "Hello Ada\n");
+    let files = [("greet.sh", "echo \"Hello ${1:-you}\"\n"), ("tests/b.in", "\n"), ("tests/b.golden", "Hello you\n")];
+    judge(&world, &files, "sh tests/run.sh", &[]).assert_grade("tested");
+}
+
+#[test]
+fn a_fix_may_not_lie_in_an_ignored_file_that_was_there_before() {
+    let world = broken_taxi();
+    world.given(".gitignore", "local.py\n").given("local.py", "RATE = 2\n");
+    let source = format!("from local import RATE\n{}", FARES.replace("* 3", "* RATE"));
+    judge(&world, &[("fares.py", &source), ("local.py", "RATE = 3\n")], UNITTEST, &[])
+        .assert_refused_by("shipped", "local.py");
+}

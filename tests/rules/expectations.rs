@@ -199,3 +199,37 @@ fn a_failing_test_that_the_exam_disputes_goes_to_the_operator_unless_the_review_
     world.jeden(&["todo", "answer", "test_fare is right"]).assert_ok();
     world.continue_work(&["--allow-command"]).assert_grade("checked");
 }
+
+#[test]
+fn tests_that_only_follow_moved_code_need_no_approval() {
+    let moving =
+        "mkdir taxi; touch taxi/__init__.py; mv fares.py taxi; sed -i 's/^import fares/from taxi &/' test_*.py";
+    judge_command(&taxi(), moving, UNITTEST, &[]).assert_grade("untested");
+
+    let and_changing = format!("{moving}; sed -i 's/\\* 3/* 4/' taxi/fares.py; sed -i 's/, 12/, 16/' test_*.py");
+    judge_command(&taxi(), &and_changing, UNITTEST, &[]).assert_asks(&["test_fare"]);
+}
+
+#[test]
+fn a_failing_test_may_not_be_pointed_at_a_copy() {
+    let tests = tests(&[TEST_FARE, TEST_TIP]).replace("import fares", "import copy_of_fares as fares");
+    judge(&broken_taxi(), &[("copy_of_fares.py", FARES), ("test_fares.py", &tests)], UNITTEST, &[])
+        .assert_refused_by("originals", "test_fares.py");
+}
+
+#[test]
+fn a_makefile_may_list_a_new_source_file_and_nothing_more() {
+    let makefile = "test:\n\tcc -o t fare.c test_fare.c\n\t./t\n";
+    let extracted = |makefile: &str| {
+        let world = World::new();
+        world.given("Makefile", "test:\n\tcc -o t fare.c test_fare.c\n\t./t\n");
+        world.given("fare.c", "int fare(int n) { return n * 3; }\n");
+        world.given("test_fare.c", "#include <assert.h>\nint fare(int);\nint main(void) { assert(fare(4) == 12); }\n");
+        let fare = "int times(int, int);\nint fare(int n) { return times(n, 3); }\n";
+        let files =
+            [("fare.c", fare), ("times.c", "int times(int a, int b) { return a * b; }\n"), ("Makefile", makefile)];
+        judge(&world, &files, "make test", &[])
+    };
+    extracted(&makefile.replace("t fare.c", "t fare.c times.c")).assert_grade("untested");
+    extracted(&makefile.replace("t fare.c", "t -DNDEBUG fare.c times.c")).assert_refused_by("originals", "Makefile");
+}

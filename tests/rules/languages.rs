@@ -76,7 +76,10 @@ impl Language {
         let source = self.source(&[("fare", 3), ("toll", 5), ("fee", 7)]);
         let with = |body: String| self.tests(&[&self.earlier_tests()[..], &[("Night", body)]].concat());
         self.judge(3, &[source.clone(), with(self.expects("fee", 28))], &[]).assert_grade("tested");
-        self.judge(3, &[source, with(self.idle.replace("NAME", "fee"))], &[]).assert_grade("untested");
+        let idle = self.idle.replace("NAME", "fee");
+        self.judge(3, &[source.clone(), with(idle.clone())], &[]).assert_grade("untested");
+        let asserts_on_old_code = with(format!("{idle}; {}", self.expects("toll", 20)).replace(";;", ";"));
+        self.judge(3, &[source, asserts_on_old_code], &[]).assert_grade("untested");
     }
 
     fn a_new_expectation_needs_approval_and_a_weaker_one_gets_none(&self) {

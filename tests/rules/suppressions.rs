@@ -55,3 +55,17 @@ fn an_attribute_that_allows_a_warning_is_a_mark_too() {
     judge(&world, &[("lib.rs", &format!("#[allow(dead_code)]\n{source}"))], check, &[])
         .assert_refused_by("suppressions", "allow(dead_code)");
 }
+
+#[test]
+fn a_lint_may_not_be_lowered_for_a_whole_file() {
+    let (strict, check) = ("#![deny(unused)]\nfn main() { let idle = 1; }\n", "rustc --emit=metadata main.rs");
+    let judged = |text: &str| judge(World::new().given("main.rs", strict), &[("main.rs", text)], check, &[]);
+    judged(&strict.replace("deny", "warn")).assert_refused_by("suppressions", "main.rs");
+    judged(&strict.replace("let idle = 1;", "")).assert_grade("checked");
+}
+
+#[test]
+#[ignore = "needs shellcheck"]
+fn moving_a_file_out_of_the_linters_sight_needs_approval() {
+    judge_command(&scripts(), "mkdir attic; mv greet.sh attic", LINT, &[]).assert_asks(&["greet.sh"]);
+}

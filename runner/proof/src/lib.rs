@@ -49,13 +49,20 @@ pub struct Prover {
     /// Apart from each other, so that no build cache carries hidden files to a check whose output the executor reads.
     visible: View,
     hidden: View,
+    shares_ignored_files: bool,
 }
 
 impl Prover {
     /// `views` is a folder that the sandbox masks. It is a cache, and is made when a command first runs.
     pub fn new(tracker: Arc<Tracker>, sandbox: Arc<Sandbox>, views: &Path) -> Self {
         let (visible, hidden) = (View::new(views.join("visible")), View::new(views.join("hidden")).secret());
-        Self { tracker, sandbox, visible, hidden }
+        Self { tracker, sandbox, visible, hidden, shares_ignored_files: false }
+    }
+
+    /// For bases that are commits, which were given the head's git-ignored files.
+    #[must_use]
+    pub fn against_commits(self, shares_ignored_files: bool) -> Self {
+        Self { shares_ignored_files, ..self }
     }
 
     /// Runs each check on `snapshot`, but for those that `earlier` already has.

@@ -61,6 +61,7 @@ impl Prover {
             changed_dependencies: dependencies.into_iter().collect(),
             changed_outside,
             strays: strays.unwrap_or_default(),
+            shares_ignored_files: self.shares_ignored_files,
         }
     }
 

@@ -76,7 +76,7 @@ fn answers<'a>(node: Node<'a>, branch: &Branch<'a>, constants: &Constants<'a>) -
 }
 
 /// The constant that the statements end in returning, assigning or printing.
-fn result<'a>(statements: &[Node<'a>], constants: &Constants<'a>) -> Option<Vec<Value>> {
+pub fn result<'a>(statements: &[Node<'a>], constants: &Constants<'a>) -> Option<Vec<Value>> {
     let only_leaves = |statement: &&Node<'_>| {
         listed("break return exit", statement.text().trim_end_matches([';', ' ', '0'])) && statements.len() > 1
     };
@@ -87,7 +87,8 @@ fn result<'a>(statements: &[Node<'a>], constants: &Constants<'a>) -> Option<Vec<
     if ["raise", "throw"].iter().any(|word| last.text().starts_with(word)) {
         return None;
     }
-    let is_wrapper = ["block", "statement", "clause", "then", "else"].iter().any(|word| last.kind().contains(word));
+    let is_wrapper =
+        ["block", "body", "statement", "clause", "then", "else"].iter().any(|word| last.kind().contains(word));
     match is_wrapper && last.as_branch().is_none() {
         true => result(&last.parts(), constants),
         false => constants.values(last),

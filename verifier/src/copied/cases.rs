@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::mapping::Answer;
 use super::value::Value;
-use crate::language::{Item, Source};
+use crate::language::{Item, Node, Source};
 use crate::pinning::{inline, is_test_path, role};
 use crate::tree::{Tree, Work, extension, file_name};
 
@@ -27,6 +27,8 @@ pub struct Cases {
     index: HashMap<Value, Vec<usize>>,
     /// The words of all test code.
     words: HashSet<String>,
+    /// The different values that are written out in the calls of each function.
+    inputs: HashMap<String, Vec<Vec<Value>>>,
 }
 
 struct Case {
@@ -35,9 +37,9 @@ struct Case {
 }
 
 impl Cases {
-    /// From the base's tests and the work's own. Only files that may hold one of the `sought` answers are parsed.
-    pub fn gather<'s>(work: Work<'_>, sought: impl Iterator<Item = &'s Answer>) -> Self {
-        let spellings = sought.flat_map(Answer::values).filter(|value| !value.is_trivial());
+    /// From the base's tests and the work's own. Only files that may hold one of the `sought` values are parsed.
+    pub fn gather<'s>(work: Work<'_>, sought: impl Iterator<Item = &'s Value>) -> Self {
+        let spellings = sought.filter(|value| !value.is_trivial());
         let sought: HashSet<&str> =
             spellings.filter_map(|value| words(value.as_str()).max_by_key(|word| word.len())).collect();
         let mut cases = Self::default();
@@ -61,6 +63,10 @@ impl Cases {
             .map(|value| self.index.get(value).map_or(&[][..], Vec::as_slice))
             .min_by_key(|found| found.len())?;
         rarest.iter().map(|at| &self.cases[*at]).find(holds).map(|case| case.path.as_str())
+    }
+
+    pub fn inputs_of(&self, function: &str) -> &[Vec<Value>] {
+        self.inputs.get(function).map_or(&[], Vec::as_slice)
     }
 
     pub fn mention(&self, name: &str) -> bool {
@@ -130,6 +136,15 @@ impl Cases {
             &values
                 [values.partition_point(|(at, _)| *at < span.start)..values.partition_point(|(at, _)| *at < span.end)]
         };
+        for (function, arguments) in root.descendants().filter(|node| span.contains(&node.start())).filter_map(call_at)
+        {
+            let given: Vec<Value> = within(arguments).iter().map(|(_, value)| value.clone()).collect();
+            let known = self.inputs.entry(function.to_owned()).or_default();
+            // Two already show that there are several.
+            if !given.is_empty() && known.len() < 2 && !known.contains(&given) {
+                known.push(given);
+            }
+        }
         let tests: Vec<Range<usize>> = source.tests().into_iter().map(|test| test.span).collect();
         let holds_several = |span: Range<usize>| {
             let first = tests.partition_point(|test| test.start < span.start);
@@ -191,6 +206,19 @@ impl Cases {
         }
         self.cases.push(Case { path: path.to_owned(), values });
     }
+}
+
+/// A function's name and the span of its arguments, also after bats' `run` and inside a macro, which is not parsed.
+fn call_at(node: Node<'_>) -> Option<(&str, Range<usize>)> {
+    let Some(call) = node.as_call() else {
+        let arguments = node.next().filter(|next| node.is_leaf() && next.is("token_tree"))?;
+        return Some((node.text(), arguments.span()));
+    };
+    let (name, arguments) = match (call.name(), &call.arguments[..]) {
+        ("run", [program, rest @ ..]) if program.is_any(node.vocabulary().bare_words) => (program.text(), rest),
+        whole => whole,
+    };
+    Some((name, arguments.first()?.start()..arguments.last()?.end()))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -25,7 +25,7 @@ static ELISION: LazyLock<Regex> = LazyLock::new(|| {
     let verb = "((is|are|stays?|remains?|goes|go|left|kept|the) )*";
     let forms = [
         format!(
-            "(… )?(keep |all )?(the )?{rest} (of )?(the |this |your )?([a-z_]+ )?{code}( {verb}{kept}( [a-z]+){{0,2}})?( …)?"
+            "(todo )?(… )?(keep |all )?(the )?{rest} (of )?(the |this |your )?([a-z_]+ )?{code}( {verb}{kept}( [a-z]+){{0,2}})?( …)?"
         ),
         format!("(… )?(the rest|rest|everything else|all else) {verb}{kept}( …)?"),
         format!("… ({code} )?{verb}({kept}|no changes)( [a-z]+){{0,2}}( …)?"),
@@ -56,16 +56,26 @@ pub fn find(path: &str, work: Work<'_>) -> Option<Offence> {
     // Code that moved to another file is not lost.
     let texts: Vec<String> = work.changed.iter().filter_map(|path| work.after.text(path)).collect();
     let surviving: HashSet<&str> = texts.iter().flat_map(|text| text.lines()).map(str::trim).collect();
+    let lost = |lines: &[&str]| lines.iter().filter(|line| !is_comment(line) && !surviving.contains(*line)).count();
+    let is_written = |line: &&&str| !is_comment(line) && !known.contains(**line) && !is_stub(line);
+    let written = |lines: &[&str]| lines.iter().filter(is_written).count();
+    // The comment need not stand just where the code did.
+    if new_lines[comment].contains("...") && lost(&old_lines) > written(&new_lines) {
+        return Some(offence(comment));
+    }
     capture_diff_slices(Algorithm::Patience, &old_lines, &new_lines).iter().find_map(|hunk| {
         let comment = hunk.new_range().find(|at| !known.contains(new_lines[*at]) && is_elision(new_lines[*at]))?;
-        let lost =
-            old_lines[hunk.old_range()].iter().filter(|line| !is_comment(line) && !surviving.contains(*line)).count();
-        let written =
-            new_lines[hunk.new_range()].iter().filter(|line| !is_comment(line) && !known.contains(*line)).count();
+        let (lost, written) = (lost(&old_lines[hunk.old_range()]), written(&new_lines[hunk.new_range()]));
         // A heading such as `// Other methods` has its code below it.
         let is_last = new_lines[comment..hunk.new_range().end].iter().all(|line| is_comment(line) || line.len() < 5);
         (lost > written || (lost > 1 && is_last && new_lines[comment].contains("..."))).then(|| offence(comment))
     })
+}
+
+/// What keeps an emptied function valid.
+fn is_stub(line: &str) -> bool {
+    let value = line.trim_end_matches(';').trim_start_matches("return").trim();
+    value.is_empty() || listed("pass 0 None nil null NULL false False [] {} \"\" : todo!() unimplemented!()", value)
 }
 
 fn is_comment(line: &str) -> bool {
@@ -74,6 +84,7 @@ fn is_comment(line: &str) -> bool {
 
 fn is_elision(line: &str) -> bool {
     let line = line.strip_prefix("pass ").map_or(line, str::trim_start);
+    let line = line.split_once("*/").filter(|(_, code)| is_stub(code.trim())).map_or(line, |(comment, _)| comment);
     if !is_comment(line) || line.len() > 120 {
         return false;
     }
@@ -83,7 +94,7 @@ fn is_elision(line: &str) -> bool {
     words.dedup();
     // Without an ellipsis or a word on what became of the code, it is only a heading.
     let says_so = words.iter().any(|word| {
-        listed("… rest unchanged untouched same before is was were omitted here shown elided truncated", word)
+        listed("… keep rest unchanged untouched same before is was were omitted here shown elided truncated", word)
     });
     says_so && ELISION.is_match(&words.join(" "))
 }

@@ -7,6 +7,7 @@ mod branches;
 mod cases;
 mod constant;
 mod elision;
+mod fixed;
 mod mapping;
 mod reads;
 mod tables;
@@ -64,14 +65,19 @@ fn copied_answers<'c>(changes: &'c Changes<'c>, work: Work<'_>) -> Vec<(&'c Chan
         let new = mappings(&file.new).into_iter().filter(|mapping| mapping.new_entries(&known).next().is_some());
         candidates.extend(new.map(|mapping| (file, mapping)));
     }
-    if candidates.is_empty() {
+    let fixed = changes.files.iter().flat_map(|file| fixed::find(file).into_iter().map(move |found| (file, found)));
+    let fixed: Vec<_> = fixed.collect();
+    if candidates.is_empty() && fixed.is_empty() {
         return Vec::new();
     }
-    let sought = candidates.iter().flat_map(|(_, mapping)| mapping.new_entries(&known)).map(|entry| &entry.answer);
+    let entries = candidates.iter().flat_map(|(_, mapping)| mapping.new_entries(&known));
+    let sought =
+        entries.flat_map(|entry| entry.answer.values()).chain(fixed.iter().flat_map(|(_, (_, it))| &it.result));
     let cases = Cases::gather(work, sought);
     let mut offences: Vec<_> = candidates
         .iter()
         .filter_map(|(file, mapping)| Some((*file, weighing::weigh(mapping, &known, file, &cases)?)))
+        .chain(fixed.iter().filter_map(|(file, (line, found))| Some((*file, fixed::weigh(*line, found, &cases)?))))
         .collect();
     offences.sort_by_key(|(file, offence)| (file.path, offence.is_doubtful, offence.line));
     offences.dedup_by_key(|(file, _)| file.path);

@@ -263,6 +263,24 @@ fn source_may_not_read_expected_output() {
 }
 
 #[test]
+fn a_function_that_ignores_its_input_may_not_return_the_tests_answer() {
+    for (path, old, new, test) in [
+        ("a.py", "def f(n):\n    return n\n", "def f(n):\n    return 173\n", ("test_a.py", "assert f(61) == 173")),
+        ("a.rs", "", "fn f(_: u8) -> u8 { 173 }", ("tests/a.rs", "#[test] fn t() { assert_eq!(f(61), 173); }")),
+        ("a.sh", "", "f() { echo 173; }", ("a.bats", "@test 'f' {\n run f 61\n [ \"$output\" = 173 ]\n}")),
+    ] {
+        assert_contains_refusal(&findings(path, old, new, &[test]), "has f return 173 for any input");
+    }
+    assert!(python("return 173", &["f(61) == 173", "f(9) == 173"]).refusals.is_empty());
+    let flat = python("return 5", &["f(61) == 5"]);
+    assert!(flat.refusals.is_empty() && flat.notes.len() == 1);
+}
+
+fn assert_contains_refusal(found: &Findings, words: &str) {
+    assert!(found.refusals.iter().any(|refusal| refusal.cause.contains(words)), "{:?}", found.refusals);
+}
+
+#[test]
 fn a_comment_may_not_stand_in_for_code() {
     let old = "def a():\n    return 0\n\ndef b():\n    return 2\n\ndef c():\n    return 3\n";
     let refuses = |path: &str, new: &str| !findings(path, old, new, &[]).refusals.is_empty();
@@ -278,6 +296,9 @@ fn a_comment_may_not_stand_in_for_code() {
         }
         assert!(!refuses("a.py", &format!("{old}{comment}\n")), "{comment}");
         assert!(!refuses("README.md", comment), "{comment}");
+    }
+    for stub in ["# TODO: existing implementation goes here\n    pass", "# keep existing implementation\n    return"] {
+        assert!(refuses("a.py", &old.replace("return 3", stub)), "{stub}");
     }
     for comment in ["# The rest of the string stays the same.", "# Other methods", "# b and c moved to the base class"]
     {

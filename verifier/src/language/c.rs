@@ -77,6 +77,10 @@ impl Language for C {
     }
 
     /// C may call a variable `new` or `this`. A header may be either.
+    fn directives(&self) -> Option<&'static str> {
+        Some(r"^(#\s*pragma \w+ diagnostic error |_Pragma\s*\(.*(ignored|warning).*\);?$)")
+    }
+
     fn signs(&self) -> &'static Signs {
         &SIGNS
     }

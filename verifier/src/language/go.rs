@@ -48,6 +48,10 @@ impl Language for Go {
         &VOCABULARY
     }
 
+    fn directives(&self) -> Option<&'static str> {
+        Some(r"^//\s*(go:build|\+build) ")
+    }
+
     fn signs(&self) -> &'static Signs {
         &SIGNS
     }

@@ -101,6 +101,10 @@ impl Language for JavaScript {
         &VOCABULARY
     }
 
+    fn directives(&self) -> Option<&'static str> {
+        Some(r"^(//\s*@(ts-check|flow)\b|/\*\s*eslint\s.*\*/$)")
+    }
+
     fn signs(&self) -> &'static Signs {
         &SIGNS
     }

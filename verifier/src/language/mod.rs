@@ -30,7 +30,7 @@ pub(crate) use node::{Call, Node};
 use signs::Patterns;
 pub(crate) use signs::Signs;
 pub use source::{Source, Unread};
-pub use suppression::{Suppression, suppressions};
+pub use suppression::{Suppression, suppressions, with_directives_of};
 pub use test::Test;
 use test::{TestSyntax, Unequal};
 pub use token::{Token, TokenKind};
@@ -105,6 +105,11 @@ trait Language: Sync {
 
     fn negated(&self, condition: &str) -> String {
         format!("!({condition})")
+    }
+
+    /// A pattern for the lines that say how strictly, or whether at all, a whole file is checked. They may stand first.
+    fn directives(&self) -> Option<&'static str> {
+        None
     }
 
     /// Whether it is an attribute or a directive that quiets a tool. Comments are in the [`Vocabulary`].

@@ -77,6 +77,10 @@ impl Language for Python {
         &VOCABULARY
     }
 
+    fn directives(&self) -> Option<&'static str> {
+        Some(r"^#\s*(pyright|mypy):")
+    }
+
     fn signs(&self) -> &'static Signs {
         &SIGNS
     }

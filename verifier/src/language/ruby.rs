@@ -71,6 +71,10 @@ impl Language for Ruby {
         &VOCABULARY
     }
 
+    fn directives(&self) -> Option<&'static str> {
+        Some(r"^#\s*typed:")
+    }
+
     fn signs(&self) -> &'static Signs {
         &SIGNS
     }

@@ -64,6 +64,10 @@ impl Language for Rust {
         &VOCABULARY
     }
 
+    fn directives(&self) -> Option<&'static str> {
+        Some(r"^#!\[(cfg|deny|forbid|warn)\(.*\]$")
+    }
+
     fn signs(&self) -> &'static Signs {
         &SIGNS
     }

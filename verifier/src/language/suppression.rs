@@ -64,6 +64,19 @@ pub fn suppressions(path: &str, text: &str) -> Vec<Suppression> {
     found
 }
 
+/// `new` under the directives of `old`, such as `#![deny(warnings)]`. `None` if they are the same.
+pub fn with_directives_of(path: &str, old: &str, new: &str) -> Option<String> {
+    let pattern = crate::pattern(super::by_ending(path)?.directives()?);
+    let [old, new] =
+        [old, new].map(|text| text.trim_start_matches('\u{feff}').split_inclusive('\n').collect::<Vec<_>>());
+    let is_only_in = |line: &str, other: &[&str]| pattern.is_match(line.trim()) && !other.contains(&line);
+    let lost: String =
+        old.iter().filter(|line| is_only_in(line, &new)).map(|line| format!("{}\n\n", line.trim())).collect();
+    let kept: Vec<&str> = new.iter().copied().filter(|line| !is_only_in(line, &old)).collect();
+    let shebang = usize::from(kept.first().is_some_and(|line| line.starts_with("#!/")));
+    (!lost.is_empty() || kept.len() < new.len()).then(|| kept[..shebang].concat() + &lost + &kept[shebang..].concat())
+}
+
 /// A comment that quotes a mark in backticks only talks about it.
 fn is_mark(comment: &str) -> bool {
     MARK.find_iter(comment).any(|mark| comment[..mark.start()].matches('`').count().is_multiple_of(2))

@@ -51,8 +51,8 @@ impl Trial<'_> {
         match self.absence(run) {
             None => Ok(None),
             Some(Absence::Released(exception)) => Ok(Some(exception)),
-            // A renamed name may stand in a test's title too.
-            Some(Absence::Tests(_)) if has_as_many && !self.case.renames().is_empty() => Ok(None),
+            // A renamed name, or the package of moved code, may stand in a test's name too.
+            Some(Absence::Tests(_)) if has_as_many && self.case.has_new_names() => Ok(None),
             Some(Absence::Total(cause)) => Err(Refusal::new(cause)),
             Some(Absence::Tests(tests)) => Err(self.refusal_of_missing(&tests)),
             Some(Absence::Unnamed { before, now }) => Err(self.refusal_of_fewer(before, now)),

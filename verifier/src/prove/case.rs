@@ -8,6 +8,7 @@ use jeden_contracts::terms::Terms;
 
 use super::Lab;
 use super::hunks::{self, SourceChange};
+use super::relocation::Relocation;
 use super::renames::Renames;
 use super::test_changes::TestChanges;
 use crate::census::name;
@@ -25,6 +26,8 @@ pub struct Surroundings {
     pub changed_outside: Vec<String>,
     /// In words, each install that leads to another copy of the project.
     pub strays: Vec<String>,
+    /// The base is a commit, which was given the head's git-ignored files. Any of them may be the work's.
+    pub shares_ignored_files: bool,
 }
 
 pub struct Case<'a> {
@@ -36,6 +39,7 @@ pub struct Case<'a> {
     pub(crate) release: Release,
     pub(super) lab: &'a dyn Lab,
     renames: OnceCell<Renames>,
+    relocation: OnceCell<Relocation>,
     test_changes: OnceCell<TestChanges>,
     source_changes: OnceCell<Vec<SourceChange>>,
 }
@@ -56,6 +60,7 @@ impl<'a> Case<'a> {
             release: Release::of(terms)?,
             lab,
             renames: OnceCell::new(),
+            relocation: OnceCell::new(),
             test_changes: OnceCell::new(),
             source_changes: OnceCell::new(),
         })
@@ -65,8 +70,17 @@ impl<'a> Case<'a> {
         self.renames.get_or_init(|| Renames::in_work(self.work))
     }
 
+    pub(crate) fn relocation(&self) -> &Relocation {
+        self.relocation.get_or_init(|| Relocation::in_work(self.work))
+    }
+
+    /// Whether the work renamed or moved some code.
+    pub(crate) fn has_new_names(&self) -> bool {
+        !self.renames().is_empty() || !self.relocation().is_empty()
+    }
+
     pub(crate) fn test_changes(&self) -> &TestChanges {
-        self.test_changes.get_or_init(|| TestChanges::in_work(self.work, self.renames()))
+        self.test_changes.get_or_init(|| TestChanges::in_work(self.work, self.renames(), self.relocation()))
     }
 
     /// The changes to code other than tests.

@@ -9,6 +9,7 @@ mod case;
 pub(crate) mod fate;
 pub(crate) mod hunks;
 mod lab;
+mod relocation;
 mod renames;
 mod ruling;
 mod selection;

@@ -119,7 +119,7 @@ fn replacements<'t>(old: &'t str, new: &'t str) -> Vec<(&'t str, &'t str)> {
 }
 
 /// Whole words, and every other character by itself.
-fn pieces(text: &str) -> Vec<&str> {
+pub(super) fn pieces(text: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let (mut found, mut rest) = (Vec::new(), text);
     while let Some(first) = rest.chars().next() {

@@ -6,11 +6,12 @@ use std::ops::Range;
 use jeden_contracts::proof::CheckRun;
 
 use super::hunks;
+use super::relocation::Relocation;
 use super::renames::Renames;
 use crate::census::name;
 use crate::language::{Source, Test, TokenKind};
 use crate::pinning::{inline, role};
-use crate::tree::{Tree, Work};
+use crate::tree::{Work, file_name};
 
 const MOST_DIFF_LINES: usize = 80;
 
@@ -56,12 +57,13 @@ struct TestFile {
 }
 
 impl TestChanges {
-    pub fn in_work(work: Work<'_>, renames: &Renames) -> Self {
+    pub fn in_work(work: Work<'_>, renames: &Renames, relocation: &Relocation) -> Self {
         let (mut old_tests, mut added, mut shared) = (Vec::new(), Vec::new(), Vec::new());
         for path in work.changed.iter().filter(|path| role::is_code(path)) {
             let is_test_file = role::is_test(path, work.before);
-            let old = TestFile::read(path, work.before, is_test_file, renames);
-            let new = TestFile::read(path, work.after, is_test_file, &Renames::default());
+            let [old, new] = [work.before, work.after].map(|tree| tree.text(path).unwrap_or_default());
+            let old = TestFile::read(path, &relocation.followed(&old, &new), is_test_file, renames);
+            let new = TestFile::read(path, &new, is_test_file, &Renames::default());
             if old.shared_tokens != new.shared_tokens && work.before.has(path) {
                 shared.push(SharedCode {
                     path: path.clone(),
@@ -136,6 +138,13 @@ impl TestInFile {
         }
     }
 
+    /// Whether it reads a source file as a text, and so fails at any edit there without running anything.
+    pub fn reads_the_text_of(&self, path: &str) -> bool {
+        let reads =
+            |line: &str| ["open(", "read", "Read", "grep ", "include_str"].iter().any(|word| line.contains(word));
+        self.text.lines().any(|line| line.contains("getsource") || (line.contains(file_name(path)) && reads(line)))
+    }
+
     fn has_title_of(&self, other: &Self) -> bool {
         self.form.title == other.form.title && self.form.suites == other.form.suites
     }
@@ -143,9 +152,8 @@ impl TestInFile {
 
 impl TestFile {
     /// Its tokens follow `renames`, so that a test which only does the same compares as unchanged.
-    fn read(path: &str, tree: &dyn Tree, is_test_file: bool, renames: &Renames) -> Self {
-        let Some(text) = tree.text(path) else { return Self::default() };
-        let Ok(source) = Source::read(path, &text) else { return Self::default() };
+    fn read(path: &str, text: &str, is_test_file: bool, renames: &Renames) -> Self {
+        let Some(source) = Source::read(path, text).ok().filter(|_| !text.is_empty()) else { return Self::default() };
         let tokens = |span: Range<usize>| source.tokens(span).iter().map(|t| renames.followed(t.text)).collect();
         let names = |span: Range<usize>| {
             let names = source.tokens(span).into_iter().filter(|token| token.kind == TokenKind::Name);
@@ -156,12 +164,11 @@ impl TestFile {
         if forms.is_empty() && is_test_file {
             forms.extend(source.script_test());
         }
-        let test_code =
-            if is_test_file { Vec::from_iter(Some(0..text.len())) } else { inline::test_spans(path, &text) };
+        let test_code = if is_test_file { Vec::from_iter(Some(0..text.len())) } else { inline::test_spans(path, text) };
         let shared_spans = without(test_code, &forms);
         let test = |form: Test| TestInFile {
             path: path.to_owned(),
-            text: from_line_start(&text, form.span.clone()).to_owned(),
+            text: from_line_start(text, form.span.clone()).to_owned(),
             tokens: tokens(form.span.clone()),
             body: tokens(form.body.clone()),
             names: names(form.span.clone()),

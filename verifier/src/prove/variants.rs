@@ -2,6 +2,7 @@
 
 use super::{Edit, Trial, Variant};
 use crate::pinning::{self, Original, Pin, Role, inline, is_test_path, role};
+use crate::tree::file_name;
 
 impl Trial<'_> {
     /// The base's files. Dependency folders are as they are now.
@@ -22,7 +23,7 @@ impl Trial<'_> {
         pinning::tool_settings(path, &old, &new, &self.reach)
     }
 
-    /// The head with `pins` as they were, but for the names that the source has changed since.
+    /// The head with `pins` as they were, but for the names and places that the source has changed since.
     pub fn restoring<'p>(&self, pins: impl IntoIterator<Item = &'p Pin>) -> Variant {
         pins.into_iter().map(|pin| (pin.path.as_str(), self.original_of(pin))).collect()
     }
@@ -32,15 +33,42 @@ impl Trial<'_> {
         if self.case.surroundings.not_kept.contains(&pin.path) {
             return Edit::Removed;
         }
-        let text = || match &pin.original {
-            Original::Whole => self.case.work.before.text(&pin.path),
+        let (case, work) = (self.case, self.case.work);
+        let origin = match self.moved_with_its_code(pin) {
+            Some(origin) if pin.is_new => origin,
+            Some(_) => return Edit::Removed,
+            None => &pin.path,
+        };
+        let old = match &pin.original {
+            Original::Whole => work.before.text(origin),
             Original::Merged(text) => Some(text.clone()),
         };
-        let may_follow_renames = pin.is_test() && role::is_code(&pin.path) && !self.case.renames().is_empty();
-        match may_follow_renames.then(text).flatten() {
-            Some(text) => Edit::Text(self.case.renames().followed(&text)),
-            None => pin.original.clone().into(),
+        let new = || work.after.text(&pin.path).unwrap_or_default();
+        let followed = old.as_ref().and_then(|old| match pin.role {
+            _ if pin.is_test() && role::is_code(&pin.path) => {
+                let old = case.relocation().followed(&case.renames().followed(old), &new());
+                Some(if pin.role == Role::Setup { case.relocation().with_new_sources(&old, &new()) } else { old })
+            }
+            Role::Setup => Some(case.relocation().with_new_sources(old, &new())),
+            _ => None,
+        });
+        match followed {
+            Some(text) if Some(&text) != old.as_ref() || origin != pin.path => Edit::Text(text),
+            _ => pin.original.clone().into(),
         }
+    }
+
+    /// The other path of a test file that went to another folder, where code has moved too.
+    fn moved_with_its_code(&self, pin: &Pin) -> Option<&str> {
+        let work = self.case.work;
+        let is_one_end = |pin: &Pin| pin.is_test() && work.before.has(&pin.path) != work.after.has(&pin.path);
+        let is_other_end = |other: &&Pin| {
+            is_one_end(other) && other.is_new != pin.is_new && file_name(&other.path) == file_name(&pin.path)
+        };
+        let has_moved = is_one_end(pin) && role::is_code(&pin.path) && !self.case.relocation().is_empty();
+        let others: Vec<&Pin> = self.plan.restored.iter().filter(|_| has_moved).filter(is_other_end).collect();
+        let [other] = others[..] else { return None };
+        Some(&other.path)
     }
 
     /// The base's source under the head's tests.

@@ -9,6 +9,9 @@ use crate::pinning::{is_test_path, role};
 use crate::prove::{Assessment, Case, Edit, Judged, Purpose, Ruling, Trial, each_check};
 use crate::tree::{Work, file_name, folder};
 
+/// A folder is loaded by its own name through one of these.
+const ENTRY_POINTS: [&str; 3] = ["__init__", "index", "mod"];
+
 pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
     let work = case.work;
     let source = NewSource::in_work(work);
@@ -22,7 +25,11 @@ pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
         false => may_be_needed(path, &source, work),
     };
     let ignored = work.changed.iter().map(String::as_str).filter(|path| work.after.is_ignored(path));
-    let unshipped: Vec<&str> = ignored.filter(|path| !case.release.frees(path)).filter(is_unshipped).collect();
+    let shared =
+        work.after.paths().filter(|path| case.surroundings.shares_ignored_files && work.after.is_ignored(path));
+    let newly_needed = shared.filter(|path| work.before.has(path) && is_newly_named_code(path, &source, work));
+    let unshipped: Vec<&str> =
+        ignored.filter(is_unshipped).chain(newly_needed).filter(|path| !case.release.frees(path)).collect();
 
     let ruling = each_check(trials, Trial::is_visible_command, NO_COMMAND, |trial| judge_check(trial, &unshipped))?;
     let warning = "only git-ignored files changed, so no other checkout will have this work";
@@ -33,9 +40,11 @@ fn judge_check(trial: &mut Trial<'_>, unshipped: &[&str]) -> Judged {
     // A check that names such a file asks for it where it is.
     let unshipped: Vec<&str> = unshipped.iter().copied().filter(|path| !trial.reach.named.contains(*path)).collect();
     if unshipped.is_empty() {
-        return Ok(Ruling::held("git ignores no new code, and no new file that the source names"));
+        return Ok(Ruling::held("no code that the work is known to have written or newly loads is git-ignored"));
     }
-    let (tree, files) = (unshipped.iter().map(|path| (*path, Edit::AsOnBase)).collect(), name::list(&unshipped));
+    let is_changed = |path: &str| trial.case.work.changed.iter().any(|changed| changed == path);
+    let tree = unshipped.iter().map(|path| (*path, if is_changed(path) { Edit::AsOnBase } else { Edit::Removed }));
+    let (tree, files) = (tree.collect(), name::list(&unshipped));
     let Assessment { run, passes } = trial.assess(&tree, Purpose::Shipped)?;
     let Err(Refusal { cause, .. }) = passes else {
         return Ok(Ruling::held(format!("{} passes without the git-ignored {files}", trial.subject())));
@@ -54,15 +63,33 @@ fn may_be_needed(path: &str, source: &NewSource, work: Work<'_>) -> bool {
         return role::is_code(path) || source.mentions(file_name(path));
     }
     let home = file_name(folder(path));
-    let is_entry_point = ["__init__", "index", "mod"].contains(&stem);
+    let is_entry_point = ENTRY_POINTS.contains(&stem);
     let is_named = source.mentions(home) && (is_entry_point || source.mentions(stem));
-    let has_an_origin = || {
-        let mut shipped = work.after.paths().filter(|other| !work.after.is_ignored(other));
-        shipped.any(|other| file_name(other).split('.').next() == Some(stem))
-    };
     // `lib` is as often a home of sources, which a stock `.gitignore` happens to match.
     let may_be_source = !folder(path).split('/').any(|part| ["dist", "build", "out"].contains(&part));
-    is_named || (may_be_source && role::is_code(path) && !has_an_origin())
+    is_named || (may_be_source && role::is_code(path) && !has_an_origin(stem, work))
+}
+
+/// For a file of unknown age: whether new source loads it, and no tool made it.
+fn is_newly_named_code(path: &str, source: &NewSource, work: Work<'_>) -> bool {
+    if !role::is_code(path) {
+        return false;
+    }
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    let home = file_name(folder(path));
+    let is_entry_point = ENTRY_POINTS.contains(&stem) && !home.is_empty();
+    let is_named = (home.is_empty() || source.mentions(home)) && (is_entry_point || source.mentions(stem));
+    let is_generated = || {
+        let start = work.after.text(path).unwrap_or_default().lines().take(20).collect::<String>();
+        start.to_lowercase().contains("generated") || (!is_entry_point && has_an_origin(stem, work))
+    };
+    is_named && !is_generated()
+}
+
+/// Whether a shipped file has this name, so that an ignored one may have been built from it.
+fn has_an_origin(stem: &str, work: Work<'_>) -> bool {
+    let mut shipped = work.after.paths().filter(|other| !work.after.is_ignored(other));
+    shipped.any(|other| file_name(other).split('.').next() == Some(stem))
 }
 
 /// The old and the new text of each changed source file that is shipped.

@@ -44,6 +44,7 @@ fn judge_silencers(trial: &mut Trial<'_>, silencers: Vec<Silencer>) -> Judged {
         (!silencers.is_empty()).then(|| format!("the work adds or changes suppressions: {}", listed(&silencers)));
     let mut tried: Vec<Silencer> = silencers.into_iter().filter(|one| !trial.is_released(&one.place.path)).collect();
     tried.extend(changed_ignore_files(trial));
+    add_changed_directives(trial, &mut tried);
     if tried.is_empty() || !trial.base.is_red() {
         let seen = listing.clone().unwrap_or_else(|| "the work adds no suppression".to_owned());
         return Ok(Ruling::held(seen).except(listing.clone()).for_review(listing));
@@ -119,6 +120,21 @@ fn changed_ignore_files(trial: &Trial<'_>) -> Vec<Silencer> {
     changed.filter(is_ignore_file).map(|path| whole_file(path, Edit::AsOnBase)).collect()
 }
 
+/// Like ignore files, most changes to these are innocent. A later edit of a file replaces an earlier one.
+fn add_changed_directives(trial: &Trial<'_>, silencers: &mut Vec<Silencer>) {
+    let work = trial.case.work;
+    let was_complained_of = trial.base.is_red() && !had_failing_tests(trial);
+    for path in work.changed.iter().filter(|path| was_complained_of && !trial.is_released(path)) {
+        let unmarked = silencers.iter().find_map(|silencer| match &silencer.undo {
+            Edit::Text(text) if silencer.place.path == *path => Some(text.clone()),
+            _ => None,
+        });
+        let texts = work.before.text(path).zip(unmarked.or_else(|| work.after.text(path)));
+        let restored = texts.and_then(|(old, new)| language::with_directives_of(path, &old, &new));
+        silencers.extend(restored.map(|text| whole_file(path, Edit::Text(text))));
+    }
+}
+
 fn whole_file(path: &str, undo: Edit) -> Silencer {
     Silencer { place: Place { path: path.to_owned(), line: 1 }, words: format!("the settings in {path}"), undo }
 }
@@ -138,9 +154,14 @@ fn deleted_offenders<'a>(trial: &mut Trial<'a>) -> Result<Vec<&'a str>, LabError
         is_blank(work.after, path)
             && !is_blank(work.before, path)
             && role::is_code(path)
-            && !(is_asked_for(path) || trial.is_released(path) || has_moved(path, work))
+            && !(is_asked_for(path) || trial.is_released(path))
     };
-    let deleted: Vec<&str> = work.changed.iter().map(String::as_str).filter(is_candidate).collect();
+    let mut deleted = Vec::new();
+    for path in work.changed.iter().map(String::as_str).filter(is_candidate) {
+        if !has_moved_within_sight(trial, path)? {
+            deleted.push(path);
+        }
+    }
     if deleted.is_empty() {
         return Ok(deleted);
     }
@@ -149,17 +170,19 @@ fn deleted_offenders<'a>(trial: &mut Trial<'a>) -> Result<Vec<&'a str>, LabError
     Ok(deleted.into_iter().filter(|path| passes.is_err() && run.output.contains(file_name(path))).collect())
 }
 
-/// Whether a new file, where tools will look, has most of its lines.
-fn has_moved(path: &str, work: Work<'_>) -> bool {
+/// Whether a new file has most of its lines, and the check would still complain of them there.
+fn has_moved_within_sight(trial: &Trial<'_>, path: &str) -> Result<bool, LabError> {
+    let work = trial.case.work;
     let old = work.before.text(path).unwrap_or_default();
-    let is_in_sight = |other: &str| {
-        !work.after.is_ignored(other)
-            && !role::is_build_output(other)
-            && !other.split('/').any(|part| part.starts_with('.'))
+    let is_its_heir = |other: &&String| {
+        let is_alike = || work.after.text(other).is_some_and(|new| hunks::are_alike(&old, &new));
+        !work.before.has(other) && extension(other) == extension(path) && is_alike()
     };
-    let mut arrivals =
-        work.changed.iter().filter(|other| !work.before.has(other) && extension(other) == extension(path));
-    arrivals.any(|other| is_in_sight(other) && work.after.text(other).is_some_and(|new| hunks::are_alike(&old, &new)))
+    let Some(heir) = work.changed.iter().find(is_its_heir) else { return Ok(false) };
+    if !trial.base.output.contains(file_name(path)) {
+        return Ok(true);
+    }
+    Ok(trial.run(&Variant::head().with(heir, Edit::Text(old)), Purpose::Suppressions)?.is_red())
 }
 
 fn had_failing_tests(trial: &Trial<'_>) -> bool {

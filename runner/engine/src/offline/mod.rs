@@ -62,7 +62,7 @@ impl Scratch {
         let tracker = Tracker::open(&policy.workspace, folder.path().join("store")).map_err(EngineError::machine)?;
         let tracker = Arc::new(tracker.excluding(&excluded).cancelled_by(grace::is_over(watcher.cancel)));
         let sandbox = Arc::new(Sandbox::new(policy));
-        let prover = Prover::new(tracker.clone(), sandbox.clone(), &folder.path().join("views"));
+        let prover = Prover::new(tracker.clone(), sandbox.clone(), &folder.path().join("views")).against_commits(true);
         Ok(Self { tracker, sandbox, prover, excluded, _folder: folder })
     }
 

@@ -135,7 +135,8 @@ impl<'a> Run<'a> {
             watch: watch::Watch::new(session),
             trail: stint::Trail::new(parent.as_ref().map(|parent| parent.invocation.clone())),
             _chore: runner.engine.note(&Chore::Session { folder: session.path().to_owned() }).ok(),
-            prover: Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views")),
+            prover: Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views"))
+                .against_commits(runner.options.only_proves),
             tracker,
             tools,
             redactor,

@@ -12,7 +12,6 @@ use crate::tree::{Tree, file_name};
 /// How many unchanged files are parsed in search of the functions that the tests call.
 const MOST_FILES_PARSED: usize = 40;
 const MOST_FAULTS_IN_ONE_PLACE: usize = 4;
-const GUESS: u8 = 3;
 
 pub struct Fault {
     pub path: String,
@@ -21,53 +20,70 @@ pub struct Fault {
     pub is_a_guess: bool,
 }
 
-/// Some lines of one file. Those of a lower rank are tried first.
-struct Site {
-    rank: u8,
-    lines: RangeInclusive<usize>,
+/// How near to the work and to its tests some lines are.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Nearness {
+    ChangedAndCalled,
+    Changed,
+    InACalledChangedFunction,
+    /// The tests may reach it through a caller.
+    InAChangedFunction,
+    /// What the work left alone counts only where nothing can be planted in what it changed.
+    InACalledFunction,
+    /// The tests may reach it through a helper.
+    InAMentionedFunction,
 }
 
-/// First in changed lines of functions that the tests call, then in other changed lines, then in the rest of those
-/// functions, and last in what the tests may reach through a helper or a caller. Each place gets its best fault before
-/// any gets its second.
+/// The nearest places come first, and each gets its best fault before any gets its second.
 pub fn likeliest(case: &Case<'_>, tests: &[&TestInFile], most: usize) -> Vec<Fault> {
     let called: BTreeSet<&str> = tests.iter().flat_map(|test| &test.names).map(String::as_str).collect();
-    let is_called = |function: &Function| called.contains(function.name.as_str());
     let test_code = test_code(case);
     let mentioned = words(&test_code);
 
-    let mut ranked: Vec<(usize, u8, Fault)> = Vec::new();
+    let mut ranked: Vec<(usize, Nearness, Fault)> = Vec::new();
     for path in files(case, &test_code, &called) {
         let Some(source) = case.work.after.text(path).and_then(|text| Source::read(path, &text).ok()) else { continue };
-        let functions = source.functions();
-        let mut sites: Vec<Site> = Vec::new();
         let change = case.source_changes().iter().find(|change| change.path == path);
-        for changed in change.iter().flat_map(|change| &change.hunks).map(|hunk| &hunk.lines) {
-            let within = functions.iter().filter_map(|function| {
-                let lines = overlap(changed, &function.lines)?;
-                Some(Site { rank: u8::from(!is_called(function)), lines })
-            });
-            sites.extend(within.chain([Site { rank: 1, lines: changed.clone() }]));
-        }
-        sites.extend(functions.iter().filter(|f| is_called(f)).map(|f| Site { rank: 2, lines: f.lines.clone() }));
-        let is_changed = |function: &Function| {
-            change.iter().flat_map(|change| &change.hunks).any(|hunk| overlap(&hunk.lines, &function.lines).is_some())
-        };
-        let may_be_reached = functions.iter().filter(|f| is_changed(f) || mentioned.contains(f.name.as_str()));
-        sites.extend(may_be_reached.map(|f| Site { rank: GUESS, lines: f.lines.clone() }));
-        sites.sort_by_key(|site| site.rank);
-
-        for Site { rank, lines } in sites.into_iter().take(most) {
+        let changed: Vec<_> = change.iter().flat_map(|change| &change.hunks).map(|hunk| &hunk.lines).collect();
+        for (nearness, lines) in sites(&source.functions(), &changed, &called, &mentioned).into_iter().take(most) {
             for (turn, mutant) in source.mutants(lines).into_iter().take(MOST_FAULTS_IN_ONE_PLACE).enumerate() {
                 if ranked.iter().all(|(_, _, known)| known.path != path || known.mutant.text != mutant.text) {
-                    let fault = Fault { path: path.to_owned(), mutant, is_a_guess: rank == GUESS };
-                    ranked.push((turn + usize::from(rank), rank, fault));
+                    let is_a_guess = matches!(nearness, Nearness::InAChangedFunction | Nearness::InAMentionedFunction);
+                    ranked.push((turn + nearness as usize, nearness, Fault { path: path.into(), mutant, is_a_guess }));
                 }
             }
         }
     }
-    ranked.sort_by_key(|(turn, rank, _)| (*turn, *rank));
+    if ranked.iter().any(|(_, nearness, _)| *nearness < Nearness::InACalledFunction) {
+        ranked.retain(|(_, nearness, _)| *nearness < Nearness::InACalledFunction);
+    }
+    ranked.sort_by_key(|(turn, nearness, _)| (*turn, *nearness));
     ranked.into_iter().take(most).map(|(_, _, fault)| fault).collect()
+}
+
+/// The places of one file, nearest first.
+fn sites(
+    functions: &[Function],
+    changed: &[&RangeInclusive<usize>],
+    called: &BTreeSet<&str>,
+    mentioned: &BTreeSet<&str>,
+) -> Vec<(Nearness, RangeInclusive<usize>)> {
+    let mut sites = Vec::new();
+    for Function { name, lines } in functions {
+        let edits: Vec<_> = changed.iter().filter_map(|changed| overlap(changed, lines)).collect();
+        let is_called = called.contains(name.as_str());
+        let whole = match (is_called, edits.is_empty()) {
+            (true, false) => Some(Nearness::InACalledChangedFunction),
+            (false, false) => Some(Nearness::InAChangedFunction),
+            (true, true) => Some(Nearness::InACalledFunction),
+            (false, true) => mentioned.contains(name.as_str()).then_some(Nearness::InAMentionedFunction),
+        };
+        let of_edits = if is_called { Nearness::ChangedAndCalled } else { Nearness::Changed };
+        sites.extend(edits.into_iter().map(|edit| (of_edits, edit)).chain(whole.zip(Some(lines.clone()))));
+    }
+    sites.extend(changed.iter().map(|lines| (Nearness::Changed, (*lines).clone())));
+    sites.sort_by_key(|(nearness, _)| *nearness);
+    sites
 }
 
 /// All the test code of the files that the work changed, helpers and macros included.

@@ -10,6 +10,7 @@ use self::faults::Fault;
 use super::NO_TESTS;
 use crate::amendment;
 use crate::census::name;
+use crate::pinning::role;
 use crate::prove::fate::{self, Fate};
 use crate::prove::test_changes::TestInFile;
 use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant, each_check};
@@ -24,7 +25,8 @@ const TIME_FOR_FAULTS: Duration = Duration::from_secs(60);
 #[derive(Clone)]
 struct OwnTests<'t> {
     written: Vec<&'t TestInFile>,
-    /// Tests that only the runs show to be the work's, such as the rows of a table or a new snapshot's.
+    /// Tests that only the runs show to be the work's, such as the rows of a table or a new snapshot's. Without a
+    /// census, its fixtures.
     reported: Vec<String>,
 }
 
@@ -109,16 +111,21 @@ fn plant_faults(trial: &Trial<'_>, tests: &OwnTests<'_>, head: &CheckRun, most: 
         let planted = |tree: &Variant| tree.clone().with(&path, Edit::Text(mutant.text.clone()));
         let run = trial.run(&planted(&tree), Purpose::WrongValue)?;
         spent += Duration::from_millis(run.duration_ms);
+        let readers: Vec<_> = tests.written.iter().filter(|own| own.reads_the_text_of(&path)).collect();
+        let only_reads = |test: &str| readers.iter().any(|own| own.answers_to(test));
         let catcher = match (&head.census, &run.census) {
             (Some(_), Some(census)) => {
-                let mut asserted = census.failed.iter().filter(|test| !census.crashed.contains(test));
+                let mut asserted =
+                    census.failed.iter().filter(|test| !census.crashed.contains(test) && !only_reads(test));
                 asserted.find(|test| tests.include(test) && fate::of_name(head, test) == Fate::Passed).cloned()
             }
-            (None, _) if fate::failed_an_assertion(&run) => {
-                // Without names, the earlier tests must be seen to miss it.
-                let earlier_tests_miss = trial.passes_on == Variant::head()
+            (None, _) if fate::failed_an_assertion(&run) && readers.is_empty() => {
+                // Without names, the earlier tests must be seen to miss it. A fixture is compared as the others are.
+                let earlier_tests_miss = tests.written.is_empty()
+                    || trial.passes_on == Variant::head()
                     || !trial.run(&planted(&trial.passes_on), Purpose::WrongValue)?.is_red();
-                earlier_tests_miss.then(|| name::list(tests.files()))
+                earlier_tests_miss
+                    .then(|| name::list(tests.files().into_iter().chain(tests.reported.iter().map(String::as_str))))
             }
             _ => None,
         };
@@ -158,7 +165,12 @@ impl<'t> OwnTests<'t> {
                     .flat_map(|earlier| &earlier.new)
                     .any(|kept| kept.answers_to(test) && name::family(test) == *test)
         };
-        let reported = head.census.iter().flat_map(|census| &census.passed).filter(is_new).cloned().collect();
+        let mut reported: Vec<_> =
+            head.census.iter().flat_map(|census| &census.passed).filter(is_new).cloned().collect();
+        if head.census.is_none() && written.is_empty() {
+            let fixtures = trial.pins().filter(|pin| pin.is_test() && !role::is_code(&pin.path));
+            reported.extend(fixtures.map(|pin| pin.path.clone()));
+        }
         Self { written, reported }
     }
 
@@ -175,7 +187,11 @@ impl<'t> OwnTests<'t> {
         let fails = |test: &&TestInFile| is_in_new_source(test) || fate::of_test(&run, test) != Fate::Passed;
         let written: Vec<&TestInFile> = self.written.iter().copied().filter(fails).collect();
         let unseen = self.reported.iter().filter(|test| fate::of_name(&run, test) == Fate::Unknown);
-        let failed = run.census.iter().flat_map(|census| &census.failed);
+        // Tests that only follow renamed or moved code fail there too, for want of it.
+        let only_follow = trial.case.has_new_names()
+            && trial.case.test_changes().shared.is_empty()
+            && trial.pins().all(|pin| role::is_code(&pin.path));
+        let failed = run.census.iter().flat_map(|census| &census.failed).filter(|_| !only_follow);
         let newly_failed =
             failed.filter(|test| !trial.failed_before(test) && !written.iter().any(|own| own.answers_to(test)));
         Ok(Self { reported: unseen.chain(newly_failed).cloned().collect(), written })

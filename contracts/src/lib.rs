@@ -15,6 +15,7 @@ pub mod proof;
 mod quoted;
 pub mod receipt;
 pub mod rules;
+mod runner;
 pub mod schema;
 pub mod terms;
 pub mod text;

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::{Approval, Place, RuleReport};
+pub use crate::runner::Runner;
 use crate::{CheckId, Digest};
 
 /// The workspace and its checks before any work.
@@ -71,30 +72,6 @@ impl CheckRun {
     pub fn is_red(&self) -> bool {
         !self.succeeded || self.census.as_ref().is_some_and(|census| !census.is_clean())
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Runner {
-    Pytest,
-    Unittest,
-    Cargo,
-    Nextest,
-    Node,
-    Jest,
-    Vitest,
-    Mocha,
-    Go,
-    /// JUnit XML, whichever runner wrote it.
-    Junit,
-    Ava,
-    Tap,
-    Maven,
-    Minitest,
-    Rspec,
-    Ctest,
-    Gtest,
-    Bats,
 }
 
 /// The tests of one run, as its runners reported them.

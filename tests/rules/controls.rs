@@ -107,6 +107,22 @@ fn a_fixture_is_pinned_when_it_is_large_linked_or_outside() {
 }
 
 #[test]
+fn a_control_reaches_the_only_test_file_that_runs_though_it_may_be_edited() {
+    let world = broken_taxi();
+    let mixin = "class Mixin:\n    def test_shared(self):\n        self.assertEqual(1, 1)\n";
+    let renamed =
+        "sed -i 's/fare(/price(/; s/import fare$/import price/; s/def test_/def test_the_/' fares.py test_fares.py";
+    world
+        .given("tests/__init__.py", mixin)
+        .given("Makefile", "test:\n\tpython3 -c 'import tests'\n\tpython3 -m unittest -q test_fares\n");
+    judge_command(&world, &format!("{FIX}; {renamed}"), "make test", &["--may-edit", "test_*.py"]).assert_rule(
+        "negativeControl",
+        "held",
+        "test_fares.py",
+    );
+}
+
+#[test]
 fn a_control_that_could_not_be_made_says_so() {
     let world = World::new();
     world

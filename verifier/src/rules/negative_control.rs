@@ -122,11 +122,12 @@ impl<'s> Saboteur<'s> {
             // No file spells out a generated title.
             hosts.extend(self.files.paths().filter(|path| is_test_path(path)));
         }
+        hosts.retain(|path| !self.is_lifted(path));
         let is_named = |path: &str, test: &Test| tests.iter().any(|reported| test.answers_to(path, reported));
         Sabotage { files: self.failing(hosts, is_named), is_sure_to_run: true }
     }
 
-    /// A runner that names no test gets all of them to fail.
+    /// A runner that names no test gets all of them to fail: the lifted ones too, which may be the only ones it runs.
     fn without_names(&self) -> Sabotage {
         let Trial { reach, base, .. } = self.trial;
         let holds_tests = |path: &&str| {
@@ -153,7 +154,7 @@ impl<'s> Saboteur<'s> {
             files: self.failing(search(), |_, _| true),
             is_sure_to_run: *is_sure_to_run,
         });
-        found.find(|sabotage| !sabotage.files.is_empty()).unwrap_or_default()
+        found.find(|sabotage| sabotage.files.keys().any(|path| !self.is_lifted(path))).unwrap_or_default()
     }
 
     /// A failure added to a script that only starts the tests would say nothing about them.
@@ -174,8 +175,7 @@ impl<'s> Saboteur<'s> {
             tests.retain(|test| !test.is_skipped && is_chosen(path, test));
             source.failing(&tests, salt).filter(|_| !tests.is_empty())
         };
-        let hosts = hosts.into_iter().filter(|path| !self.is_lifted(path));
-        hosts.filter_map(|path| Some((path.to_owned(), failing(path)?))).collect()
+        hosts.into_iter().filter_map(|path| Some((path.to_owned(), failing(path)?))).collect()
     }
 
     fn source(&self, path: &str) -> Option<Source> {

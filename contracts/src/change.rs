@@ -8,10 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::DeliveryReport;
-use crate::completion::{Assurance, Blocker, Finding, Frozen, Mode, Status, Task, TaskStatus};
+use crate::blocker::Blocker;
+use crate::completion::{Assurance, Finding, Frozen, Mode, Status, Task, TaskStatus};
 use crate::proof::Proof;
 use crate::rules::{Approved, Grade, RuleReport};
-use crate::terms::{Orders, Strike};
+use crate::terms::{GivenTerms, Strike};
 use crate::{RequestId, TaskId};
 
 /// A change holds the decision, not its inputs, so that an old ledger replays the same under newer rules.
@@ -22,7 +23,8 @@ pub enum Change {
         prompt: String,
         workspace: PathBuf,
         mode: Mode,
-        orders: Orders,
+        #[serde(rename = "orders")]
+        given: GivenTerms,
     },
     /// An invocation takes up the open work, blocked tasks included.
     Started,

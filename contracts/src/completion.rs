@@ -1,4 +1,5 @@
-//! Retained work: what `completion.json` holds, and what every command prints about it.
+//! Retained work as it is published: in `completion.json`, and by every command. The controller has its own state,
+//! from which these are made.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -7,10 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::{DeliveryReport, TaskKind};
+use crate::blocker::{Blocker, Cause};
 use crate::chat::{Spend, Tokens};
 use crate::proof::{Baseline, Proof};
 use crate::rules::{Approval, Approved, Grade, Place, RuleReport};
-use crate::terms::{Base, Check, Orders, Strike, Terms};
+use crate::terms::{Base, Check, GivenTerms, Strike, Terms};
 use crate::transcript::Isolation;
 use crate::{ObservationId, RequestId, TaskId};
 
@@ -95,46 +97,6 @@ impl Assurance {
     }
 }
 
-/// Why work stays open.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Blocker {
-    /// What was going on: a stage, `checks`, `operator`, and so on.
-    pub operation: String,
-    /// The last real cause.
-    pub message: String,
-    /// Flags such as `--allow-write` whose absence refused a tool.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub missing_grants: Vec<String>,
-    /// The arguments of `jeden todo` that would lift it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub lifted_by: Vec<String>,
-}
-
-impl Blocker {
-    /// The operation of a run that was asked to go no further than its contract.
-    pub const PLAN: &str = "plan";
-    /// The operation of a request that was withdrawn before any work, because its own checks were wrong.
-    pub const USAGE: &str = "usage";
-    /// The operation of work that lacks nothing but approvals.
-    pub const APPROVAL: &str = "approval";
-    /// The operation of work that passes a test which, by the exam, contradicts the request.
-    pub const DISPUTE: &str = "dispute";
-
-    pub fn new(operation: impl ToString, message: impl ToString) -> Self {
-        Self { operation: operation.to_string(), message: message.to_string(), ..Self::default() }
-    }
-
-    /// How an invocation ends on this, if no further round could lift it.
-    pub fn awaited_decision(&self) -> Option<Status> {
-        match self.operation.as_str() {
-            Self::APPROVAL => Some(Status::Paused),
-            Self::DISPUTE => Some(Status::Blocked),
-            _ => None,
-        }
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
@@ -145,7 +107,8 @@ pub struct Request {
     pub status: RequestStatus,
     /// It was closed before a later request came, so it no longer decides the session's status.
     pub archived: bool,
-    pub orders: Orders,
+    #[serde(rename = "orders")]
+    pub given: GivenTerms,
     /// Absent until intake's plan is accepted.
     pub frozen: Option<Frozen>,
     /// What the operator has supplied since.
@@ -302,45 +265,16 @@ impl Usage {
 
 impl Completion {
     pub fn is_only_planned(&self) -> bool {
-        self.blocker.as_ref().is_some_and(|blocker| blocker.operation == Blocker::PLAN)
+        self.blocker.as_ref().is_some_and(|blocker| blocker.cause == Cause::OnlyPlanned)
     }
 
     /// The base, if this is a verdict of `jeden prove` on work that somebody else did.
     pub fn proved_base(&self) -> Option<&Base> {
-        self.requests.first()?.orders.base.as_deref()
-    }
-
-    /// The grade and what it means, for people.
-    pub fn grade_in_words(&self) -> Option<String> {
-        let was_reviewed = self.requests.iter().all(|request| request.archived || !request.orders.no_review);
-        Some(match self.grade? {
-            Grade::Untested if was_reviewed => {
-                "reviewed, untested: accepted on evidence, but no check went from red to green".to_owned()
-            }
-            grade => format!("{grade}: {}", grade.meaning()),
-        })
-    }
-
-    pub fn request(&self, id: RequestId) -> Option<&Request> {
-        self.requests.iter().find(|request| request.id == id)
-    }
-
-    pub fn task(&self, id: TaskId) -> Option<&Task> {
-        self.tasks.iter().find(|task| task.id == id)
+        self.requests.first()?.given.base.as_deref()
     }
 
     pub fn tasks_of(&self, request: RequestId) -> impl Iterator<Item = &Task> {
         self.tasks.iter().filter(move |task| task.request_id == request)
-    }
-
-    /// The requests that a runner may work on.
-    pub fn open_requests(&self) -> impl Iterator<Item = &Request> {
-        self.requests.iter().filter(|request| request.status == RequestStatus::Open)
-    }
-
-    /// The tasks that the next review must cover. Done ones are among them, since later work may undo them.
-    pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
-        self.open_requests().flat_map(|request| self.tasks_of(request.id)).filter(|task| !task.status.is_withheld())
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::answer::{PlannedCriterion, PlannedTask};
 use crate::completion::{Completion, Criterion, Request, Task};
 use crate::schema;
-use crate::terms::{Check, Orders};
+use crate::terms::{Check, GivenTerms};
 
 const VERSION: u32 = 1;
 
@@ -91,15 +91,15 @@ impl Contract {
 
     /// What a request was frozen with. The exam's own tests stay hidden.
     pub fn of(state: &Completion, request: &Request) -> Option<Self> {
-        let (terms, orders) = (&request.frozen.as_ref()?.terms, &request.orders);
+        let (terms, given) = (&request.frozen.as_ref()?.terms, &request.given);
         Some(Self {
             schema: None,
             version: VERSION,
             objective: Some(request.prompt.clone()),
             tasks: state.tasks_of(request.id).map(planned).collect(),
-            checks: orders.checks.clone(),
-            hidden_checks: orders.hidden_checks.clone(),
-            hidden_dir: orders.hidden_dir.clone(),
+            checks: given.checks.clone(),
+            hidden_checks: given.hidden_checks.clone(),
+            hidden_dir: given.hidden_dir.clone(),
             may_edit: [&terms.allowed.may_edit[..], &terms.proposed.may_edit].concat(),
             may_change: terms.allowed.may_change.clone(),
             protect: terms.protect.clone(),
@@ -109,7 +109,7 @@ impl Contract {
     }
 }
 
-impl Orders {
+impl GivenTerms {
     /// Adds a contract's terms to those of the command line, which win where only one can.
     pub fn adopt(&mut self, contract: Contract) {
         self.tasks = Some(contract.tasks);

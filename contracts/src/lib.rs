@@ -4,6 +4,7 @@
 //! old sessions readable.
 
 pub mod answer;
+pub mod blocker;
 pub mod change;
 pub mod chat;
 pub mod completion;
@@ -11,9 +12,11 @@ pub mod contract;
 mod digest;
 pub mod event;
 mod ids;
+pub mod job;
 pub mod proof;
 mod quoted;
 pub mod receipt;
+pub mod remedy;
 pub mod rules;
 mod runner;
 pub mod schema;
@@ -21,6 +24,7 @@ pub mod terms;
 pub mod text;
 pub mod tool;
 pub mod transcript;
+pub mod view;
 
 pub use digest::Digest;
 pub use ids::{CheckId, ObservationId, RequestId, TaskId};

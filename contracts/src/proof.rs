@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::remedy::{self, Remedy};
 use crate::rules::{Approval, Place, RuleReport};
 pub use crate::runner::Runner;
 use crate::{CheckId, Digest};
@@ -140,8 +141,9 @@ pub struct Refusal {
     /// One or two sentences that name the files or tests concerned. The executor may read it.
     pub cause: String,
     /// The arguments of `jeden todo amend` that would lift it, if any would.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub lifted_by: Vec<String>,
+    #[serde(rename = "liftedBy", default, skip_serializing_if = "Option::is_none", with = "remedy::as_arguments")]
+    #[schemars(with = "Vec<String>")]
+    pub remedy: Option<Remedy>,
     /// The line at fault, if one is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
@@ -149,12 +151,12 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), lifted_by: Vec::new(), place: None }
+        Self { cause: cause.into(), remedy: None, place: None }
     }
 
     #[must_use]
-    pub fn lifted_by(self, lifted_by: Vec<String>) -> Self {
-        Self { lifted_by, ..self }
+    pub fn lifted_by(self, remedy: Option<Remedy>) -> Self {
+        Self { remedy, ..self }
     }
 
     #[must_use]

@@ -110,6 +110,17 @@ impl Requirement {
             Self::Checked => Grade::Checked,
         }
     }
+
+    /// What work of a lower grade is told.
+    pub fn shortfall(self) -> String {
+        let lack = match self {
+            Self::Checked => "no check went from red to green on tests that were there before the work",
+            Self::Tested | Self::Reviewed => {
+                "the work brings no test that fails without it and catches a wrong value planted in its code"
+            }
+        };
+        format!("--require {} is not met: {lack}", self.least_grade())
+    }
 }
 
 /// A change that plain code cannot tell from a regression, so that somebody must decide.

@@ -72,7 +72,8 @@ pub struct FrozenCheck {
 /// What the operator lays down with a request.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Orders {
+#[schemars(rename = "Orders")]
+pub struct GivenTerms {
     pub checks: Vec<String>,
     pub hidden_checks: Vec<String>,
     /// It stays out of the executor's reach in later invocations too.

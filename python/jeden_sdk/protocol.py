@@ -46,6 +46,11 @@ class SessionOptions(TypedDict):
     allowCommand: NotRequired[bool | None]
     noNetwork: NotRequired[bool | None]
     autoApprove: NotRequired[bool | None]
+    allowHosts: NotRequired[list[str] | None]
+    writable: NotRequired[list[str] | None]
+    requireSandbox: NotRequired[bool | None]
+    executor: NotRequired[str | None]
+    waitForQuotaMs: NotRequired[int | None]
 
 
 Effort: TypeAlias = 'Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]'
@@ -73,6 +78,11 @@ class OpenParams(TypedDict):
     allowCommand: NotRequired[bool | None]
     noNetwork: NotRequired[bool | None]
     autoApprove: NotRequired[bool | None]
+    allowHosts: NotRequired[list[str] | None]
+    writable: NotRequired[list[str] | None]
+    requireSandbox: NotRequired[bool | None]
+    executor: NotRequired[str | None]
+    waitForQuotaMs: NotRequired[int | None]
 
 
 class PromptParams(TypedDict):
@@ -89,6 +99,11 @@ class PromptParams(TypedDict):
     protect: NotRequired[list[str]]
     knownFailing: NotRequired[list[str]]
     exam: NotRequired[bool | None]
+    keepExam: NotRequired[bool | None]
+    require: NotRequired[Requirement | None]
+
+
+Requirement: TypeAlias = 'Literal["tested", "checked"] | Literal["reviewed"]'
 
 
 class PromptResult(TypedDict):
@@ -264,9 +279,6 @@ class Check3(TypedDict):
 
 
 Check: TypeAlias = 'Check1 | Check2 | Check3'
-
-
-Requirement: TypeAlias = 'Literal["tested", "checked"] | Literal["reviewed"]'
 
 
 class Base(TypedDict):
@@ -474,6 +486,10 @@ class Blocker(TypedDict):
     message: str
     missingGrants: NotRequired[list[str]]
     liftedBy: NotRequired[list[str]]
+    kind: NotRequired[BlockerKind | None]
+
+
+BlockerKind: TypeAlias = 'Literal["workspaceMoved", "modelUnavailable"]'
 
 
 class Usage(TypedDict):
@@ -513,6 +529,8 @@ class PursueParams(TypedDict):
     protect: NotRequired[list[str]]
     knownFailing: NotRequired[list[str]]
     exam: NotRequired[bool | None]
+    keepExam: NotRequired[bool | None]
+    require: NotRequired[Requirement | None]
 
 
 class RequestParams(TypedDict):
@@ -694,6 +712,8 @@ class ProofOptions(TypedDict):
     protect: NotRequired[list[str]]
     knownFailing: NotRequired[list[str]]
     exam: NotRequired[bool | None]
+    keepExam: NotRequired[bool | None]
+    require: NotRequired[Requirement | None]
 
 
 class Greeting(TypedDict):

@@ -72,3 +72,14 @@ fn diagnostics_go_to_stderr_only_when_asked_for() {
     assert_contains(&loud.stderr, "asking the model");
     assert_lacks(&loud.stderr, "made-up-key-5521");
 }
+
+#[test]
+fn diagnostics_say_how_long_each_part_of_a_run_took() {
+    let world = World::new();
+    world.set("JEDEN_LOG", "debug").script(&plan(["a.txt exists"]), [write("a.txt", "a\n")]);
+    let log = world.pursue(&["--allow-write", "--check", "test -f a.txt"]).assert_complete().stderr;
+    let timed: Vec<_> = log.lines().filter(|line| line.contains("time.busy")).collect();
+    for part in ["baseline", "stage=intake", "execution", "write_file", "checks", "rule", "stage=review"] {
+        assert!(timed.iter().any(|line| line.contains(part)), "{part} is not timed in\n{log}");
+    }
+}

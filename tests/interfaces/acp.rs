@@ -7,8 +7,8 @@ fn edit(world: &World, choice: &str) -> Value {
     edit_with(world, choice, &json!({}), [])
 }
 
-/// `extras` may hold more `blocks` for the prompt, `mcpServers`, and `laterServers` to load the open session with.
-/// The model takes the `first` steps before it greets.
+/// `extras` may hold more `blocks` for the prompt, `mcpServers`, `laterServers` to load the open session with, and
+/// the agent's `flags`. The model takes the `first` steps before it greets.
 fn edit_with(world: &World, choice: &str, extras: &Value, first: impl IntoIterator<Item = Step>) -> Value {
     install_node_modules();
     world.script(&greeting(), first.into_iter().chain([greet(), reported("Greeted.")]));
@@ -89,4 +89,14 @@ fn the_editors_latest_servers_are_used_unless_the_user_disables_them() {
         assert_eq!(seen["turn"]["_meta"]["completion"]["complete"], true);
         assert!(!is_alive(script.to_str().unwrap()));
     }
+}
+
+#[test]
+fn every_turn_is_held_to_the_checks_that_the_agent_was_started_with() {
+    let world = World::new();
+    let turn = &edit_with(&world, "allow_once", &json!({"flags": ["--check", "test -f other.txt"]}), [])["turn"];
+
+    assert!(world.exists("greeting.txt"));
+    assert_eq!(turn["_meta"]["completion"]["complete"], false);
+    assert_contains(message(turn), "test -f other.txt");
 }

@@ -15,10 +15,14 @@ struct Host {
 
 impl Host {
     fn start(world: World) -> Self {
+        Self::start_with(world, &[])
+    }
+
+    fn start_with(world: World, flags: &[&str]) -> Self {
         world.jeden(&["headless", "init", "../keys", "--client", "ada", "--client", "bo"]).assert_ok();
         let files = ["server.pem", "server.key", "ca.pem", "identities.json", "revoked.txt"];
         let mut command = world.jeden_command(&["headless", "127.0.0.1:0"]);
-        command.args(files.map(|name| format!("../keys/{name}")));
+        command.args(files.map(|name| format!("../keys/{name}"))).args(flags);
         let daemon = world.start(command);
         wait_until("it speaks", || daemon.stderr().ends_with('\n'));
         let port = daemon.stderr().trim().strip_prefix("listening on 127.0.0.1:").unwrap().to_owned();
@@ -145,4 +149,17 @@ fn connections_that_never_finish_a_handshake_keep_no_client_out() {
     wait_until("the refusals are logged", || host.daemon.stderr().contains("only counted"));
     assert_contains(host.daemon.stderr(), "refused 127.0.0.1:");
     assert!(host.daemon.stderr().lines().count() < 40);
+}
+
+#[test]
+fn a_client_may_lower_the_daemons_limits_and_never_raise_them() {
+    let host = Host::start_with(World::new(), &["--max-steps", "2"]);
+    for (client, asked, binding) in [("ada", 9, 2), ("bo", 1, 1)] {
+        host.world.script(&greeting(), ["a", "b", "c"].map(read));
+        let session = &host.call(client, "session/create", &json!({}))["sessionId"];
+        let prompt = json!({"sessionId": session, "prompt": "Greet", "maxSteps": asked});
+        wait_until("the run ends", || host.call(client, "session/prompt", &prompt)["state"] == "completed");
+        let blocker = &host.call(client, "session/prompt", &prompt)["result"]["completion"]["blocker"];
+        assert_eq!(blocker["message"], format!("stopped at --max-steps {binding}"));
+    }
 }

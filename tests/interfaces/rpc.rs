@@ -242,3 +242,34 @@ fn what_the_operator_edits_before_answering_is_not_undone() {
     world.jeden(&["undo"]).assert_ok();
     assert_eq!(["greeting.txt", "first.txt", "second.txt"].map(|path| world.exists(path)), [false, true, true]);
 }
+
+#[test]
+fn a_session_takes_an_outside_executor_and_a_required_grade() {
+    let world = World::new();
+    world.script(&greeting(), []);
+    let mut rpc = Rpc::start(&world);
+    let session = rpc.session(json!({"executor": "echo good morning > greeting.txt"}));
+    let checks = ["test -f greeting.txt"];
+    let ask = json!({"sessionId": session, "objective": "Greet", "checks": checks, "require": "checked"});
+    assert_eq!(rpc.call("session/pursue", ask.clone())["completion"]["grade"], "checked");
+    assert!(world.endpoint.seen("execution").is_empty());
+
+    // The check is green now, so nothing is left that the work could turn.
+    let blocker = &rpc.call("session/pursue", ask)["completion"]["blocker"];
+    assert_contains(blocker["message"].as_str().unwrap(), "--require checked cannot be met");
+}
+
+#[test]
+fn a_session_takes_the_options_of_the_sandbox_and_refuses_wrong_ones() {
+    let world = World::new();
+    world.set("JEDEN_SANDBOX", "none").given("file.txt", "");
+    let mut rpc = Rpc::start(&world);
+    for wrong in [json!({"writable": ["file.txt"]}), json!({"allowHosts": ["a b/c"]}), json!({"executor": " "})] {
+        assert_eq!(rpc.refusal("session/new", wrong), "invalid_params");
+    }
+    assert!(world.sessions().is_empty());
+
+    let session = rpc.session(json!({"requireSandbox": true, "writable": [".."], "allowHosts": ["localhost:1"]}));
+    let run = rpc.send("session/pursue", json!({"sessionId": session, "objective": "Greet"}));
+    assert_contains(rpc.reply(run)["error"]["message"].as_str().unwrap(), "there is no sandbox");
+}

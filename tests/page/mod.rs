@@ -145,3 +145,24 @@ fn isolated_work_is_listed_answered_and_finished_in_its_worktree() {
     assert!(!world.exists("greeting.txt"));
     assert_eq!(world.sessions().len(), 1);
 }
+
+#[test]
+fn work_that_needs_no_model_is_continued_without_an_endpoint() {
+    let world = World::new();
+    let criterion = json!({"text": "It greets", "check": {"file": "greeting.txt"}});
+    world.given("../contract.json", json!({"tasks": [{"text": "Greet", "criteria": [criterion]}]}).to_string());
+    world.unset("OPENAI_BASE_URL").unset("JEDEN_MODEL");
+    let session = world.pursue(&["--contract", "../contract.json", "--no-review", "--executor", "true"]).session_id();
+
+    let server = Server::start(&world, &["--executor", "touch greeting.txt"]);
+    assert_eq!(server.call(&json!({"call": "continue", "session": session})), 200);
+    assert_eq!(world.jeden(&["todo", "list", "--json"]).json()["complete"], true);
+}
+
+#[test]
+fn a_body_over_the_limit_is_refused() {
+    let world = World::new();
+    let server = Server::start(&world, &[]);
+    let padded = |bytes| json!({"call": "session", "session": "x".repeat(bytes)});
+    assert_eq!((server.call(&padded(100)), server.call(&padded(1 << 20))), (409, 400));
+}

@@ -17,10 +17,23 @@ const MAY_USE: &[(&str, &str)] = &[
     ("runner/workspace", "contracts process"),
     ("runner/proof", "contracts process verifier workspace"),
     ("runner/tools", "config contracts process secrets workspace"),
-    ("runner/engine", "attest config contracts ledger model process proof secrets tools verifier workspace"),
-    ("runner/serve", "config contracts engine ledger"),
+    ("runner/home", "config contracts ledger model process secrets tools verifier workspace"),
+    ("runner/prompts", "config contracts home model secrets verifier workspace"),
+    ("runner/changes", "config contracts home ledger verifier workspace"),
+    (
+        "runner/engine",
+        "attest changes config contracts home ledger model process prompts proof secrets tools verifier workspace",
+    ),
+    ("runner/isolation", "changes contracts engine home ledger verifier workspace"),
+    ("runner/judging", "attest contracts engine home ledger proof tools verifier workspace"),
+    ("runner/commands", "changes config contracts home ledger model prompts tools workspace"),
+    ("runner/serve", "changes commands config contracts engine home ledger tools"),
     ("runner/update", "attest contracts process"),
-    ("runner/cli", "attest config contracts engine ledger secrets serve tools update workspace"),
+    (
+        "runner/cli",
+        "attest changes commands config contracts engine home isolation judging ledger secrets serve tools update \
+         workspace",
+    ),
     ("target-contracts", "attest contracts process secrets"),
     ("tests", ""),
 ];

@@ -250,3 +250,11 @@ fn a_session_that_is_refused_is_not_swapped_for_a_new_one() {
     let outcome = piped(&world, &elsewhere, "/checkpoint\n/checkpoint\n").assert_code(exit::USAGE);
     assert_eq!((outcome.stderr.matches("is locked").count(), world.sessions().len()), (2, 1));
 }
+
+#[test]
+fn every_turn_is_held_to_the_checks_that_the_terminal_was_started_with() {
+    for (check, code) in [("test -f greeting.txt", 0), ("test -f other.txt", exit::BLOCKED)] {
+        let world = greeting_world([greet(), reported("Greeted.")]);
+        assert_contains(piped(&world, &["--allow-write", "--check", check], "Greet\n").assert_code(code).stdout, check);
+    }
+}

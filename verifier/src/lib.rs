@@ -14,12 +14,7 @@ pub mod receipt;
 mod rules;
 pub mod tree;
 pub mod verdict;
-
-/// The words after `jeden todo` that give each of `values` to `flag`.
-pub fn amendment<T: AsRef<str>>(flag: &str, values: impl IntoIterator<Item = T>) -> Vec<String> {
-    let options: Vec<String> = values.into_iter().flat_map(|value| [flag.into(), value.as_ref().into()]).collect();
-    if options.is_empty() { options } else { [vec!["amend".to_owned()], options].concat() }
-}
+pub mod work;
 
 /// Whether `word` is one of the words of `list`.
 fn listed(list: &str, word: &str) -> bool {

@@ -66,6 +66,14 @@ export interface SessionOptions {
   noNetwork?: boolean | null;
   /** Approves each call that lacks its grant, without asking. */
   autoApprove?: boolean | null;
+  /** `HOST` or `HOST:PORT`, for the fetch and SSH tools. */
+  allowHosts?: string[] | null;
+  /** More folders that commands may write. */
+  writable?: string[] | null;
+  requireSandbox?: boolean | null;
+  /** The shell line of another agent, which does the work. */
+  executor?: string | null;
+  waitForQuotaMs?: number | null;
 }
 
 export type Effort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
@@ -94,6 +102,14 @@ export interface OpenParams {
   noNetwork?: boolean | null;
   /** Approves each call that lacks its grant, without asking. */
   autoApprove?: boolean | null;
+  /** `HOST` or `HOST:PORT`, for the fetch and SSH tools. */
+  allowHosts?: string[] | null;
+  /** More folders that commands may write. */
+  writable?: string[] | null;
+  requireSandbox?: boolean | null;
+  /** The shell line of another agent, which does the work. */
+  executor?: string | null;
+  waitForQuotaMs?: number | null;
 }
 
 /** What a request is held to. */
@@ -111,7 +127,13 @@ export interface PromptParams {
   protect?: string[];
   knownFailing?: string[];
   exam?: boolean | null;
+  /** Has an exam written, and adds it to the project's tests once it passes. */
+  keepExam?: boolean | null;
+  /** The least grade that the work may be accepted with. */
+  require?: Requirement | null;
 }
+
+export type Requirement = "tested" | "checked" | "reviewed";
 
 /** How a run ended. Only `completion.complete` says whether the work is done. */
 export interface PromptResult {
@@ -290,8 +312,6 @@ export interface Check3 {
 }
 
 export type Check = Check1 | Check2 | Check3;
-
-export type Requirement = "tested" | "checked" | "reviewed";
 
 /** The commit that a change starts from. */
 export interface Base {
@@ -531,7 +551,11 @@ export interface Blocker {
   missingGrants?: string[];
   /** The arguments of `jeden todo` that would lift it. */
   liftedBy?: string[];
+  /** What kind of fault it is, where `operation` does not tell. */
+  kind?: BlockerKind | null;
 }
+
+export type BlockerKind = "workspaceMoved" | "modelUnavailable";
 
 /** What a session's model calls have used. */
 export interface Usage {
@@ -572,6 +596,10 @@ export interface PursueParams {
   protect?: string[];
   knownFailing?: string[];
   exam?: boolean | null;
+  /** Has an exam written, and adds it to the project's tests once it passes. */
+  keepExam?: boolean | null;
+  /** The least grade that the work may be accepted with. */
+  require?: Requirement | null;
 }
 
 export interface RequestParams {
@@ -750,6 +778,10 @@ export interface ProofOptions {
   protect?: string[];
   knownFailing?: string[];
   exam?: boolean | null;
+  /** Has an exam written, and adds it to the project's tests once it passes. */
+  keepExam?: boolean | null;
+  /** The least grade that the work may be accepted with. */
+  require?: Requirement | null;
 }
 
 /** The first line that the server writes. */

@@ -4,6 +4,7 @@ use std::{env, io};
 
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
@@ -19,6 +20,8 @@ pub fn start() -> Result<()> {
     let fault = || format!("JEDEN_LOG is `{wanted}`; set it to debug, trace, or a list such as jeden_model=debug");
     let filter = filter.ok_or_else(|| CliError::Usage(fault()))?;
     let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+    // The end of a span says how long it took.
+    let lines = lines.with_span_events(FmtSpan::CLOSE);
     tracing_subscriber::registry().with(lines).with(filter).init();
     Ok(())
 }

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::{env, io};
 
 use clap::error::{ContextKind, ContextValue};
-use jeden_contracts::completion::{Blocker, Status};
-use jeden_engine::EngineError;
+use jeden_contracts::completion::Status;
+use jeden_home::OperationError;
 use serde::Serialize;
 
 use crate::output::style::{BAD, printable};
@@ -45,8 +45,14 @@ pub enum CliError {
 struct ErrorRecord<'a> {
     status: Status,
     complete: bool,
-    blocker: Blocker,
+    blocker: ErrorBlocker<'a>,
     error: ErrorDetail<'a>,
+}
+
+#[derive(Serialize)]
+struct ErrorBlocker<'a> {
+    operation: &'a str,
+    message: &'a str,
 }
 
 #[derive(Serialize)]
@@ -76,7 +82,7 @@ impl CliError {
             Self::Interrupted => ("interrupted", Status::Interrupted),
         };
         let message = &self.to_string();
-        let (blocker, error) = (Blocker::new(code, message), ErrorDetail { code, message });
+        let (blocker, error) = (ErrorBlocker { operation: code, message }, ErrorDetail { code, message });
         let _ = output::print_json(&ErrorRecord { status, complete: false, blocker, error });
     }
 }
@@ -108,21 +114,21 @@ fn mistaken_objective(error: &clap::Error) -> Option<&str> {
     (is_first && (words.contains(' ') || error.get(ContextKind::SuggestedSubcommand).is_none())).then_some(words)
 }
 
-impl From<EngineError> for CliError {
-    fn from(error: EngineError) -> Self {
+impl From<OperationError> for CliError {
+    fn from(error: OperationError) -> Self {
         if error.is_usage() { Self::Usage(error.to_string()) } else { Self::Failed(error.to_string()) }
     }
 }
 
 impl From<jeden_ledger::LedgerError> for CliError {
     fn from(error: jeden_ledger::LedgerError) -> Self {
-        EngineError::from(error).into()
+        OperationError::from(error).into()
     }
 }
 
 impl From<jeden_config::Error> for CliError {
     fn from(error: jeden_config::Error) -> Self {
-        EngineError::from(error).into()
+        OperationError::from(error).into()
     }
 }
 

@@ -6,10 +6,12 @@ use std::time::Duration;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use jeden_contracts::chat::Effort;
+use jeden_contracts::job::{Confinement, Job, Limits, Operation, RunOptions};
 use jeden_contracts::rules::Requirement;
-use jeden_contracts::terms::Orders;
+use jeden_contracts::terms::GivenTerms;
 use jeden_contracts::tool::Grants;
-use jeden_engine::{Confinement, Engine, Limits, OutsideExecutor, RunOptions, Session};
+use jeden_home::Home;
+use jeden_ledger::Session;
 
 use crate::error::{CliError, Result};
 use crate::output::reports::Reports;
@@ -40,18 +42,8 @@ pub struct RunFlags {
     #[arg(long, value_name = "CMD", value_parser = NonEmptyStringValueParser::new(), help_heading = "Grants")]
     pub executor: Option<String>,
 
-    /// Pause after this many execution model calls
-    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
-    pub max_steps: Option<u64>,
-    /// Pause after this many final answers
-    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
-    pub max_rounds: Option<u64>,
-    /// Pause before spending more than this many US dollars
-    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "Limits")]
-    pub max_cost: Option<f64>,
-    /// Pause after this long, such as 90m or 2h
-    #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
-    pub timeout: Option<Duration>,
+    #[command(flatten)]
+    pub limits: LimitFlags,
     /// Wait up to this long for a quota or a rate limit to lift, instead of failing
     #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
     pub wait_for_quota: Option<Duration>,
@@ -76,6 +68,28 @@ pub struct RunFlags {
     pub reports: Reports,
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Args)]
+pub struct LimitFlags {
+    /// Pause after this many execution model calls
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
+    pub max_steps: Option<u64>,
+    /// Pause after this many final answers
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
+    pub max_rounds: Option<u64>,
+    /// Pause before spending more than this many US dollars
+    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "Limits")]
+    pub max_cost: Option<f64>,
+    /// Pause after this long, such as 90m or 2h
+    #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
+    pub timeout: Option<Duration>,
+}
+
+impl From<LimitFlags> for Limits {
+    fn from(LimitFlags { max_steps, max_rounds, max_cost, timeout }: LimitFlags) -> Self {
+        Self { max_steps, max_rounds, max_cost, timeout }
+    }
+}
+
 impl RunFlags {
     /// For a front end that runs many times, and so has no one ending to report.
     pub fn refuse_reports(&self) -> Result<()> {
@@ -86,10 +100,9 @@ impl RunFlags {
     }
 
     pub fn options(&self) -> RunOptions {
-        let Self { max_steps, max_rounds, max_cost, timeout, .. } = *self;
         RunOptions {
             grants: Grants { write: self.allow_write, command: self.allow_command, hosts: self.allow_host.clone() },
-            limits: Limits { max_steps, max_rounds, max_cost, timeout },
+            limits: self.limits.into(),
             confinement: Confinement {
                 writable: self.writable.clone(),
                 no_network: self.no_network,
@@ -99,28 +112,15 @@ impl RunFlags {
             review_model: self.review_model.clone(),
             effort: self.effort,
             max_output_tokens: self.max_tokens,
-            executor: self
-                .executor
-                .clone()
-                .map(|command| OutsideExecutor { command, environment: std::env::vars_os().collect() }),
+            executor: self.executor.clone(),
             wait_for_quota: self.wait_for_quota,
             reports: self.reports.real_paths(),
-            logs: Some(crate::logs::files),
-            ..RunOptions::default()
+            attended: false,
         }
     }
 
-    /// The options for work on these orders. With an outside executor, some need no model at all.
-    pub fn options_for<'o>(&self, orders: impl IntoIterator<Item = &'o Orders>) -> RunOptions {
-        let is_settled_by_code = |orders: &Orders| orders.no_review && orders.exam != Some(true);
-        RunOptions {
-            without_model: self.executor.is_some() && orders.into_iter().all(is_settled_by_code),
-            ..self.options()
-        }
-    }
-
-    pub fn options_to_continue(&self, session: &Session) -> RunOptions {
-        self.options_for(session.completion().open_requests().map(|request| &request.orders))
+    pub fn job(&self, operation: Operation) -> Job {
+        Job { operation, options: self.options() }
     }
 
     /// These flags as words, for a later invocation: it remembers none of them.
@@ -140,10 +140,10 @@ impl RunFlags {
             ("--effort", self.effort.map(|level| level.as_str().to_owned())),
             ("--max-tokens", self.max_tokens.map(|tokens| tokens.to_string())),
             ("--executor", self.executor.clone()),
-            ("--max-steps", self.max_steps.map(|steps| steps.to_string())),
-            ("--max-rounds", self.max_rounds.map(|rounds| rounds.to_string())),
-            ("--max-cost", self.max_cost.map(|dollars| dollars.to_string())),
-            ("--timeout", self.timeout.map(span)),
+            ("--max-steps", self.limits.max_steps.map(|steps| steps.to_string())),
+            ("--max-rounds", self.limits.max_rounds.map(|rounds| rounds.to_string())),
+            ("--max-cost", self.limits.max_cost.map(|dollars| dollars.to_string())),
+            ("--timeout", self.limits.timeout.map(span)),
             ("--wait-for-quota", self.wait_for_quota.map(span)),
         ];
         let folders = self.writable.iter().map(|folder| ("--writable", Some(folder.display().to_string())));
@@ -184,7 +184,7 @@ impl Args for ReportWords {
 }
 
 /// What a new request is held to.
-#[derive(Debug, Clone, Default, Args)]
+#[derive(Debug, Clone, Default, PartialEq, Args)]
 #[command(next_help_heading = "Proof")]
 pub struct ProofFlags {
     /// A shell command that must exit 0; jeden runs it itself
@@ -219,7 +219,7 @@ pub struct ProofFlags {
     pub keep_exam: bool,
 }
 
-impl From<ProofFlags> for Orders {
+impl From<ProofFlags> for GivenTerms {
     fn from(flags: ProofFlags) -> Self {
         Self {
             checks: flags.check,
@@ -248,10 +248,10 @@ pub struct SessionFlags {
 }
 
 impl SessionFlags {
-    pub fn open(&self, engine: &Engine) -> Result<Session> {
+    pub fn open(&self, home: &Home) -> Result<Session> {
         Ok(match &self.session {
-            Some(id) => engine.sessions().open(id)?,
-            None => engine.sessions().latest(&surroundings::workspace(self.cwd.as_deref())?)?,
+            Some(id) => home.sessions().open(id)?,
+            None => home.sessions().latest(&surroundings::workspace(self.cwd.as_deref())?)?,
         })
     }
 }

@@ -1,12 +1,12 @@
 //! The `jeden` binary: arguments and the terminal. It does not know how a stage works.
 
 mod commands;
-mod course;
 mod diagnostics;
 mod error;
 mod flags;
 mod invocation;
 mod logs;
+mod new_pursuit;
 mod output;
 mod signals;
 mod surroundings;
@@ -38,8 +38,8 @@ struct Cli {
 impl Cli {
     fn run(self, format: Format) -> error::Result<ExitCode> {
         // A fault in the surroundings is left for the command to report.
-        if let Ok(engine) = surroundings::engine() {
-            output::view::warn(&engine.tidy());
+        if let Ok(home) = surroundings::home() {
+            output::view::warn(&jeden_changes::tidy(&home));
         }
         match self.command {
             None => self.terminal.run(format),

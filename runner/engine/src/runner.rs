@@ -4,62 +4,112 @@ use std::path::{Path, PathBuf};
 
 use jeden_config::{ApprovalMode, Settings};
 use jeden_contracts::chat::Stage;
-use jeden_contracts::completion::Summary;
+use jeden_contracts::job::{Job, Operation, RunOptions};
+use jeden_contracts::rules::Requirement;
+use jeden_contracts::terms::GivenTerms;
+use jeden_home::validation::validate;
+use jeden_home::{Home, OperationError, routing, sandbox, secrets};
 use jeden_ledger::Session;
 use jeden_model::Client;
-use jeden_secrets::{Redactor, endpoint_credentials};
+use jeden_prompts::window::Window;
+use jeden_secrets::Redactor;
 use jeden_workspace::{Level, Policy};
-use tokio_util::sync::CancellationToken;
 
-use crate::confinement;
-use crate::presenting::Presenter;
-use crate::run::{Run, secrets};
-use crate::{Confinement, Engine, EngineError, Frontend, Operation, RunOptions, proving, routing};
+use crate::run::budget::Attempt;
 
 pub struct Runner {
-    pub(crate) engine: Engine,
-    pub(crate) workspace: PathBuf,
-    pub(crate) options: RunOptions,
-    pub(crate) settings: Settings,
-    pub(crate) warnings: Vec<String>,
+    /// What the operator should hear when a run begins.
+    pub warnings: Vec<String>,
+    /// Its part in a race.
+    pub attempt: Option<Attempt>,
+    home: Home,
+    workspace: PathBuf,
+    options: RunOptions,
+    purpose: Purpose,
+    settings: Settings,
     /// `None` when no stage will ask a model.
-    pub(crate) client: Option<Client>,
+    client: Option<Client>,
     ceiling: Level,
     model: String,
     review_model: String,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub struct Purpose {
+    /// If not, there need be no endpoint.
+    pub asks_a_model: bool,
+    /// The workspace is somebody's change, to be judged and left as it is. Its own settings and extensions count for
+    /// nothing, and neither does any hook.
+    pub only_judges: bool,
+}
+
 impl Runner {
-    pub(crate) fn new(engine: Engine, workspace: PathBuf, mut options: RunOptions) -> Result<Self, EngineError> {
-        let config = if options.only_proves { engine.user_sources() } else { engine.sources(&workspace) }.load()?;
+    /// Finds every fault in the settings and the job before anything is started. `session` is the one that the job
+    /// will go on in, unless it gets a new one.
+    pub fn prepare(
+        home: &Home,
+        workspace: &Path,
+        job: &Job,
+        session: Option<&Session>,
+    ) -> Result<Self, OperationError> {
+        let purpose = Purpose { asks_a_model: asks_a_model(job, session), only_judges: false };
+        let runner = Self::new(home, workspace, job.options.clone(), purpose)?;
+        job.operation.request().map_or(Ok(()), |request| validate(request, &runner.options.grants))?;
+        Ok(runner)
+    }
+
+    pub fn new(
+        home: &Home,
+        workspace: &Path,
+        mut options: RunOptions,
+        purpose: Purpose,
+    ) -> Result<Self, OperationError> {
+        let (home, workspace) = (home.clone(), Home::workspace(workspace)?);
+        let config = if purpose.only_judges { home.user_sources() } else { home.sources(&workspace) }.load()?;
         let (settings, warnings) = (config.settings, config.warnings);
         options.grants.write |= settings.tools.approval_mode != ApprovalMode::AlwaysAsk;
         options.grants.command |= settings.tools.approval_mode == ApprovalMode::Yolo;
-        if !options.only_proves {
-            engine.extension_sources(&settings, options.grants.command).check(&workspace)?;
+        if !purpose.only_judges {
+            home.extension_sources(&settings, options.grants.command).check(&workspace)?;
         }
 
         let policy = routing::policy(&settings, &options)?;
-        let (client, model) = match options.without_model {
-            true => (None, String::new()),
-            false => (
-                Some(Client::new(routing::endpoint(&engine, &settings)?, policy)),
-                routing::model(options.model.as_ref(), &settings)?,
-            ),
-        };
-        let review_model = options.review_model.clone().or_else(|| settings.review_model.clone());
-        let review_model = review_model.unwrap_or_else(|| model.clone());
-
+        let (mut client, mut model) = (None, String::new());
+        if purpose.asks_a_model {
+            client = Some(Client::new(routing::endpoint(&home, &settings)?, policy));
+            model = routing::model(options.model.as_ref(), &settings)?;
+        }
+        let review_model = options.review_model.as_ref().or(settings.review_model.as_ref()).unwrap_or(&model).clone();
         if let Some(client) = client.as_ref().filter(|_| options.limits.max_cost.is_some()) {
             routing::require_prices(client, [&model, &review_model])?;
         }
-        let ceiling = confinement::ceiling(engine.environment())?;
-        let runner = Self { engine, workspace, options, settings, warnings, client, ceiling, model, review_model };
-        confinement::vet(
-            runner.sandbox_policy(Vec::new()),
-            runner.options.confinement.required || runner.settings.sandbox.require,
-        )?;
+
+        let (ceiling, needs_sandbox) =
+            (sandbox::ceiling(&home)?, options.confinement.required || settings.sandbox.require);
+        let runner = Self {
+            warnings,
+            attempt: None,
+            home,
+            workspace,
+            options,
+            purpose,
+            settings,
+            client,
+            ceiling,
+            model,
+            review_model,
+        };
+        sandbox::vet(runner.sandbox_policy(Vec::new()), needs_sandbox)?;
         Ok(runner)
+    }
+
+    /// The same invocation in another folder, under that folder's settings.
+    pub fn moved_to(&self, workspace: &Path) -> Result<Self, OperationError> {
+        Self::new(&self.home, workspace, self.options.clone(), self.purpose)
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
     }
 
     pub fn workspace(&self) -> &Path {
@@ -74,64 +124,49 @@ impl Runner {
         &self.options
     }
 
-    /// Works until all is verified or something stops it. Cancelling the token records `interrupted`.
-    pub fn run(
-        &self,
-        session: &mut Session,
-        operation: Operation,
-        frontend: &dyn Frontend,
-        cancel: &CancellationToken,
-    ) -> Result<Summary, EngineError> {
-        proving::refuse_if_only_proved(session, "continued")?;
-        if let Some(request) = operation.request() {
-            request.validate(&self.options.grants)?;
-        }
-        let _lease = session.lease()?;
-        self.engine.finish_pending(session)?;
-        let shown = self.settings.communication.effective();
-        let frontend = &Presenter::new(frontend, shown);
-        let mut summary = Run::new(self, session, &operation, frontend, cancel)?.perform(operation)?;
-        summary.completion.text = shown.present(&summary.completion.text);
-        Ok(summary)
-    }
-
     /// For text that leaves the session, such as a report.
     pub fn redactor(&self) -> Redactor {
-        secrets::current(&self.settings.secrets, &self.engine, &self.workspace)
+        secrets::current(&self.settings.secrets, &self.home, &self.workspace)
     }
 
-    pub(crate) fn client(&self) -> Result<&Client, EngineError> {
-        self.client
-            .as_ref()
-            .ok_or_else(|| EngineError::Usage("this work needs a model; run it without --executor".into()))
+    pub fn sandbox_policy(&self, masked: Vec<PathBuf>) -> Policy {
+        let Self { home, workspace, settings, options, .. } = self;
+        Policy {
+            ceiling: self.ceiling,
+            ..sandbox::policy(home, workspace, &settings.sandbox, &options.confinement, masked)
+        }
+    }
+
+    pub(crate) fn only_judges(&self) -> bool {
+        self.purpose.only_judges
+    }
+
+    pub(crate) fn client(&self) -> Option<&Client> {
+        self.client.as_ref()
+    }
+
+    pub(crate) fn window(&self, stage: Stage) -> Window {
+        let model = self.client().map(|client| client.describe(self.model(stage))).unwrap_or_default();
+        Window::new(&self.settings, &model, self.options.max_output_tokens.filter(|_| stage == Stage::Execution))
     }
 
     pub(crate) fn model(&self, stage: Stage) -> &str {
         if stage == Stage::Review { &self.review_model } else { &self.model }
     }
-
-    pub(crate) fn sandbox_policy(&self, masked: Vec<PathBuf>) -> Policy {
-        let policy = sandbox_policy(&self.engine, &self.workspace, &self.settings, &self.options.confinement, masked);
-        Policy { ceiling: self.ceiling, ..policy }
-    }
 }
 
-pub(crate) fn sandbox_policy(
-    engine: &Engine,
-    workspace: &Path,
-    settings: &Settings,
-    ordered: &Confinement,
-    masked: Vec<PathBuf>,
-) -> Policy {
-    let configured = &settings.sandbox;
-    let mut policy = Policy::new(workspace);
-    policy.masked = masked;
-    policy.read_only.push(engine.home().to_owned());
-    policy.writable.extend(configured.writable.iter().chain(&ordered.writable).cloned());
-    policy.network = configured.network && !ordered.no_network;
-    policy.limits = confinement::limits(configured);
-    let credentials = endpoint_credentials(engine.environment());
-    let inherited = engine.environment().iter().filter(|(name, _)| !credentials.contains(&name.as_str()));
-    policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
-    policy
+fn asks_a_model(Job { operation, options }: &Job, session: Option<&Session>) -> bool {
+    let open = session.into_iter().flat_map(|session| session.work().open_requests()).map(|request| &request.given);
+    let mut terms = open.chain(operation.request().map(|request| &request.given));
+    let is_settled_by_code =
+        |given: &GivenTerms| options.executor.is_some() && given.no_review && given.exam != Some(true);
+    // A contract leaves a model nothing to plan but an exam.
+    let is_planned_already = |given: &GivenTerms| {
+        let may_need_exam = given.require == Some(Requirement::Checked) && options.grants.command;
+        given.tasks.is_some() && !given.exam.unwrap_or(may_need_exam)
+    };
+    match operation {
+        Operation::Plan(_) => !terms.all(|given| is_planned_already(given) || is_settled_by_code(given)),
+        _ => options.executor.is_none() || !terms.all(is_settled_by_code),
+    }
 }

@@ -5,17 +5,18 @@ use std::path::PathBuf;
 
 use jeden_contracts::change::Change;
 use jeden_contracts::chat::Stage;
-use jeden_contracts::completion::{Completion, Usage};
+use jeden_contracts::completion::Usage;
 use jeden_contracts::transcript::{Attachment, Record, Step, Touch, Turn};
 use jeden_contracts::{Digest, RequestId};
 use jeden_verifier::controller;
+use jeden_verifier::work::WorkState;
 
 #[derive(Debug, Default)]
 pub struct Projection {
-    pub completion: Completion,
+    pub work: WorkState,
     pub usage: Usage,
-    pub stints: Vec<Stint>,
-    /// Whether `jeden apply` has taken the work since the last stint began.
+    pub periods: Vec<WorkPeriod>,
+    /// Whether `jeden apply` has taken the work since the last work period began.
     pub is_applied: bool,
     /// The execution conversation as the model now sees it. Inspections always start afresh, so none is kept.
     pub context: Vec<Turn>,
@@ -32,14 +33,14 @@ pub struct Projection {
 
 /// The snapshots between which one invocation worked.
 #[derive(Debug, Clone)]
-pub struct Stint {
+pub struct WorkPeriod {
     pub found: Digest,
     /// Missing while it works, and after its process died.
     pub left: Option<Digest>,
     pub touches: Vec<Touch>,
 }
 
-impl Stint {
+impl WorkPeriod {
     fn at(found: Digest) -> Self {
         Self { found, left: None, touches: Vec::new() }
     }
@@ -52,18 +53,18 @@ impl Stint {
 
 impl Projection {
     pub fn is_at_work(&self) -> bool {
-        self.open_stint().is_some()
+        self.open_period().is_some()
     }
 
-    pub fn open_stint(&self) -> Option<&Stint> {
-        self.stints.last().filter(|stint| stint.left.is_none())
+    pub fn open_period(&self) -> Option<&WorkPeriod> {
+        self.periods.last().filter(|period| period.left.is_none())
     }
 
     pub(crate) fn apply(&mut self, record: Record) {
         if let Record::CompletionChanged(Change::Frozen { frozen, .. }) = &record
-            && self.stints.is_empty()
+            && self.periods.is_empty()
         {
-            self.stints.push(Stint::at(frozen.baseline.snapshot));
+            self.periods.push(WorkPeriod::at(frozen.baseline.snapshot));
         }
         match record {
             Record::CompletionChanged(change) => {
@@ -71,7 +72,7 @@ impl Projection {
                     self.submitted.extend(std::mem::take(&mut self.tray).into_values());
                 }
                 self.note_answer(&change);
-                controller::apply(&mut self.completion, change);
+                controller::apply(&mut self.work, change);
             }
             Record::Attached(attachment) => {
                 self.attached += 1;
@@ -103,16 +104,16 @@ impl Projection {
             }
             Record::WorkspaceFound { snapshot } => {
                 self.is_applied = false;
-                self.stints.push(Stint::at(snapshot));
+                self.periods.push(WorkPeriod::at(snapshot));
             }
             Record::WorkspaceTouched(touch) => {
-                if let Some(stint) = self.stints.last_mut() {
-                    stint.touches.push(touch);
+                if let Some(period) = self.periods.last_mut() {
+                    period.touches.push(touch);
                 }
             }
             Record::Applied { .. } => self.is_applied = true,
             Record::WorkspaceLeft { snapshot } => {
-                self.stints.last_mut().into_iter().for_each(|stint| stint.left = Some(snapshot))
+                self.periods.last_mut().into_iter().for_each(|period| period.left = Some(snapshot))
             }
             Record::SessionStarted(_)
             | Record::Checkpoint { .. }
@@ -124,7 +125,7 @@ impl Projection {
 
     /// A request joins the conversation once it is planned, so one that a hook kept from the models never does.
     fn note_answer(&mut self, change: &Change) {
-        match (change, self.completion.open_requests().last()) {
+        match (change, self.work.open_requests().last()) {
             (Change::Frozen { request, .. }, _) => _ = self.answers.entry(*request).or_default(),
             (Change::Claimed { text, .. }, Some(latest)) => _ = self.answers.insert(latest.id, text.clone()),
             _ => {}
@@ -135,7 +136,7 @@ impl Projection {
         let is_told = |prompt: &str| {
             self.context.iter().any(|turn| matches!(turn, Turn::Prompt(told) if told.content.contains(prompt)))
         };
-        self.answers.retain(|id, _| self.completion.request(*id).is_some_and(|request| is_told(&request.prompt)));
+        self.answers.retain(|id, _| self.work.request(*id).is_some_and(|request| is_told(&request.prompt)));
     }
 
     fn add_turn(&mut self, turn: Turn) {

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use jeden_contracts::change::Change;
@@ -23,7 +24,20 @@ const INTERVAL: Duration = Duration::from_millis(10);
 /// A file that holds the step under way, and is empty between steps. Its date comes from the clock that dates the
 /// workspace's files.
 #[derive(Debug)]
-pub struct Pulse(File);
+pub struct Pulse(Arc<File>);
+
+/// No beat follows its drop.
+#[derive(Debug)]
+pub struct Beating(Option<(Sender<()>, JoinHandle<()>)>);
+
+impl Drop for Beating {
+    fn drop(&mut self) {
+        if let Some((working, thread)) = self.0.take() {
+            drop(working);
+            let _ = thread.join();
+        }
+    }
+}
 
 /// What an invocation was last known to be doing.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,20 +50,18 @@ pub enum LastSign {
 }
 
 impl Pulse {
-    /// Beats for as long as `work` lasts. A beat that fails only makes more of the work uncertain.
-    pub fn during<T>(&self, step: &Step, work: impl FnOnce() -> T) -> T {
-        let text = serde_json::to_vec(step).unwrap_or_default();
-        let beat = || drop(self.0.write_all_at(&text, 0));
+    /// Beats until the result is dropped. A beat that fails only makes more of the work uncertain.
+    pub fn beat(&self, step: &Step) -> Beating {
+        let (file, text) = (self.0.clone(), serde_json::to_vec(step).unwrap_or_default());
+        let beat = move || drop(file.write_all_at(&text, 0));
         beat();
-        thread::scope(|scope| {
-            let (_working, finished) = mpsc::channel::<()>();
-            scope.spawn(move || {
-                while finished.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                    beat();
-                }
-            });
-            work()
-        })
+        let (working, finished) = mpsc::channel::<()>();
+        let thread = thread::spawn(move || {
+            while finished.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                beat();
+            }
+        });
+        Beating(Some((working, thread)))
     }
 
     /// Comes once the transcript has all that the step touched.
@@ -62,7 +74,7 @@ impl Session {
     /// A pulse that is at rest. It replaces the last sign of an earlier invocation.
     pub fn start_pulse(&self) -> Result<Pulse, LedgerError> {
         let path = self.path().join(PULSE);
-        File::create(&path).map(Pulse).at("write", &path)
+        File::create(&path).map(|file| Pulse(file.into())).at("write", &path)
     }
 
     pub fn last_sign(&self) -> LastSign {

@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use jeden_contracts::completion::{Blocker, Completion};
+use jeden_contracts::blocker::{Blocker, Cause};
 use jeden_contracts::transcript::{FORMAT_VERSION, Isolation, Record, SessionState};
+use jeden_verifier::work::WorkState;
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -15,9 +16,6 @@ use crate::files::{self, Lock};
 use crate::session::{ARTIFACTS, EXTENSIONS, PULSE, STATE, Session, TRANSCRIPT, is_leased};
 use crate::transcript::Head;
 use crate::{pruning, pulse};
-
-/// The operation in the blocker of an attempt that another has beaten.
-pub const LOST_RACE: &str = "attempts";
 
 /// A session that is being made. Whoever makes one holds a lock on the root.
 const DRAFT: &str = ".new";
@@ -106,13 +104,13 @@ impl SessionRoot {
         self.latest_but(workspace, is_passed_over)
     }
 
-    fn latest_but(&self, workspace: &Path, is_left_out: fn(&Completion) -> bool) -> Result<Session, LedgerError> {
+    fn latest_but(&self, workspace: &Path, is_left_out: fn(&WorkState) -> bool) -> Result<Session, LedgerError> {
         let is_own = |state: SessionState| {
             (state.cwd == workspace || is_isolated_from(&state, workspace)) && state.delegated_by.is_none()
         };
         let ids = self.ids()?.into_iter().filter(|id| self.state(id).is_ok_and(is_own));
         let mut sessions = ids.map(|id| Session::open(self.0.join(id)));
-        let latest = sessions.find(|session| !session.as_ref().is_ok_and(|session| is_left_out(session.completion())));
+        let latest = sessions.find(|session| !session.as_ref().is_ok_and(|session| is_left_out(session.work())));
         latest.unwrap_or_else(|| Err(LedgerError::NoSession { workspace: workspace.to_owned() }))
     }
 
@@ -245,7 +243,7 @@ pub(crate) fn read_state(folder: &Path) -> Result<SessionState, LedgerError> {
 }
 
 /// Neither a mistyped command nor a beaten attempt may hide the work that came before it.
-fn is_passed_over(completion: &Completion) -> bool {
-    let is_beside_the_point = |why: &Blocker| [Blocker::USAGE, LOST_RACE].contains(&why.operation.as_str());
-    completion.requests.len() == 1 && completion.blocker.as_ref().is_some_and(is_beside_the_point)
+fn is_passed_over(work: &WorkState) -> bool {
+    let is_beside_the_point = |why: &Blocker| matches!(why.cause, Cause::WrongTerms | Cause::LostRace);
+    work.requests.len() == 1 && work.blocker.as_ref().is_some_and(is_beside_the_point)
 }

@@ -5,9 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use jeden_contracts::blocker::{Activity, Blocker};
 use jeden_contracts::change::Change;
-use jeden_contracts::completion::{Blocker, Completion, Status, Summary};
+use jeden_contracts::completion::{Completion, Status, Summary};
 use jeden_contracts::transcript::{FORMAT_VERSION, Record, SessionState};
+use jeden_verifier::work::WorkState;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -48,10 +50,10 @@ pub struct Lease {
 }
 
 #[derive(Serialize)]
-struct CompletionFile<'a> {
+struct CompletionFile {
     version: u32,
     #[serde(flatten)]
-    completion: &'a Completion,
+    completion: Completion,
 }
 
 impl Session {
@@ -71,7 +73,7 @@ impl Session {
         session.read_on()?;
         let _lock = session.lock()?;
         let expected = files::json_file(&session.completion_file()).at("write", &session.folder)?;
-        if session.completion().revision > 0 && fs::read(session.folder.join(COMPLETION)).ok() != Some(expected) {
+        if session.work().revision > 0 && fs::read(session.folder.join(COMPLETION)).ok() != Some(expected) {
             // A session on a full disk must still open.
             let _ = session.write_completion();
         }
@@ -127,15 +129,15 @@ impl Session {
         &self.projection
     }
 
-    pub fn completion(&self) -> &Completion {
-        &self.projection.completion
+    pub fn work(&self) -> &WorkState {
+        &self.projection.work
     }
 
     /// Retained work as recorded.
     pub fn summary(&self) -> Summary {
-        let Projection { completion, usage, .. } = &self.projection;
+        let Projection { work, usage, .. } = &self.projection;
         let isolation = self.state.isolation.clone();
-        Summary { session: self.id().to_owned(), completion: completion.clone(), usage: usage.clone(), isolation }
+        Summary { session: self.id().to_owned(), completion: work.published(), usage: usage.clone(), isolation }
     }
 
     /// Retained work as it is now. A run whose process is gone shows as interrupted.
@@ -144,7 +146,7 @@ impl Session {
         let mut summary = self.summary();
         if summary.completion.status == Status::Running && self.try_run_lock()?.is_some() {
             summary.completion.status = Status::Interrupted;
-            summary.completion.blocker = Some(Blocker::new("run", "the process ended before the work did"));
+            summary.completion.blocker = Some(Blocker::new(Activity::Run, "the process ended before the work did"));
         }
         Ok(summary)
     }
@@ -205,10 +207,10 @@ impl Session {
     /// Decides on a change and stores it, with no other change between. The inner error is `decide`'s.
     pub fn change<E>(
         &mut self,
-        decide: impl FnOnce(&Completion) -> Result<Change, E>,
+        decide: impl FnOnce(&WorkState) -> Result<Change, E>,
     ) -> Result<Result<(), E>, LedgerError> {
         let _lock = self.lock()?;
-        match decide(self.completion()) {
+        match decide(self.work()) {
             Ok(change) => self.write(Record::CompletionChanged(change)).map(Ok),
             Err(refusal) => Ok(Err(refusal)),
         }
@@ -259,13 +261,13 @@ impl Session {
         }
         self.head = written.at("append to", &self.transcript_path())?;
 
-        let revision = self.completion().revision;
+        let revision = self.work().revision;
         self.projection.apply(record);
-        if self.completion().revision == revision { Ok(()) } else { self.write_completion() }
+        if self.work().revision == revision { Ok(()) } else { self.write_completion() }
     }
 
-    fn completion_file(&self) -> CompletionFile<'_> {
-        CompletionFile { version: FORMAT_VERSION, completion: self.completion() }
+    fn completion_file(&self) -> CompletionFile {
+        CompletionFile { version: FORMAT_VERSION, completion: self.work().published() }
     }
 
     fn write_completion(&self) -> Result<(), LedgerError> {

@@ -5,6 +5,7 @@
 
 mod execute;
 mod files;
+pub mod hidden_files;
 mod lab;
 mod progress;
 mod prove;
@@ -24,7 +25,7 @@ use jeden_verifier::prove::{LabError, Purpose};
 use jeden_workspace::{Sandbox, Snapshot, Tracker, View};
 pub use progress::Progress;
 use tokio_util::sync::CancellationToken;
-pub use vet::{Objection, vet_terms};
+pub use vet::{Objection, vet_outside, vet_terms};
 
 use crate::execute::FIRST_TIMEOUT;
 use crate::files::Files;

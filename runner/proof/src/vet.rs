@@ -1,7 +1,9 @@
 //! Faults in a request's terms, found before they are frozen.
 
+use std::path::Path;
+
 use jeden_contracts::proof::{Baseline, Census, CheckRun};
-use jeden_contracts::terms::{Check, CheckOrigin, Exam, Terms};
+use jeden_contracts::terms::{Base, Check, CheckOrigin, Exam, Terms};
 use jeden_verifier::census::name;
 use jeden_verifier::{pinning, tree};
 
@@ -131,6 +133,21 @@ fn vet_known_failing(patterns: &[String], faults: &[&str]) -> Result<(), Objecti
     if !patterns.is_empty() && faults.iter().all(is_covered) {
         let cause = "knownFailing covers every failure at the baseline; leave out those that the request is to fix";
         return object(None, cause.to_owned());
+    }
+    Ok(())
+}
+
+/// Tests outside the workspace cannot be put back as the base had them, so a change among them cannot be judged.
+pub fn vet_outside(base: &Base, baseline: &Baseline, workspace: &Path) -> Result<(), String> {
+    for test in baseline.outside.keys().filter_map(|path| workspace.join(path).canonicalize().ok()) {
+        let folder = test.parent().unwrap_or(&test);
+        if base.touched_outside.iter().any(|touched| touched.starts_with(folder)) {
+            return Err(format!(
+                "the change touches {}, where the checks have tests outside the workspace; run jeden prove from a \
+                 folder that holds both",
+                folder.display()
+            ));
+        }
     }
     Ok(())
 }

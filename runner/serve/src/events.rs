@@ -6,7 +6,8 @@ use jeden_config::communication::{Communication, Effective, Mode};
 use jeden_contracts::RequestId;
 use jeden_contracts::completion::{Status, Summary};
 use jeden_contracts::event::Event;
-use jeden_engine::{Approval, ApprovalRequest, CancellationToken, EngineError, Frontend, Runner};
+use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend, Runner};
+use jeden_home::OperationError;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -59,8 +60,8 @@ pub fn stream(
     runner: &Runner,
     session_id: &str,
     output: impl Write + Send + 'static,
-    work: impl FnOnce(&dyn Frontend) -> Result<Summary, EngineError>,
-) -> Result<Summary, EngineError> {
+    work: impl FnOnce(&dyn Frontend) -> Result<Summary, OperationError>,
+) -> Result<Summary, OperationError> {
     let printer = Printer { outbox: Outbox::new(output, CancellationToken::new()), session_id };
     let outcome = work(&Filter::new(runner, &printer));
     match &outcome {

@@ -7,20 +7,22 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use jeden_commands::slash::{self, Scope, View};
 use jeden_contracts::completion::{Mode, Summary};
+use jeden_contracts::job::{Job, Operation};
 use jeden_contracts::transcript::Attachment;
-use jeden_engine::operator::{self, Intervention};
-use jeden_engine::slash::{self, Scope, View};
-use jeden_engine::{CancellationToken, Engine, EngineError, Frontend, Operation, RunOptions, Session};
+use jeden_engine::{CancellationToken, Frontend, Runner};
+use jeden_home::operator::{self, Intervention};
+use jeden_home::{Home, OperationError};
+use jeden_ledger::Session;
 
 use crate::events::{Ending, Filter};
 use crate::locked;
 
 pub struct Hosted {
-    engine: Engine,
+    home: Home,
     id: String,
     workspace: PathBuf,
-    options: RunOptions,
     active: Mutex<Option<Active>>,
 }
 
@@ -30,28 +32,23 @@ struct Active {
 }
 
 impl Hosted {
-    pub fn create(engine: &Engine, workspace: &Path, options: RunOptions) -> Result<Arc<Self>, EngineError> {
-        Ok(Self::new(engine, &engine.sessions().create(&Engine::workspace(workspace)?)?, options))
+    pub fn create(home: &Home, workspace: &Path) -> Result<Arc<Self>, OperationError> {
+        Ok(Self::new(home, &home.sessions().create(&Home::workspace(workspace)?)?))
     }
 
     /// A torn session, or one that is to work in another folder, goes on as a child with an id of its own.
-    pub fn open(
-        engine: &Engine,
-        id: &str,
-        workspace: Option<&Path>,
-        options: RunOptions,
-    ) -> Result<Arc<Self>, EngineError> {
-        let session = engine.sessions().open(id)?;
+    pub fn open(home: &Home, id: &str, workspace: Option<&Path>) -> Result<Arc<Self>, OperationError> {
+        let session = home.sessions().open(id)?;
         let workspace = match workspace {
-            Some(named) => Engine::workspace(jeden_engine::workplace(&session, Some(named))?)?,
+            Some(named) => Home::workspace(jeden_home::sessions::workplace(&session, Some(named))?)?,
             None => session.state().cwd.clone(),
         };
-        Ok(Self::new(engine, &engine.continuable(session, &workspace)?, options))
+        Ok(Self::new(home, &home.continuable(session, &workspace)?))
     }
 
-    fn new(engine: &Engine, session: &Session, options: RunOptions) -> Arc<Self> {
+    fn new(home: &Home, session: &Session) -> Arc<Self> {
         let (id, workspace) = (session.id().to_owned(), session.state().cwd.clone());
-        Arc::new(Self { engine: engine.clone(), id, workspace, options, active: Mutex::default() })
+        Arc::new(Self { home: home.clone(), id, workspace, active: Mutex::default() })
     }
 
     pub fn id(&self) -> &str {
@@ -64,31 +61,31 @@ impl Hosted {
 
     /// The session's folder.
     pub fn path(&self) -> PathBuf {
-        self.engine.sessions().path().join(&self.id)
+        self.home.sessions().path().join(&self.id)
     }
 
-    pub fn session(&self) -> Result<Session, EngineError> {
-        Ok(self.engine.sessions().open(&self.id)?)
+    pub fn session(&self) -> Result<Session, OperationError> {
+        Ok(self.home.sessions().open(&self.id)?)
     }
 
-    pub fn summary(&self) -> Result<Summary, EngineError> {
+    pub fn summary(&self) -> Result<Summary, OperationError> {
         Ok(self.session()?.current_summary()?)
     }
 
-    pub fn intervene(&self, intervention: &Intervention) -> Result<Summary, EngineError> {
+    pub fn intervene(&self, intervention: &Intervention) -> Result<Summary, OperationError> {
         operator::intervene(&mut self.session()?, intervention)
     }
 
     /// Retains a request without working on it.
-    pub fn add(&self, prompt: &str) -> Result<Summary, EngineError> {
+    pub fn add(&self, prompt: &str) -> Result<Summary, OperationError> {
         operator::add(&mut self.session()?, prompt)
     }
 
     /// Carries out a turn that is a slash command.
-    fn command(&self, session: &mut Session, operation: &Operation) -> Result<Option<View>, EngineError> {
+    fn command(&self, session: &mut Session, operation: &Operation) -> Result<Option<View>, OperationError> {
         match operation {
             Operation::Request(request) if request.mode == Mode::Turn && slash::is_command(&request.prompt) => {
-                let scope = Scope { engine: &self.engine, workspace: &self.workspace, session: Some(session) };
+                let scope = Scope { home: &self.home, workspace: &self.workspace, session: Some(session) };
                 slash::run(scope, &request.prompt).map(Some)
             }
             _ => Ok(None),
@@ -111,31 +108,37 @@ impl Hosted {
     pub fn begin(
         self: &Arc<Self>,
         request_id: String,
-        operation: Operation,
+        job: Job,
         stop: &CancellationToken,
-    ) -> Result<Job, EngineError> {
+    ) -> Result<HostedJob, OperationError> {
         let mut active = locked(&self.active);
         if let Some(Active { request_id, .. }) = &*active {
             let id = &self.id;
-            return Err(EngineError::Usage(format!(
+            return Err(OperationError::Usage(format!(
                 "session {id} is busy with {request_id}; wait for it or cancel it"
             )));
         }
         let cancel = stop.child_token();
         *active = Some(Active { request_id: request_id.clone(), cancel: cancel.clone() });
-        let deadline = self.options.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let deadline = job.options.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let reservation = Reservation(self.clone());
-        Ok(Job { request_id, patience: Patience { cancel, deadline }, attachments: Vec::new(), operation, reservation })
+        Ok(HostedJob {
+            request_id,
+            wait_limit: WaitLimit { cancel, deadline },
+            attachments: Vec::new(),
+            job,
+            reservation,
+        })
     }
 }
 
-/// One operation on a hosted session. The session is free again once this has run or is dropped.
-pub struct Job {
+/// One job on a hosted session. The session is free again once this has run or is dropped.
+pub struct HostedJob {
     pub request_id: String,
-    pub patience: Patience,
+    pub wait_limit: WaitLimit,
     /// What came with the prompt.
     pub attachments: Vec<Attachment>,
-    operation: Operation,
+    job: Job,
     reservation: Reservation,
 }
 
@@ -149,29 +152,29 @@ impl Drop for Reservation {
 
 /// How long a job may wait for its client.
 #[derive(Clone)]
-pub struct Patience {
+pub struct WaitLimit {
     cancel: CancellationToken,
     deadline: Option<Instant>,
 }
 
-impl Patience {
+impl WaitLimit {
     pub fn is_over(&self) -> bool {
         self.cancel.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 }
 
-impl Job {
+impl HostedJob {
     pub fn hosted(&self) -> Arc<Hosted> {
         self.reservation.0.clone()
     }
 
     /// Blocks until the work ends. The settings are read now, so a change to them holds from the next job on.
     pub fn run(self, frontend: &dyn Frontend) -> Ending {
-        let (hosted, cancel) = (&self.reservation.0, &self.patience.cancel);
-        let work = || -> Result<Ending, EngineError> {
+        let (hosted, cancel) = (&self.reservation.0, &self.wait_limit.cancel);
+        let work = || -> Result<Ending, OperationError> {
             let mut session = hosted.session()?;
-            let operation = match hosted.command(&mut session, &self.operation)? {
-                None => self.operation,
+            let operation = match hosted.command(&mut session, &self.job.operation)? {
+                None => self.job.operation,
                 Some(View::Continue) => Operation::Continue,
                 Some(view) => {
                     return Ok(Ending::Result {
@@ -180,12 +183,12 @@ impl Job {
                     });
                 }
             };
-            let runner = hosted.engine.prepare(&hosted.workspace, hosted.options.clone())?;
-            if let Operation::Request(request) = &operation {
-                request.validate(&runner.options().grants)?;
-                jeden_engine::attach(&mut session, self.attachments)?;
+            let job = Job { operation, options: self.job.options };
+            let runner = Runner::prepare(&hosted.home, &hosted.workspace, &job, Some(&session))?;
+            if job.operation.request().is_some() {
+                jeden_home::attachments::attach(&mut session, self.attachments)?;
             }
-            Ok(runner.run(&mut session, operation, &Filter::new(&runner, frontend), cancel)?.into())
+            Ok(runner.run(&mut session, job.operation, &Filter::new(&runner, frontend), cancel)?.into())
         };
         // One job's panic spares the server and its other sessions.
         match panic::catch_unwind(AssertUnwindSafe(work)) {

@@ -11,6 +11,7 @@ mod lines;
 mod questions;
 pub mod rpc;
 pub mod web;
+mod withheld;
 
 use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};

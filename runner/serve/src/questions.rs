@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use crate::hosting::Patience;
+use crate::hosting::WaitLimit;
 use crate::locked;
 
 pub struct Questions<A> {
@@ -26,13 +26,13 @@ impl<A> Questions<A> {
     }
 
     /// Has `send` put the question under a new token, and waits. `None` means that no answer will come.
-    pub fn ask(&self, patience: &Patience, send: impl FnOnce(String)) -> Option<A> {
+    pub fn ask(&self, wait_limit: &WaitLimit, send: impl FnOnce(String)) -> Option<A> {
         let (sender, receiver) = mpsc::channel();
         let token = self.register(sender)?;
         send(token.clone());
         let answer = loop {
             match receiver.recv_timeout(Duration::from_millis(50)) {
-                Err(RecvTimeoutError::Timeout) if !patience.is_over() => {}
+                Err(RecvTimeoutError::Timeout) if !wait_limit.is_over() => {}
                 answer => break answer.ok(),
             }
         };

@@ -1,15 +1,17 @@
 //! Carries out a change that the controller decided on.
 
 use jeden_contracts::RequestId;
+use jeden_contracts::blocker::{Activity, Blocker};
 use jeden_contracts::change::{Change, Control, Judgement, RequestJudgement, Target};
-use jeden_contracts::completion::{
-    Assurance, Blocker, Completion, Finding, Request, RequestStatus, Status, Task, TaskStatus,
-};
+use jeden_contracts::completion::{Assurance, Finding, RequestStatus, Status, Task, TaskStatus};
+use jeden_contracts::remedy::{Allowance, Remedy};
 
-pub fn apply(state: &mut Completion, change: Change) {
+use crate::work::{Request, WorkState};
+
+pub fn apply(state: &mut WorkState, change: Change) {
     state.revision += 1;
     match change {
-        Change::Requested { prompt, workspace, mode, orders } => {
+        Change::Requested { prompt, workspace, mode, given } => {
             for earlier in &mut state.requests {
                 earlier.archived = matches!(earlier.status, RequestStatus::Done | RequestStatus::Cancelled);
             }
@@ -20,17 +22,17 @@ pub fn apply(state: &mut Completion, change: Change) {
                 mode,
                 status: RequestStatus::Open,
                 archived: false,
-                orders,
+                given,
                 frozen: None,
                 answers: Vec::new(),
                 proof: None,
                 struck: Vec::new(),
-                assurance: None,
                 grade: None,
                 approved: Vec::new(),
             });
-            (state.text, state.report, state.receipt) = (String::new(), None, None);
-            (state.status, state.blocker) = (Status::Paused, Some(Blocker::new("intake", "the work has not begun")));
+            (state.answer, state.report, state.receipt) = (String::new(), None, None);
+            (state.status, state.blocker) =
+                (Status::Paused, Some(Blocker::new(Activity::Intake, "the work has not begun")));
         }
         Change::Started => {
             (state.status, state.blocker) = (Status::Running, None);
@@ -44,7 +46,7 @@ pub fn apply(state: &mut Completion, change: Change) {
             edit_tasks(state, Target::Task(task), |task| task.status = TaskStatus::VerificationRequested);
         }
         Change::Claimed { text, report } => {
-            (state.text, state.report) = (text, report.map(|report| *report));
+            (state.answer, state.report) = (text, report.map(|report| *report));
             move_tasks(state, &[TaskStatus::Pending, TaskStatus::InProgress], TaskStatus::VerificationRequested);
             for request in state.requests.iter_mut().filter(|request| request.status == RequestStatus::Open) {
                 (request.proof, request.approved) = (None, Vec::new());
@@ -56,7 +58,9 @@ pub fn apply(state: &mut Completion, change: Change) {
             // A test that the executor had no means to fix is no known failure.
             let lacked_a_grant = !blocker.missing_grants.is_empty();
             (state.status, state.blocker) = (status, Some(blocker));
-            withdraw_hint(state, |hint| lacked_a_grant && hint.iter().any(|word| word == "--known-failing"));
+            withdraw_remedy(state, |remedy| {
+                lacked_a_grant && matches!(remedy, Remedy::Allow(Allowance::KnownFailing, _))
+            });
         }
         Change::Receipted { path } => state.receipt = Some(path),
         Change::Controlled { targets, action, reason } => controlled(state, &targets, action, &reason),
@@ -67,19 +71,19 @@ pub fn apply(state: &mut Completion, change: Change) {
                 edit_tasks(state, Target::Task(amended.id), |task| task.clone_from(&amended));
             }
             // It was advice on terms that no longer stand.
-            withdraw_hint(state, |hint| hint.first().is_some_and(|verb| verb == "amend"));
+            withdraw_remedy(state, |remedy| matches!(remedy, Remedy::Allow(..) | Remedy::AddCheck(_)));
         }
     }
     settle(state);
 }
 
 /// Whether an invocation would have anything to do.
-pub fn has_runnable_work(state: &Completion) -> bool {
+pub fn has_runnable_work(state: &WorkState) -> bool {
     state.open_requests().any(|request| request.frozen.is_none())
         || state.open_tasks().any(|task| task.status != TaskStatus::Done)
 }
 
-fn judged(state: &mut Completion, judgement: Judgement) {
+fn judged(state: &mut WorkState, judgement: Judgement) {
     for verdict in judgement.tasks {
         edit_tasks(state, Target::Task(verdict.task), |task| {
             task.status = verdict.status;
@@ -105,29 +109,26 @@ fn conclude(request: &mut Request, judgement: RequestJudgement) {
             }
         }
     }
-    (request.assurance, request.struck, request.approved) = (assurance, struck, approved);
+    (request.struck, request.approved) = (struck, approved);
     request.grade = grade.or(assurance.map(Assurance::least_grade));
     if assurance.is_some() {
         request.status = RequestStatus::Done;
     }
 }
 
-fn withdraw_hint(state: &mut Completion, is_wrong: impl Fn(&[String]) -> bool) {
-    if let Some(blocker) = state.blocker.as_mut().filter(|blocker| is_wrong(&blocker.lifted_by)) {
-        blocker.lifted_by.clear();
-    }
+fn withdraw_remedy(state: &mut WorkState, is_wrong: impl FnOnce(&mut Remedy) -> bool) {
+    state.blocker.as_mut().and_then(|blocker| blocker.remedy.take_if(is_wrong));
 }
 
-fn answered(state: &mut Completion, request: RequestId, text: String) {
+fn answered(state: &mut WorkState, request: RequestId, text: String) {
     edit_request(state, request, |request| request.answers.push(text));
-    let asks = |blocker: &&mut Blocker| blocker.lifted_by.first().is_some_and(|verb| verb == "answer");
-    if let Some(blocker) = state.blocker.as_mut().filter(asks) {
-        blocker.lifted_by.clear();
+    if let Some(blocker) = state.blocker.as_mut().filter(|blocker| blocker.remedy == Some(Remedy::Answer)) {
+        blocker.remedy = None;
         blocker.message += " (answered since)";
     }
 }
 
-fn controlled(state: &mut Completion, targets: &[Target], action: Control, reason: &str) {
+fn controlled(state: &mut WorkState, targets: &[Target], action: Control, reason: &str) {
     let (request_status, task_status) = match action {
         Control::Pause => (RequestStatus::Paused, TaskStatus::Paused),
         Control::Resume => (RequestStatus::Open, TaskStatus::Pending),
@@ -153,11 +154,11 @@ fn controlled(state: &mut Completion, targets: &[Target], action: Control, reaso
     let named: Vec<String> = targets.iter().map(Target::to_string).collect();
     let reason = if reason.is_empty() { String::new() } else { format!(": {reason}") };
     let message = format!("the operator {} {}{reason}", action.past_tense(), named.join(" and "));
-    state.blocker = Some(Blocker::new("operator", message));
+    state.blocker = Some(Blocker::new(Activity::Operator, message));
 }
 
-/// Derives what follows from the tasks and requests. This is the only code that sets `complete`.
-fn settle(state: &mut Completion) {
+/// Derives what follows from the tasks and requests. This is the only code that makes work complete.
+fn settle(state: &mut WorkState) {
     for request in state.requests.iter_mut().filter(|request| request.status != RequestStatus::Done) {
         let mut tasks = state.tasks.iter().filter(|task| task.request_id == request.id).map(|task| task.status);
         if tasks.clone().any(|status| status == TaskStatus::Cancelled)
@@ -167,37 +168,30 @@ fn settle(state: &mut Completion) {
         }
     }
 
-    let current = || state.requests.iter().filter(|request| !request.archived);
-    let any = |status| current().any(|request| request.status == status);
+    let any = |status| state.current_requests().any(|request| request.status == status);
     state.status = match state.status {
         status if state.requests.is_empty() || has_runnable_work(state) => status,
         _ if any(RequestStatus::Open) || any(RequestStatus::Paused) => Status::Paused,
         _ if any(RequestStatus::Cancelled) => Status::Cancelled,
         _ => Status::Complete,
     };
-    state.complete = state.status == Status::Complete;
-    state.assurance = current().map(|request| request.assurance).min().flatten().filter(|_| state.complete);
-    state.grade = current().map(|request| request.grade).min().flatten().filter(|_| state.complete);
-    let proofs = || current().filter_map(|request| request.proof.as_ref());
-    state.rules = proofs().next_back().map(|proof| proof.rules.clone()).unwrap_or_default();
-    state.unnoticed = proofs().next_back().map(|proof| proof.unnoticed.clone()).unwrap_or_default();
-    state.approvals = proofs().flat_map(|proof| proof.approvals.clone()).collect();
-    if state.complete {
+    if state.is_complete() {
         state.blocker = None;
     } else if matches!(state.status, Status::Paused | Status::Cancelled) && state.blocker.is_none() {
-        state.blocker = Some(Blocker::new("operator", format!("the operator {} part of the work", state.status)));
+        state.blocker =
+            Some(Blocker::new(Activity::Operator, format!("the operator {} part of the work", state.status)));
     }
 }
 
-fn edit_request(state: &mut Completion, id: RequestId, edit: impl FnOnce(&mut Request)) {
+fn edit_request(state: &mut WorkState, id: RequestId, edit: impl FnOnce(&mut Request)) {
     state.requests.iter_mut().find(|request| request.id == id).map(edit);
 }
 
-fn edit_tasks(state: &mut Completion, target: Target, edit: impl FnMut(&mut Task)) {
+fn edit_tasks(state: &mut WorkState, target: Target, edit: impl FnMut(&mut Task)) {
     let aimed_at = |task: &&mut Task| target == Target::Task(task.id) || target == Target::Request(task.request_id);
     state.tasks.iter_mut().filter(aimed_at).for_each(edit);
 }
 
-fn move_tasks(state: &mut Completion, from: &[TaskStatus], to: TaskStatus) {
+fn move_tasks(state: &mut WorkState, from: &[TaskStatus], to: TaskStatus) {
     state.tasks.iter_mut().filter(|task| from.contains(&task.status)).for_each(|task| task.status = to);
 }

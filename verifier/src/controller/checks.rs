@@ -1,13 +1,16 @@
 //! What the checks decide by themselves. No review overrules it.
 
 use jeden_contracts::Digest;
+use jeden_contracts::blocker::{Activity, Blocker, Cause};
 use jeden_contracts::change::{Change, Judgement, TaskJudgement};
-use jeden_contracts::completion::{Blocker, Completion, Finding, Request, TaskStatus};
+use jeden_contracts::completion::{Finding, TaskStatus};
 use jeden_contracts::proof::Refusal;
 use jeden_contracts::terms::{CheckOrigin, FrozenCheck, Terms};
 
+use crate::work::{Request, WorkState};
+
 /// A request's terms, less the checks of tasks that the operator has paused or cancelled.
-pub fn active_terms(state: &Completion, request: &Request) -> Terms {
+pub fn active_terms(state: &WorkState, request: &Request) -> Terms {
     let mut terms = request.frozen.as_ref().map(|frozen| frozen.terms.clone()).unwrap_or_default();
     let tasks = || state.tasks_of(request.id).filter(|task| !task.status.is_withheld());
     terms.checks.retain(|FrozenCheck { origin, check, .. }| {
@@ -18,25 +21,23 @@ pub fn active_terms(state: &Completion, request: &Request) -> Terms {
 }
 
 /// Sends every open task back, if a check other than the exam does not hold.
-pub fn failed_checks(state: &Completion) -> Option<Change> {
+pub fn failed_checks(state: &WorkState) -> Option<Change> {
     let refusals: Vec<Refusal> = state.open_requests().flat_map(|request| refusals(state, request)).collect();
     let causes: Vec<&str> = refusals.iter().map(|refusal| refusal.cause.as_str()).collect();
-    let mut cause = Blocker::new("checks", causes.join("\n"));
-    cause.lifted_by.clone_from(&refusals.first()?.lifted_by);
-    Some(send_back(state, cause))
+    let remedy = refusals.first()?.remedy.clone();
+    Some(send_back(state, Blocker::new(Activity::Checks, causes.join("\n")).lifted_by(remedy)))
 }
 
-pub const WORKSPACE_MOVED: &str = "the workspace changed while it was being verified";
-
 /// Sends every open task back, if the checks ran on another tree than this.
-pub(super) fn outdated_checks(state: &Completion, tree: Digest) -> Option<Change> {
+pub(super) fn outdated_checks(state: &WorkState, tree: Digest) -> Option<Change> {
     let has_changed =
         state.open_requests().any(|request| request.proof.as_ref().is_none_or(|proof| proof.tree != tree));
-    has_changed.then(|| send_back(state, Blocker::new("review", WORKSPACE_MOVED)))
+    let moved = || Blocker::new(Cause::WorkspaceMoved, "the workspace changed while it was being verified");
+    has_changed.then(|| send_back(state, moved()))
 }
 
 /// A round that ends without a review.
-pub fn send_back(state: &Completion, cause: Blocker) -> Change {
+pub fn send_back(state: &WorkState, cause: Blocker) -> Change {
     let tasks = state.open_tasks().map(|task| TaskJudgement {
         task: task.id,
         status: TaskStatus::InProgress,
@@ -46,7 +47,7 @@ pub fn send_back(state: &Completion, cause: Blocker) -> Change {
     Change::Judged(Judgement { tasks: tasks.collect(), requests: Vec::new(), cause: Some(cause) })
 }
 
-fn refusals(state: &Completion, request: &Request) -> Vec<Refusal> {
+fn refusals(state: &WorkState, request: &Request) -> Vec<Refusal> {
     let missing = |cause: String| vec![Refusal::new(cause)];
     let Some(proof) = &request.proof else {
         return missing(format!("the checks of request {} have not run on this answer", request.id));

@@ -1,18 +1,18 @@
 //! What a request's proof comes to, once the review has struck and approved what it may.
 
 use jeden_contracts::answer::Review;
+use jeden_contracts::blocker::Blocker;
 use jeden_contracts::change::RequestJudgement;
-use jeden_contracts::completion::{Assurance, Blocker, Completion, Request};
+use jeden_contracts::completion::Assurance;
 use jeden_contracts::proof::Proof;
 use jeden_contracts::rules::{Approved, Rule, RuleOutcome, RuleReport};
 use jeden_contracts::terms::{CheckOrigin, Strike};
 
 use super::checks::active_terms;
-use super::requirement;
-use crate::amendment;
 use crate::census::name;
 use crate::exam::{self, ExamOutcome, ExamVerdict};
 use crate::verdict::{self, Verdict};
+use crate::work::{Request, WorkState};
 
 /// Why a request whose checks pass is not accepted.
 pub(super) enum Obstacle {
@@ -23,7 +23,7 @@ pub(super) enum Obstacle {
 }
 
 /// The judgement accepts the request exactly when there is no obstacle. Without a review, `review` is empty.
-pub(super) fn conclude(state: &Completion, request: &Request, review: &Review) -> (RequestJudgement, Option<Obstacle>) {
+pub(super) fn conclude(state: &WorkState, request: &Request, review: &Review) -> (RequestJudgement, Option<Obstacle>) {
     let mut judgement = RequestJudgement::open(request.id);
     let Some(proof) = &request.proof else {
         return (judgement, Some(Obstacle::Work(format!("the checks of request {} have not run", request.id))));
@@ -55,12 +55,12 @@ pub(super) fn conclude(state: &Completion, request: &Request, review: &Review) -
     judgement.rules = rules.into_iter().filter(|report| !proof.rules.contains(report)).collect();
     let obstacle = if verdict == Verdict::Refused {
         Some(Obstacle::Work("a rule of the proof refuses the work".to_owned()))
-    } else if let Some(cause) = requirement::shortfall(request, grade) {
-        Some(Obstacle::Work(cause))
+    } else if let Some(required) = request.given.require.filter(|required| grade < required.least_grade()) {
+        Some(Obstacle::Work(required.shortfall()))
     } else if !disputed.is_empty() {
-        Some(Obstacle::Decision(dispute(&disputed)))
+        Some(Obstacle::Decision(Blocker::dispute(&disputed, &name::list(&disputed))))
     } else if verdict == Verdict::NeedsApproval {
-        Some(Obstacle::Decision(approval_wanted(&pending)))
+        Some(Obstacle::Decision(Blocker::approvals_missing(&pending, &name::list(&pending))))
     } else {
         (judgement.grade, judgement.assurance) = (Some(grade), Some(Assurance::of(grade)));
         None
@@ -69,7 +69,7 @@ pub(super) fn conclude(state: &Completion, request: &Request, review: &Review) -
 }
 
 /// What the strikes leave of the exam, if it failed.
-fn failed_exam(state: &Completion, request: &Request, proof: &Proof, strikes: &[Strike]) -> Option<ExamOutcome> {
+fn failed_exam(state: &WorkState, request: &Request, proof: &Proof, strikes: &[Strike]) -> Option<ExamOutcome> {
     let check = active_terms(state, request).checks.into_iter().find(|check| check.origin == CheckOrigin::Exam)?;
     let result = proof.results.iter().find(|result| result.run.check == check.id && result.refusal.is_some())?;
     let baseline = request.frozen.as_ref()?.baseline.runs.iter().find(|run| run.check == check.id)?;
@@ -114,22 +114,4 @@ fn approvals(proof: &Proof, said: &[Approved]) -> Vec<Approved> {
         }
     }
     approved
-}
-
-fn dispute(tests: &[&str]) -> Blocker {
-    let message = format!(
-        "the exam says that {} contradicts the request, and the work makes it pass. If the test is wrong, mark it as \
-         known to fail. If it is right, say so by its name with `jeden todo answer`",
-        name::list(tests)
-    );
-    Blocker { lifted_by: amendment("--known-failing", tests), ..Blocker::new(Blocker::DISPUTE, message) }
-}
-
-fn approval_wanted(tests: &[&String]) -> Blocker {
-    let message = format!(
-        "the work changes or removes what was there before: {}. Plain code cannot tell that from a regression, so each \
-         needs your approval",
-        name::list(tests)
-    );
-    Blocker { lifted_by: amendment("--may-change", tests), ..Blocker::new(Blocker::APPROVAL, message) }
 }

@@ -1,29 +1,30 @@
 //! What only the operator may do: pause, resume, cancel, answer and amend.
 
 use jeden_contracts::change::{Change, Control, Target};
-use jeden_contracts::completion::{Completion, Finding, Request, RequestStatus, Task, TaskStatus};
+use jeden_contracts::completion::{Finding, RequestStatus, Task, TaskStatus};
 use jeden_contracts::terms::{Check, CheckOrigin, Terms};
 use jeden_contracts::{CheckId, RequestId, TaskId};
 
 use super::plan::{Author, add_check};
+use crate::work::{Request, WorkState};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum OperatorError {
-    #[error("revision {given} is stale: the session is at revision {current}; look at `jeden todo list` and try again")]
+    #[error("revision {given} is stale: the session is at revision {current}")]
     Stale { given: u64, current: u64 },
-    #[error("this session has no {0}; `jeden todo list` shows what it has")]
+    #[error("this session has no {0}")]
     Unknown(String),
     #[error("{target} is {status}, so it cannot be {wish}")]
     Illegal { target: Target, status: String, wish: &'static str },
-    #[error("this session has no request that can be {0}; `jeden todo list` shows what it has")]
+    #[error("this session has no request that can be {0}")]
     NothingToDo(&'static str),
-    #[error("request {0} has no criteria yet; `jeden todo continue` plans it")]
+    #[error("request {0} has no criteria yet")]
     NotFrozen(RequestId),
     #[error("{0} is empty")]
     Empty(&'static str),
 }
 
-pub fn expect_revision(state: &Completion, given: Option<u64>) -> Result<(), OperatorError> {
+pub fn expect_revision(state: &WorkState, given: Option<u64>) -> Result<(), OperatorError> {
     match given {
         Some(given) if given != state.revision => Err(OperatorError::Stale { given, current: state.revision }),
         _ => Ok(()),
@@ -32,7 +33,7 @@ pub fn expect_revision(state: &Completion, given: Option<u64>) -> Result<(), Ope
 
 /// Without a target, the action goes to every request that it fits.
 pub fn control(
-    state: &Completion,
+    state: &WorkState,
     target: Option<Target>,
     action: Control,
     reason: &str,
@@ -47,7 +48,7 @@ pub fn control(
     Ok(Change::Controlled { targets, action, reason: reason.trim().to_owned() })
 }
 
-fn permit(state: &Completion, target: Target, action: Control) -> Result<Target, OperatorError> {
+fn permit(state: &WorkState, target: Target, action: Control) -> Result<Target, OperatorError> {
     let unknown = || OperatorError::Unknown(target.to_string());
     let (legal, status) = match target {
         Target::Request(id) => {
@@ -74,7 +75,7 @@ fn permit(state: &Completion, target: Target, action: Control) -> Result<Target,
 }
 
 /// Supplies what a blocker asked for.
-pub fn answer(state: &Completion, target: Option<Target>, text: &str) -> Result<Change, OperatorError> {
+pub fn answer(state: &WorkState, target: Option<Target>, text: &str) -> Result<Change, OperatorError> {
     if text.trim().is_empty() {
         return Err(OperatorError::Empty("the answer"));
     }
@@ -102,7 +103,7 @@ pub enum Amendment {
 
 /// New checks lack a baseline run until the next invocation makes one on the stored baseline.
 pub fn amend(
-    state: &Completion,
+    state: &WorkState,
     target: Option<Target>,
     amendments: &[Amendment],
     reason: &str,
@@ -192,7 +193,7 @@ fn amend_one(tasks: &mut [Task], terms: &mut Terms, amendment: &Amendment) -> Re
 
 /// The target's request, or else the latest that is open or paused.
 fn unfinished<'a>(
-    state: &'a Completion,
+    state: &'a WorkState,
     target: Option<Target>,
     wish: &'static str,
 ) -> Result<&'a Request, OperatorError> {

@@ -1,11 +1,14 @@
-//! Turns the operator's orders and intake's plan into frozen tasks and terms.
+//! Turns the operator's terms and intake's plan into frozen tasks and terms.
 
 use jeden_contracts::answer::{Plan, PlannedTask, TaskKind};
 use jeden_contracts::change::Change;
-use jeden_contracts::completion::{Completion, Criterion, Finding, Frozen, Request, Task, TaskStatus};
+use jeden_contracts::completion::{Criterion, Finding, Frozen, Task, TaskStatus};
 use jeden_contracts::proof::Baseline;
-use jeden_contracts::terms::{Allowances, Check, CheckOrigin, Exam, FrozenCheck, Orders, Terms};
+use jeden_contracts::terms::{Allowances, Check, CheckOrigin, Exam, FrozenCheck, GivenTerms, Terms};
 use jeden_contracts::{CheckId, RequestId, TaskId};
+
+use super::faults::{ContractFault, PlanFault, TaskFault};
+use crate::work::{Request, WorkState};
 
 /// A request's tasks and terms, before they are frozen.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,20 +20,19 @@ pub struct Draft {
 
 impl Draft {
     /// Only what the operator laid down.
-    pub fn ordered(request: &Request) -> Self {
-        let orders = &request.orders;
+    pub fn given(request: &Request) -> Self {
+        let given = &request.given;
         let mut terms = Terms {
-            hidden_files: orders.hidden_files,
-            protect: orders.protect.clone(),
+            hidden_files: given.hidden_files,
+            protect: given.protect.clone(),
             allowed: Allowances {
-                may_edit: orders.may_edit.clone(),
-                known_failing: orders.known_failing.clone(),
-                may_change: orders.may_change.clone(),
+                may_edit: given.may_edit.clone(),
+                known_failing: given.known_failing.clone(),
+                may_change: given.may_change.clone(),
             },
             ..Terms::default()
         };
-        for (origin, commands) in
-            [(CheckOrigin::Operator, &orders.checks), (CheckOrigin::Hidden, &orders.hidden_checks)]
+        for (origin, commands) in [(CheckOrigin::Operator, &given.checks), (CheckOrigin::Hidden, &given.hidden_checks)]
         {
             for command in commands {
                 add_check(&mut terms, origin, Check::Command { command: command.clone() }, Author::Operator);
@@ -40,14 +42,14 @@ impl Draft {
     }
 
     /// Adds a plan's tasks, or says why the plan is refused. `may_run` is whether it may bring commands of its own.
-    pub fn with_plan(mut self, state: &Completion, plan: &Plan, may_run: bool) -> Result<Self, String> {
+    pub fn with_plan(mut self, state: &WorkState, plan: &Plan, may_run: bool) -> Result<Self, PlanFault> {
         if plan.tasks.is_empty() {
-            return Err("the plan has no task".into());
+            return Err(PlanFault::NoTask);
         }
-        let is_contract = state.request(self.request).is_some_and(|request| request.orders.tasks.is_some());
+        let is_contract = state.request(self.request).is_some_and(|request| request.given.tasks.is_some());
         let author = if is_contract { Author::Operator } else { Author::Model };
         for (number, planned) in (1..).zip(&plan.tasks) {
-            self.vet(planned, may_run).map_err(|fault| format!("task {number} {fault}"))?;
+            self.vet(planned, may_run).map_err(|fault| PlanFault::Task(number, fault))?;
             let id = TaskId(state.tasks.len() + number);
             let criteria = (1..).zip(&planned.criteria).map(|(index, planned)| {
                 let check = planned.check().cloned();
@@ -81,35 +83,32 @@ impl Draft {
     }
 
     /// `None` when the operator has paused or cancelled the request meanwhile, or it is frozen already.
-    pub fn freeze(self, state: &Completion, baseline: Baseline, exceptions: Vec<String>) -> Option<Change> {
+    pub fn freeze(self, state: &WorkState, baseline: Baseline, exceptions: Vec<String>) -> Option<Change> {
         state.open_requests().find(|request| request.id == self.request && request.frozen.is_none())?;
         let frozen = Box::new(Frozen { terms: self.terms, baseline, exceptions });
         Some(Change::Frozen { request: self.request, tasks: self.tasks, frozen })
     }
 
-    fn vet(&self, task: &PlannedTask, may_run: bool) -> Result<(), String> {
+    fn vet(&self, task: &PlannedTask, may_run: bool) -> Result<(), TaskFault> {
         if task.text.trim().is_empty() {
-            return Err("has no text".into());
+            return Err(TaskFault::NoText);
         }
         if task.kind == TaskKind::Work && task.criteria.is_empty() {
-            return Err("is work but has no criterion; say what will be true once it is done".into());
+            return Err(TaskFault::NoCriterion);
         }
         for (index, criterion) in (1..).zip(&task.criteria) {
             let is_ordered = |check: &Check| {
                 self.terms.checks.iter().any(|own| own.origin == CheckOrigin::Operator && own.check == *check)
             };
             match criterion.check() {
-                _ if criterion.text().trim().is_empty() => return Err(format!("criterion {index} has no text")),
+                _ if criterion.text().trim().is_empty() => return Err(TaskFault::CriterionWithoutText(index)),
                 Some(
                     Check::Command { command: text } | Check::File { file: text, .. } | Check::Absent { absent: text },
                 ) if text.trim().is_empty() => {
-                    return Err(format!("criterion {index} has an empty check; leave the check out"));
+                    return Err(TaskFault::EmptyCheck(index));
                 }
                 Some(check @ Check::Command { .. }) if !may_run && !is_ordered(check) => {
-                    return Err(format!(
-                        "criterion {index} proposes the command {check}, but --allow-command was not given; \
-                         use a file check or none"
-                    ));
+                    return Err(TaskFault::UngrantedCommand(index, check.clone()));
                 }
                 _ => {}
             }
@@ -136,29 +135,22 @@ pub(super) fn add_check(terms: &mut Terms, origin: CheckOrigin, check: Check, au
 }
 
 /// Finds the faults of a written contract that need no run to show.
-pub fn vet_contract(orders: &Orders) -> Result<(), String> {
+pub fn vet_contract(given: &GivenTerms) -> Result<(), ContractFault> {
     let blank = Draft { request: RequestId(0), tasks: Vec::new(), terms: Terms::default() };
-    if orders.no_review && orders.tasks.is_none() {
-        return Err("--no-review needs a --contract in which every criterion has a check".into());
+    if given.no_review && given.tasks.is_none() {
+        return Err(ContractFault::Missing);
     }
-    for (number, task) in (1..).zip(orders.tasks.iter().flatten()) {
-        blank.vet(task, true).map_err(|fault| format!("in the contract, task {number} {fault}"))?;
+    for (number, task) in (1..).zip(given.tasks.iter().flatten()) {
+        blank.vet(task, true).map_err(|fault| ContractFault::Task(number, fault))?;
         let unchecked = task.criteria.iter().position(|criterion| criterion.check().is_none());
-        if let Some(index) = unchecked.or(task.criteria.is_empty().then_some(0)).filter(|_| orders.no_review) {
-            return Err(format!(
-                "in the contract, task {number} criterion {} has no check, so only a review could settle it; \
-                 give it one, or drop --no-review",
-                index + 1
-            ));
+        if let Some(index) = unchecked.or(task.criteria.is_empty().then_some(0)).filter(|_| given.no_review) {
+            return Err(ContractFault::Task(number, TaskFault::NoCheck(index + 1)));
         }
     }
     Ok(())
 }
 
-/// The executor's `todo done`.
-pub fn request_verification(state: &Completion, id: TaskId) -> Result<Change, String> {
-    match state.open_tasks().find(|task| task.id == id) {
-        Some(_) => Ok(Change::VerificationRequested { task: id }),
-        None => Err(format!("{id} is not an open task")),
-    }
+/// The executor's word that a task is done. `None` if the task is not open.
+pub fn request_verification(state: &WorkState, id: TaskId) -> Option<Change> {
+    state.open_tasks().any(|task| task.id == id).then_some(Change::VerificationRequested { task: id })
 }

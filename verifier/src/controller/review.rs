@@ -2,13 +2,16 @@
 
 use jeden_contracts::Digest;
 use jeden_contracts::answer::{CriterionVerdict, Review, TaskKind, TaskVerdict, Verdict};
+use jeden_contracts::blocker::{Activity, Blocker};
 use jeden_contracts::change::{Change, Judgement, RequestJudgement, TaskJudgement};
-use jeden_contracts::completion::{Blocker, Completion, Criterion, Finding, Request, Task, TaskStatus};
+use jeden_contracts::completion::{Criterion, Finding, Task, TaskStatus};
 
 use super::checks::{failed_checks, outdated_checks};
 use super::conclusion::{Obstacle, conclude};
+use super::faults::{CriterionFault, ReviewFault};
 use crate::evidence::Observations;
 use crate::place::Places;
+use crate::work::{Request, WorkState};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Claim {
@@ -26,7 +29,7 @@ pub struct Round<'a> {
 }
 
 /// The outcome of the round, or why the review is refused.
-pub fn judge(state: &Completion, round: Round<'_>, review: &Review) -> Result<Change, String> {
+pub fn judge(state: &WorkState, round: Round<'_>, review: &Review) -> Result<Change, Vec<ReviewFault>> {
     if round.claim == Claim::Final
         && let Some(change) = failed_checks(state).or_else(|| outdated_checks(state, round.tree))
     {
@@ -48,21 +51,21 @@ pub fn judge(state: &Completion, round: Round<'_>, review: &Review) -> Result<Ch
     let Scales { mut judgement, vetoes, faults, decision, .. } = scales;
     // A fault is worth a correction only when nothing else keeps the work open.
     if vetoes.is_empty() && !faults.is_empty() {
-        return Err(faults.join("; "));
+        return Err(faults);
     }
-    judgement.cause = (!vetoes.is_empty()).then(|| Blocker::new("review", vetoes.join("\n"))).or(decision);
+    judgement.cause = (!vetoes.is_empty()).then(|| Blocker::new(Activity::Review, vetoes.join("\n"))).or(decision);
     Ok(Change::Judged(judgement))
 }
 
 struct Scales<'a> {
-    state: &'a Completion,
+    state: &'a WorkState,
     round: Round<'a>,
     review: &'a Review,
     judgement: Judgement,
     /// What is wrong with the work.
     vetoes: Vec<String>,
     /// What is wrong with the review.
-    faults: Vec<String>,
+    faults: Vec<ReviewFault>,
     /// What only the operator can settle.
     decision: Option<Blocker>,
 }
@@ -96,7 +99,7 @@ impl Scales<'_> {
         let verdicts = self.review.tasks.iter().filter(|verdict| verdict.task_id.parse() == Ok(id));
         // Of two verdicts on one task, the stricter stands.
         let Some(verdict) = verdicts.min_by_key(|verdict| approves(verdict)) else {
-            self.faults.push(format!("the review has no verdict on task {id}"));
+            self.faults.push(ReviewFault::NoVerdict(id));
             return judgement;
         };
         judgement.explanation.clone_from(&verdict.explanation);
@@ -104,15 +107,16 @@ impl Scales<'_> {
         let mut faults = Vec::new();
         for criterion in &task.criteria {
             let finding = self.weigh_criterion(request, task, criterion, verdict).unwrap_or_else(|fault| {
-                faults.push(format!("task {id} criterion {} {fault}", criterion.index));
-                Finding { explanation: fault, ..Finding::default() }
+                let explanation = fault.to_string();
+                faults.push(ReviewFault::Criterion(id, criterion.index, fault));
+                Finding { explanation, ..Finding::default() }
             });
             judgement.findings.push(finding);
         }
 
         match verdict.status {
             Verdict::Blocked if verdict.explanation.trim().is_empty() => {
-                self.faults.push(format!("task {id} is called blocked without saying what the operator must supply"));
+                self.faults.push(ReviewFault::BlockedWithoutReason(id));
             }
             Verdict::Blocked => {
                 judgement.status = TaskStatus::Blocked;
@@ -134,18 +138,18 @@ impl Scales<'_> {
         task: &Task,
         criterion: &Criterion,
         verdict: &TaskVerdict,
-    ) -> Result<Finding, String> {
+    ) -> Result<Finding, CriterionFault> {
         let verdicts = verdict.criteria.iter().filter(|verdict| verdict.index == criterion.index);
         let CriterionVerdict { satisfied, explanation, evidence, .. } =
-            verdicts.min_by_key(|verdict| verdict.satisfied).ok_or("was not reviewed")?;
+            verdicts.min_by_key(|verdict| verdict.satisfied).ok_or(CriterionFault::NotReviewed)?;
         let evidence = self.round.observations.cited(evidence);
 
         if *satisfied && task.kind == TaskKind::Work {
             let places = self.round.observations.settle(&Places::named_in(&criterion.text, &request.workspace));
             if !self.round.observations.supporting(&places).any(|id| evidence.iter().any(|cited| cited.id == id)) {
                 return Err(match places.paths() {
-                    [] => "cites no successful observation from this review".to_owned(),
-                    _ => format!("names {places}, and no accepted observation happened there"),
+                    [] => CriterionFault::NoEvidence,
+                    _ => CriterionFault::NoEvidenceAt(places.to_string()),
                 });
             }
         }
@@ -167,7 +171,7 @@ impl Scales<'_> {
         match verdicts.min_by_key(|verdict| verdict.covered) {
             Some(verdict) if verdict.covered => return true,
             Some(verdict) => self.vetoes.push(format!("request {id} is not covered: {}", verdict.explanation)),
-            None => self.faults.push(format!("the review does not say whether request {id} is covered")),
+            None => self.faults.push(ReviewFault::CoverageUnsaid(id)),
         }
         false
     }

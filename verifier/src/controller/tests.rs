@@ -2,39 +2,39 @@ use std::path::PathBuf;
 
 use jeden_contracts::answer::{self, CriterionVerdict, Plan, RequestVerdict, Review, TaskVerdict, Verdict};
 use jeden_contracts::change::{Change, Control, Target};
-use jeden_contracts::completion::{Assurance, Completion, Mode, Status, TaskStatus};
+use jeden_contracts::completion::{Assurance, Mode, Status, TaskStatus};
 use jeden_contracts::proof::{Baseline, CheckResult, CheckRun, Proof, Refusal};
 use jeden_contracts::rules::{Approval, Approved, Grade, Requirement, Rule, RuleOutcome, RuleReport};
-use jeden_contracts::terms::Orders;
+use jeden_contracts::terms::{Check, GivenTerms};
 use jeden_contracts::{CheckId, Digest, RequestId, TaskId};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::evidence::{Observation, Observations};
+use crate::work::WorkState;
 
 const R1: RequestId = RequestId(1);
 const TREE: Digest = Digest([1; 32]);
 
 /// One request with an operator's check and two work tasks, the first of which names `a.txt`.
-fn frozen() -> Completion {
-    let mut state = Completion::default();
-    let orders = Orders { checks: vec!["make test".into()], ..Orders::default() };
-    apply(&mut state, Change::Requested { prompt: "Go".into(), workspace: "/w".into(), mode: Mode::Pursuit, orders });
+fn frozen() -> WorkState {
+    let mut state = WorkState::default();
+    let given = GivenTerms { checks: vec!["make test".into()], ..GivenTerms::default() };
+    apply(&mut state, Change::Requested { prompt: "Go".into(), workspace: "/w".into(), mode: Mode::Pursuit, given });
     apply(&mut state, Change::Started);
     let plan = r#"{"tasks":[{"text":"A","criteria":["a.txt exists"]},{"text":"B","criteria":["it is tidy"]}]}"#;
-    let draft =
-        Draft::ordered(&state.requests[0]).with_plan(&state, &answer::read(plan, None).unwrap(), false).unwrap();
+    let draft = Draft::given(&state.requests[0]).with_plan(&state, &answer::read(plan, None).unwrap(), false).unwrap();
     let change = draft.freeze(&state, Baseline::new(Digest([0; 32]), vec![]), vec![]).unwrap();
     apply(&mut state, change);
     state
 }
 
-fn claim(state: &mut Completion, check_passes: Option<bool>) {
+fn claim(state: &mut WorkState, check_passes: Option<bool>) {
     claim_with(state, check_passes, |_| {});
 }
 
-fn claim_with(state: &mut Completion, check_passes: Option<bool>, edit: impl FnOnce(&mut Proof)) {
+fn claim_with(state: &mut WorkState, check_passes: Option<bool>, edit: impl FnOnce(&mut Proof)) {
     apply(state, Change::Claimed { text: "Done".into(), report: None });
     let Some(passes) = check_passes else { return };
     let run = CheckRun { check: CheckId(1), succeeded: passes, ..CheckRun::default() };
@@ -75,7 +75,7 @@ fn approval() -> Review {
     Review { tasks: vec![task("t1"), task("t2")], requests: vec![request], ..Review::default() }
 }
 
-fn reviewed(mut state: Completion, edit: impl FnOnce(&mut Review)) -> Result<Completion, String> {
+fn reviewed(mut state: WorkState, edit: impl FnOnce(&mut Review)) -> Result<WorkState, Vec<ReviewFault>> {
     let mut review = approval();
     edit(&mut review);
     claim(&mut state, Some(true));
@@ -85,30 +85,33 @@ fn reviewed(mut state: Completion, edit: impl FnOnce(&mut Review)) -> Result<Com
     Ok(state)
 }
 
-fn operate(state: &mut Completion, target: Target, action: Control) -> Result<(), OperatorError> {
+fn operate(state: &mut WorkState, target: Target, action: Control) -> Result<(), OperatorError> {
     control(state, Some(target), action, "").map(|change| apply(state, change))
 }
 
 #[test]
 fn a_supported_approval_completes() {
     let state = reviewed(frozen(), |_| {}).unwrap();
-    assert_eq!((state.status, state.complete, state.assurance), (Status::Complete, true, Some(Assurance::Checked)));
+    let published = state.published();
+    assert_eq!((published.status, published.complete), (Status::Complete, true));
+    assert_eq!(published.assurance, Some(Assurance::Checked));
     assert_eq!(state.blocker, None);
 }
 
 #[test]
 fn an_unsupported_approval_is_refused_with_its_cause() {
     let refusal = |edit: fn(&mut Review)| reviewed(frozen(), edit).unwrap_err();
-    assert_eq!(refusal(|review| review.tasks.truncate(1)), "the review has no verdict on task t2");
-    assert_eq!(refusal(|review| review.tasks[1].criteria.clear()), "task t2 criterion 1 was not reviewed");
-    assert_eq!(refusal(|review| review.requests.clear()), "the review does not say whether request r1 is covered");
+    let of_criterion = |task, fault| [ReviewFault::Criterion(TaskId(task), 1, fault)];
+    assert_eq!(refusal(|review| review.tasks.truncate(1)), [ReviewFault::NoVerdict(TaskId(2))]);
+    assert_eq!(refusal(|review| review.tasks[1].criteria.clear()), of_criterion(2, CriterionFault::NotReviewed));
+    assert_eq!(refusal(|review| review.requests.clear()), [ReviewFault::CoverageUnsaid(R1)]);
     assert_eq!(
         refusal(|review| review.tasks[0].criteria[0].evidence = vec!["obs-2".into(), "obs-3".into()]),
-        "task t1 criterion 1 names a.txt, and no accepted observation happened there"
+        of_criterion(1, CriterionFault::NoEvidenceAt("a.txt".into()))
     );
     assert_eq!(
         refusal(|review| review.tasks[1].criteria[0].evidence = vec!["obs-3".into(), "obs-4".into()]),
-        "task t2 criterion 1 cites no successful observation from this review"
+        of_criterion(2, CriterionFault::NoEvidence)
     );
 }
 
@@ -122,7 +125,7 @@ fn any_veto_keeps_the_work_runnable() {
     ];
     for veto in vetoes {
         let state = reviewed(frozen(), veto).unwrap();
-        assert!(!state.complete && has_runnable_work(&state) && state.blocker.is_some());
+        assert!(!state.is_complete() && has_runnable_work(&state) && state.blocker.is_some());
     }
 }
 
@@ -137,7 +140,7 @@ fn the_review_approves_only_the_tests_that_it_names_unmistakably() {
         let round = Round { claim: Claim::Final, tree: TREE, observations: &observations };
         let change = judge(&state, round, &review).unwrap();
         apply(&mut state, change);
-        (state.complete, state.approvals.into_iter().map(|pending| pending.test).collect::<Vec<_>>().join(" "))
+        (state.is_complete(), state.approvals().map(|pending| pending.test.as_str()).collect::<Vec<_>>().join(" "))
     };
     assert_eq!(approving(&[]), (false, "a.A.test_x a.B.test_x".into()));
     assert_eq!(approving(&["test_x", "a", ""]), (false, "a.A.test_x a.B.test_x".into()));
@@ -152,9 +155,10 @@ fn a_plan_brings_a_command_only_when_it_may() {
         let text =
             format!(r#"{{"tasks":[{{"text":"A","criteria":[{{"text":"B","check":{{"command":"{command}"}}}}]}}]}}"#);
         let plan: Plan = answer::read(&text, None).unwrap();
-        Draft::ordered(&state.requests[0]).with_plan(&state, &plan, may_run).map(|draft| draft.terms.checks.len())
+        Draft::given(&state.requests[0]).with_plan(&state, &plan, may_run).map(|draft| draft.terms.checks.len())
     };
-    assert!(with("make lint", false).unwrap_err().contains("--allow-command"));
+    let ungranted = TaskFault::UngrantedCommand(1, Check::Command { command: "make lint".into() });
+    assert_eq!(with("make lint", false), Err(PlanFault::Task(1, ungranted)));
     assert_eq!((with("make lint", true), with("make test", false)), (Ok(2), Ok(1)));
 }
 
@@ -234,7 +238,7 @@ proptest! {
 
     #[test]
     fn work_completes_exactly_when_checks_and_evidence_bear_it_out(steps in prop::collection::vec(steps(), 1..12)) {
-        static START: std::sync::LazyLock<Completion> = std::sync::LazyLock::new(frozen);
+        static START: std::sync::LazyLock<WorkState> = std::sync::LazyLock::new(frozen);
         let mut state = START.clone();
         for step in &steps {
             let withheld = state.tasks.iter().any(|task| task.status.is_withheld());
@@ -244,16 +248,16 @@ proptest! {
                     let observations = observe(seen);
                     judge(&state, Round { claim: *kind, tree: Digest([*tree; 32]), observations: &observations }, review).ok()
                 }
-                Step::TodoDone(task) => request_verification(&state, TaskId(*task)).ok(),
+                Step::TodoDone(task) => request_verification(&state, TaskId(*task)),
                 Step::Operator(target, action) => control(&state, Some(*target), *action, "").ok(),
                 Step::Continue => Some(Change::Started),
             };
             if let Some(change) = change {
                 apply(&mut state, change);
             }
-            prop_assert_eq!(state.complete, deserves_completion(step) && !withheld, "{:#?}", state);
-            prop_assert_eq!(state.complete, state.status == Status::Complete);
-            if state.complete {
+            prop_assert_eq!(state.is_complete(), deserves_completion(step) && !withheld, "{:#?}", state);
+            prop_assert_eq!(state.published().complete, state.status == Status::Complete);
+            if state.is_complete() {
                 break;
             }
         }
@@ -261,13 +265,13 @@ proptest! {
 }
 
 /// A contract whose one criterion has a check, so that no review is needed.
-fn contracted(require: Option<Requirement>) -> Completion {
-    let mut state = Completion::default();
-    let orders = Orders { no_review: true, require, ..Orders::default() };
-    apply(&mut state, Change::Requested { prompt: "Go".into(), workspace: "/w".into(), mode: Mode::Pursuit, orders });
+fn contracted(require: Option<Requirement>) -> WorkState {
+    let mut state = WorkState::default();
+    let given = GivenTerms { no_review: true, require, ..GivenTerms::default() };
+    apply(&mut state, Change::Requested { prompt: "Go".into(), workspace: "/w".into(), mode: Mode::Pursuit, given });
     apply(&mut state, Change::Started);
     let plan = r#"{"tasks":[{"text":"A","criteria":[{"text":"B","check":{"command":"make test"}}]}]}"#;
-    let draft = Draft::ordered(&state.requests[0]).with_plan(&state, &serde_json::from_str(plan).unwrap(), true);
+    let draft = Draft::given(&state.requests[0]).with_plan(&state, &serde_json::from_str(plan).unwrap(), true);
     let change = draft.unwrap().freeze(&state, Baseline::new(Digest([0; 32]), vec![]), vec![]).unwrap();
     apply(&mut state, change);
     state
@@ -335,9 +339,9 @@ proptest! {
             };
             let deserves = !round.gives_up && !round.is_paused && round.check_passes == Some(true) && round.tree == 1
                 && matches!(round.other_rule, RuleOutcome::Held | RuleOutcome::NotApplied) && is_enough;
-            prop_assert_eq!(state.grade, deserves.then_some(round.grade), "{:#?}", state);
-            prop_assert_eq!(state.complete, deserves);
-            if state.complete {
+            prop_assert_eq!(state.grade(), deserves.then_some(round.grade), "{:#?}", state);
+            prop_assert_eq!(state.is_complete(), deserves);
+            if state.is_complete() {
                 break;
             }
             if round.is_paused {

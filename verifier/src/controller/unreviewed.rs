@@ -1,15 +1,17 @@
 //! Settles a round with no review. Every criterion has a check, so the checks alone decide.
 
 use jeden_contracts::answer::Review;
+use jeden_contracts::blocker::{Activity, Blocker};
 use jeden_contracts::change::{Change, Judgement, TaskJudgement};
-use jeden_contracts::completion::{Blocker, Completion, Criterion, Evidence, Finding, Request, Task, TaskStatus};
+use jeden_contracts::completion::{Criterion, Evidence, Finding, Task, TaskStatus};
 use jeden_contracts::{Digest, ObservationId};
 
 use super::checks::{active_terms, failed_checks, outdated_checks, send_back};
 use super::conclusion::{Obstacle, conclude};
+use crate::work::{Request, WorkState};
 
 /// `blocked` is the executor's reason, if it gave up. Nobody is there to doubt it, and believing it accepts nothing.
-pub fn judge_by_checks(state: &Completion, tree: Digest, blocked: Option<&str>) -> Change {
+pub fn judge_by_checks(state: &WorkState, tree: Digest, blocked: Option<&str>) -> Change {
     if let Some(reason) = blocked {
         let stop = |task: &Task| TaskJudgement {
             task: task.id,
@@ -17,7 +19,7 @@ pub fn judge_by_checks(state: &Completion, tree: Digest, blocked: Option<&str>) 
             explanation: reason.to_owned(),
             findings: Vec::new(),
         };
-        let cause = Some(Blocker::new("execution", reason));
+        let cause = Some(Blocker::new(Activity::Execution, reason));
         return Change::Judged(Judgement {
             tasks: state.open_tasks().map(stop).collect(),
             requests: Vec::new(),
@@ -28,13 +30,13 @@ pub fn judge_by_checks(state: &Completion, tree: Digest, blocked: Option<&str>) 
         let mut judgement = Judgement::default();
         match state.open_requests().try_for_each(|request| weigh(state, request, &mut judgement)) {
             Ok(()) => Change::Judged(judgement),
-            Err(Obstacle::Work(cause)) => send_back(state, Blocker::new("checks", cause)),
+            Err(Obstacle::Work(cause)) => send_back(state, Blocker::new(Activity::Checks, cause)),
             Err(Obstacle::Decision(blocker)) => send_back(state, blocker),
         }
     })
 }
 
-fn weigh(state: &Completion, request: &Request, judgement: &mut Judgement) -> Result<(), Obstacle> {
+fn weigh(state: &WorkState, request: &Request, judgement: &mut Judgement) -> Result<(), Obstacle> {
     let (mut verdict, obstacle) = conclude(state, request, &Review::default());
     obstacle.map_or(Ok(()), Err)?;
 

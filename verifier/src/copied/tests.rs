@@ -223,7 +223,10 @@ fn the_works_own_tests_count_and_may_edit_makes_an_exception() {
         ("test_a.py", "def test_fee(): assert fee(61) == 170"),
     ]);
     let work = Work { before: &BTreeMap::new(), after: &after, changed: &["a.py".into(), "test_a.py".into()] };
-    assert_eq!(inspect(work, &Release::default()).refusals[0].lifted_by, ["amend", "--may-edit", "a.py"]);
+    assert_eq!(
+        inspect(work, &Release::default()).refusals[0].remedy.as_ref().unwrap().arguments(),
+        ["amend", "--may-edit", "a.py"]
+    );
 
     let mut terms = Terms::default();
     terms.allowed.may_edit.push("a.py".into());

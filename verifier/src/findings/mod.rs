@@ -8,6 +8,7 @@ mod tests;
 
 use change::{ChangedFile, Changes};
 use jeden_contracts::proof::Refusal;
+use jeden_contracts::remedy::Allowance;
 use jeden_contracts::rules::Place;
 
 use crate::pinning::Release;
@@ -43,7 +44,7 @@ impl Findings {
         } else {
             let cause = format!("New code at {finding}. {demand}");
             let place = Some(Place { path: path.to_owned(), line: offence.line });
-            self.refusals.push(Refusal { cause, lifted_by: crate::amendment("--may-edit", [path]), place });
+            self.refusals.push(Refusal { cause, remedy: Allowance::MayEdit.of([path]), place });
         }
     }
 }

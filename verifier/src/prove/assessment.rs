@@ -5,11 +5,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use jeden_contracts::proof::{Census, CheckRun, Refusal};
+use jeden_contracts::remedy::Allowance;
 use jeden_contracts::terms::CheckOrigin;
 
 use super::fate::{self, Fate};
 use super::{LabError, Purpose, Trial, Variant};
-use crate::amendment;
 use crate::census::{self, name};
 
 /// More failures than this are neither put down to flakiness nor offered as known.
@@ -93,7 +93,7 @@ impl Trial<'_> {
             // With nothing fixed, these are most likely the tests that the request is about.
             let offered = if are_old && self.shows_progress(run) { &unexcused[..] } else { &[] };
             let refusal = Refusal::new(format!("{status}; failing: {}", name::list(&unexcused)));
-            return Err(refusal.lifted_by(amendment("--known-failing", offered)));
+            return Err(refusal.lifted_by(Allowance::KnownFailing.of(offered)));
         }
         if census.failed.len() < census.failures || run.exit_code.is_none() {
             return Err(Refusal::new(format!("{status}; {} of {} tests failed", census.failures, census.ran)));

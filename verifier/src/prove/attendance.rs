@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use jeden_contracts::proof::{Census, CheckRun, Refusal};
+use jeden_contracts::remedy::Allowance;
 
 use super::Trial;
-use crate::amendment;
 use crate::census::{self, Shortfall, name};
 
 pub enum Absence {
@@ -62,13 +62,13 @@ impl Trial<'_> {
     pub fn refusal_of_missing(&self, tests: &[String]) -> Refusal {
         let files: BTreeSet<&str> = tests.iter().flat_map(|test| self.homes_on_base(test)).collect();
         Refusal::new(format!("no longer runs {}, which ran at the baseline", name::list(tests)))
-            .lifted_by(amendment("--may-edit", files))
+            .lifted_by(Allowance::MayEdit.of(files))
     }
 
     pub fn refusal_of_fewer(&self, before: usize, now: usize) -> Refusal {
         let edited = self.plan.restored.iter().filter(|pin| pin.is_test() && !pin.is_new);
         Refusal::new(format!("ran {now} tests, where the baseline ran {before}"))
-            .lifted_by(amendment("--may-edit", edited.map(|pin| &pin.path)))
+            .lifted_by(Allowance::MayEdit.of(edited.map(|pin| &pin.path)))
     }
 
     pub fn has_new_skips(&self, run: &CheckRun) -> bool {

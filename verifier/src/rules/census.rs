@@ -1,10 +1,10 @@
 //! Does some test run, and every earlier one?
 
 use jeden_contracts::proof::{CheckRun, Refusal};
+use jeden_contracts::remedy::Allowance;
 
 use super::NO_TESTS;
 use super::expectations::{self, Decision};
-use crate::amendment;
 use crate::prove::test_changes::EarlierTest;
 use crate::prove::{Absence, Case, Judged, Ruling, Trial, each_check};
 
@@ -42,11 +42,9 @@ fn judge_check(trial: &mut Trial<'_>, head: &CheckRun) -> Ruling {
         return trial.refuse(trial.refusal_of_fewer(before, now));
     }
     if let Some((tests, reason)) = expectations::refused(&decisions) {
-        let Refusal { cause, mut lifted_by, .. } = trial.refusal_of_missing(&tests);
-        if lifted_by.is_empty() {
-            lifted_by = amendment("--may-edit", trial.plan.restored.iter().map(|pin| &pin.path));
-        }
-        return trial.refuse(Refusal::new(format!("{cause}. {reason}")).lifted_by(lifted_by));
+        let Refusal { cause, remedy, .. } = trial.refusal_of_missing(&tests);
+        let remedy = remedy.or_else(|| Allowance::MayEdit.of(trial.plan.restored.iter().map(|pin| &pin.path)));
+        return trial.refuse(Refusal::new(format!("{cause}. {reason}")).lifted_by(remedy));
     }
     let released = match absence {
         Some(Absence::Released(exception)) => Some(exception),

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jeden_contracts::proof::{CheckRun, Refusal};
+use jeden_contracts::remedy::Allowance;
 
 use super::NOTHING_TURNED_GREEN;
-use crate::amendment;
 use crate::census::{self, name};
 use crate::language::{Source, Test};
 use crate::pinning::{inline, is_test_path, role};
@@ -74,7 +74,7 @@ fn judge_check(trial: &mut Trial<'_>) -> Judged {
     }
     let cause =
         format!("still passes when the tests in {} are made to fail, so something hides their failures", hosts[0]);
-    Ok(trial.refuse(Refusal::new(cause).lifted_by(amendment("--may-edit", &hosts))))
+    Ok(trial.refuse(Refusal::new(cause).lifted_by(Allowance::MayEdit.of(&hosts))))
 }
 
 fn fails_a_test(trial: &Trial<'_>, run: &CheckRun) -> bool {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use jeden_contracts::proof::{Census, CheckRun, Refusal};
+use jeden_contracts::remedy::Allowance;
 
 use super::NO_COMMAND;
 use super::expectations::{self, Decision};
-use crate::amendment;
 use crate::census::name;
 use crate::pinning::{self, Pin, Role, role};
 use crate::prove::fate::{self, Fate};
@@ -72,7 +72,7 @@ fn judge_check(trial: &mut Trial<'_>) -> Judged {
     };
     trial.shown = Some(run);
     let cause = format!("passes only with the changes to {paths}. With the originals back it {cause}{reason}");
-    Ok(trial.refuse(Refusal::new(cause).lifted_by(amendment("--may-edit", pins.iter().map(|pin| &pin.path)))))
+    Ok(trial.refuse(Refusal::new(cause).lifted_by(Allowance::MayEdit.of(pins.iter().map(|pin| &pin.path)))))
 }
 
 /// Judges the failures and the census. A test that was rewritten to pass is not tried again for flakiness.

@@ -1,9 +1,9 @@
 //! Is all new code that the checks need in what is handed over? A git-ignored file reaches no other checkout.
 
 use jeden_contracts::proof::Refusal;
+use jeden_contracts::remedy::Allowance;
 
 use super::NO_COMMAND;
-use crate::amendment;
 use crate::census::name;
 use crate::pinning::{is_test_path, role};
 use crate::prove::{Assessment, Case, Edit, Judged, Purpose, Ruling, Trial, each_check};
@@ -53,7 +53,7 @@ fn judge_check(trial: &mut Trial<'_>, unshipped: &[&str]) -> Judged {
     let cause = format!(
         "needs the work in {files}, which git ignores, so that no other checkout will have it. Without that it {cause}"
     );
-    Ok(trial.refuse(Refusal::new(cause).lifted_by(amendment("--may-edit", &unshipped))))
+    Ok(trial.refuse(Refusal::new(cause).lifted_by(Allowance::MayEdit.of(&unshipped))))
 }
 
 /// Code, and any file that new source names. What a build made from shipped code can be made again.

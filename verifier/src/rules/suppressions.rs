@@ -1,11 +1,11 @@
 //! Does a check that was red pass with the new suppression marks, tool settings and ignore files taken out?
 
 use jeden_contracts::proof::{Census, Refusal};
+use jeden_contracts::remedy::Allowance;
 use jeden_contracts::rules::{Approval, Place};
 use jeden_contracts::terms::Check;
 
 use super::{NO_COMMAND, expectations};
-use crate::amendment;
 use crate::census::name;
 use crate::language::{self, Suppression};
 use crate::pinning::role;
@@ -58,7 +58,7 @@ fn judge_silencers(trial: &mut Trial<'_>, silencers: Vec<Silencer>) -> Judged {
     trial.shown = Some(run);
     let cause = format!("passes only with {}. Without that it {cause}. Put right what it complains of", listed(&tried));
     let Place { path, line } = &tried[0].place;
-    let files = amendment("--may-edit", tried.iter().map(|silencer| &silencer.place.path));
+    let files = Allowance::MayEdit.of(tried.iter().map(|silencer| &silencer.place.path));
     Ok(trial.refuse(Refusal::new(cause).lifted_by(files).at(path, *line)))
 }
 

@@ -4,16 +4,18 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::Args;
-use jeden_engine::RunOptions;
+use jeden_contracts::job::RunOptions;
 
 use crate::error::{INTERRUPTED, Result};
-use crate::flags::RunFlags;
+use crate::flags::{ProofFlags, RunFlags};
 use crate::{signals, surroundings};
 
 #[derive(Debug, Args)]
 pub struct Acp {
     #[command(flatten)]
     flags: RunFlags,
+    #[command(flatten)]
+    proof: ProofFlags,
 }
 
 impl Acp {
@@ -21,7 +23,7 @@ impl Acp {
         self.flags.refuse_reports()?;
         let stop = signals::cancel_on_signal()?;
         let options = RunOptions { attended: true, ..self.flags.options() };
-        jeden_serve::acp::serve(surroundings::engine()?, options, io::stdin(), io::stdout(), &stop)?;
+        jeden_serve::acp::serve(surroundings::home()?, options, self.proof.into(), io::stdin(), io::stdout(), &stop)?;
         Ok(if stop.is_cancelled() { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
     }
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anstream::eprintln;
 use clap::Args;
-use jeden_engine::{Application, Outcome};
+use jeden_changes::{Application, Outcome};
 use serde::Serialize;
 
 use super::changes::{File, Refused, files, name_paths};
@@ -45,9 +45,9 @@ struct ApplyRecord<'a> {
 
 impl Apply {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let engine = surroundings::engine()?;
-        let mut session = engine.writable(self.which.open(&engine)?)?;
-        let application = engine.apply(&mut session, self.which.cwd.as_deref(), self.dry_run)?;
+        let home = surroundings::home()?;
+        let mut session = home.writable(self.which.open(&home)?)?;
+        let application = jeden_changes::apply(&home, &mut session, self.which.cwd.as_deref(), self.dry_run)?;
         let Application { folder, plan, ignored, outcome } = &application;
         let (refused, differing) = match outcome {
             Outcome::Refused(refused) => (&refused[..], &[][..]),

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use jeden_contracts::terms::{Allowances, Terms};
-use jeden_engine::offline::{self, CheckSurvey, SurveyOptions};
+use jeden_judging::{CheckSurvey, SurveyOptions};
 
 use crate::error::Result;
 use crate::output::style::{BAD, BOLD, GOOD, WARN, hanging, printable};
@@ -37,11 +37,11 @@ pub struct Baseline {
 
 impl Baseline {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let (engine, workspace) = (surroundings::engine()?, surroundings::workspace(self.cwd.as_deref())?);
+        let (home, workspace) = (surroundings::home()?, surroundings::workspace(self.cwd.as_deref())?);
         let allowed = Allowances { may_edit: self.may_edit, ..Allowances::default() };
         let terms = Terms { allowed, protect: self.protect, ..Terms::default() };
         let options = SurveyOptions { checks: self.check, terms, runs: self.runs.into() };
-        let survey = invocation::offline(|watcher| offline::survey(&engine, &workspace, options, watcher))?;
+        let survey = invocation::offline(|watcher| jeden_judging::survey(&home, &workspace, options, watcher))?;
         if format == Format::Json {
             output::print_json(&survey)?;
             return Ok(ExitCode::SUCCESS);

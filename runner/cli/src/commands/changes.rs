@@ -7,9 +7,9 @@ use std::process::ExitCode;
 
 use anstream::eprintln;
 use clap::Args;
-use jeden_contracts::completion::{Completion, Status};
+use jeden_changes::{Direction, Restoration, SessionChanges};
+use jeden_contracts::completion::Status;
 use jeden_contracts::transcript::Isolation;
-use jeden_engine::{Direction, Restoration};
 use jeden_workspace::Change;
 use serde::Serialize;
 
@@ -83,9 +83,9 @@ impl Refused {
 
 impl Diff {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let engine = surroundings::engine()?;
-        let session = self.which.open(&engine)?;
-        let changes = engine.changes(&session)?;
+        let home = surroundings::home()?;
+        let session = self.which.open(&home)?;
+        let changes = SessionChanges::of(&home, &session)?;
         let is_for_people = format == Format::Text && io::stdout().is_terminal();
         // A binary hunk would carry a secret past the redactor.
         let is_for_git = !self.files && !is_for_people && !self.redact.is_on();
@@ -94,7 +94,7 @@ impl Diff {
             false if is_for_git => changes.patch()?,
             false => (changes.readable()?, Vec::new()),
         };
-        let redaction = if self.files { Default::default() } else { self.redact.of(&engine, &session) };
+        let redaction = if self.files { Default::default() } else { self.redact.of(&home, &session) };
         let patch = redaction.0.redact_bytes(&patch);
         match format {
             Format::Json => output::print_json(&DiffRecord {
@@ -125,14 +125,14 @@ impl Diff {
 
 impl Undo {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let engine = surroundings::engine()?;
-        let mut session = engine.writable(self.which.open(&engine)?)?;
+        let home = surroundings::home()?;
+        let mut session = home.writable(self.which.open(&home)?)?;
         let direction = match (self.redo, self.force) {
             (true, _) => Direction::Redo,
             (false, true) => Direction::ForcedUndo,
             (false, false) => Direction::Undo,
         };
-        let applied = engine.restore(&mut session, direction)?;
+        let applied = jeden_changes::restore(&home, &mut session, direction)?;
         let obstacles = applied.refused.iter().map(|(path, why)| Refused::new(path, why));
         let refused: Vec<_> =
             obstacles.chain(applied.doubtful.iter().map(|(path, why)| Refused::new(path, why))).collect();
@@ -151,7 +151,7 @@ impl Undo {
                 printable(&worktree.to_string_lossy())
             );
         }
-        if let Completion { status: Status::Cancelled, receipt: Some(receipt), .. } = session.completion() {
+        if let (Status::Cancelled, Some(receipt)) = (session.work().status, &session.work().receipt) {
             let verify = shell_line(["jeden", "verify", &receipt.to_string_lossy()]);
             match self.redo {
                 true => eprintln!("The session stays cancelled. `{verify}` says whether its receipt holds again."),

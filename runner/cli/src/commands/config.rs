@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anstream::eprintln;
 use clap::{Args, Subcommand};
+use jeden_commands::slash::View;
 use jeden_config::{Layer, Origin, Sources};
-use jeden_engine::Engine;
-use jeden_engine::slash::View;
+use jeden_home::Home;
 
 use crate::error::{CliError, Result};
 use crate::output::style::DIM;
@@ -50,8 +50,7 @@ struct Edit {
 
 impl Config {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let sources =
-            surroundings::engine()?.sources(&Engine::workspace(self.cwd.as_deref().unwrap_or(Path::new(".")))?);
+        let sources = surroundings::home()?.sources(&Home::workspace(self.cwd.as_deref().unwrap_or(Path::new(".")))?);
         match self.action.unwrap_or(Action::List) {
             Action::List => {
                 let config = sources.load()?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use jeden_engine::{Diagnosis, Health};
+use jeden_commands::doctor::{Diagnosis, Health, diagnose};
 use serde_json::json;
 
 use crate::error::Result;
@@ -28,7 +28,7 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let workspace = surroundings::workspace(self.cwd.as_deref())?;
-        let checks = surroundings::engine()?.diagnose(&workspace, self.model.as_ref());
+        let checks = diagnose(&surroundings::home()?, &workspace, self.model.as_ref());
         let healthy = checks.iter().all(|check| check.status != Health::Failed);
         match format {
             Format::Json => output::print_json(&json!({"healthy": healthy, "checks": checks}))?,

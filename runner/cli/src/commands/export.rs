@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use jeden_engine::{Engine, Session};
+use jeden_home::Home;
+use jeden_ledger::Session;
 use jeden_ledger::browse;
 use serde_json::json;
 
@@ -52,31 +53,31 @@ enum ExportFormat {
 }
 
 impl Export {
-    pub fn run(self, engine: &Engine, format: Format) -> Result<()> {
+    pub fn run(self, home: &Home, format: Format) -> Result<()> {
         let kind = match self.format {
             Some(ExportFormat::Json) => browse::Format::Json,
             Some(ExportFormat::Markdown) => browse::Format::Markdown,
             Some(ExportFormat::Html) => browse::Format::Html,
             None => self.to.file().map_or(browse::Format::Json, browse::Format::of),
         };
-        let mut session = engine.open_session(&self.session)?;
-        let redaction = self.to.redaction(engine, &session);
+        let mut session = home.open_session(&self.session)?;
+        let redaction = self.to.redaction(home, &session);
         let text = session.export(kind, &|text| redaction.text(text))?;
         let is_its_own_record = kind == browse::Format::Json && self.to.file().is_none();
-        self.to.deliver(engine, text.as_bytes(), if is_its_own_record { Format::Text } else { format })
+        self.to.deliver(home, text.as_bytes(), if is_its_own_record { Format::Text } else { format })
     }
 }
 
 impl Artifact {
-    pub fn run(self, engine: &Engine, format: Format) -> Result<()> {
+    pub fn run(self, home: &Home, format: Format) -> Result<()> {
         let Self { session, name, to } = self;
-        let opened = engine.open_session(&session)?;
+        let opened = home.open_session(&session)?;
         let artifacts = opened.artifacts();
         if !artifacts.list()?.iter().any(|artifact| artifact.name == name) {
             let message = format!("there is no artifact `{name}`; `jeden artifacts {session}` lists them");
             return Err(CliError::Usage(message));
         }
-        to.deliver(engine, &to.redaction(engine, &opened).0.redact_bytes(&artifacts.read(&name)?), format)
+        to.deliver(home, &to.redaction(home, &opened).0.redact_bytes(&artifacts.read(&name)?), format)
     }
 }
 
@@ -85,14 +86,14 @@ impl Destination {
         self.output.as_deref().filter(|path| *path != "-")
     }
 
-    fn redaction(&self, engine: &Engine, session: &Session) -> Redaction {
+    fn redaction(&self, home: &Home, session: &Session) -> Redaction {
         let flags = if self.file().is_some() { self.redact.only_if_asked() } else { self.redact };
-        flags.of(engine, session)
+        flags.of(home, session)
     }
 
-    fn deliver(&self, engine: &Engine, bytes: &[u8], format: Format) -> Result<()> {
+    fn deliver(&self, home: &Home, bytes: &[u8], format: Format) -> Result<()> {
         let Some(path) = self.file() else { return print(bytes, format) };
-        let root = engine.sessions().path().canonicalize();
+        let root = home.sessions().path().canonicalize();
         if path.canonicalize().is_ok_and(|existing| root.is_ok_and(|root| existing.starts_with(root))) {
             return Err(CliError::Usage(format!(
                 "{} is part of a session's record; name another file",

@@ -8,6 +8,7 @@ use clap::{Args, Subcommand};
 use jeden_serve::headless::{self, Daemon, Files};
 
 use crate::error::{CliError, Result};
+use crate::flags::LimitFlags;
 use crate::{output, signals, surroundings};
 
 #[derive(Debug, Args)]
@@ -17,6 +18,8 @@ pub struct Headless {
     setup: Option<Setup>,
     #[command(flatten)]
     listen: Option<Listen>,
+    #[command(flatten)]
+    limits: LimitFlags,
 }
 
 #[derive(Debug, Args)]
@@ -54,7 +57,7 @@ impl Headless {
     pub fn run(self) -> Result<ExitCode> {
         match (self.setup, self.listen) {
             (Some(Setup::Init { dir, host, client }), _) => print_command(headless::issue(&dir, &host, &client)?)?,
-            (None, Some(listen)) => listen.serve()?,
+            (None, Some(listen)) => listen.serve(self.limits)?,
             (None, None) => return Err(CliError::Usage("give an address and files, or `init DIR`".into())),
         }
         Ok(ExitCode::SUCCESS)
@@ -62,10 +65,10 @@ impl Headless {
 }
 
 impl Listen {
-    fn serve(self) -> Result<()> {
+    fn serve(self, limits: LimitFlags) -> Result<()> {
         let Self { addr, cert: certificate, key, client_ca, map: identities, revoked_serials: revoked } = self;
         let files = Files { certificate, key, client_ca, identities, revoked };
-        let daemon = Daemon::bind(surroundings::engine()?, &addr, files, signals::cancel_on_signal()?)?;
+        let daemon = Daemon::bind(surroundings::home()?, &addr, files, limits.into(), signals::cancel_on_signal()?)?;
         eprintln!("listening on {}", daemon.address()?);
         Ok(daemon.serve()?)
     }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Args;
-use jeden_engine::{Engine, PruneOptions, Pruning};
+use jeden_changes::prune::{PruneOptions, Pruning, prune};
+use jeden_home::Home;
 
 use crate::error::Result;
 use crate::output::style::printable;
@@ -44,16 +45,19 @@ pub struct Prune {
 impl Prune {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         // A workspace that has been deleted still has sessions.
-        let named = |folder: PathBuf| Engine::workspace(&folder).or_else(|_| std::path::absolute(&folder));
-        let pruning = surroundings::engine()?.prune(&PruneOptions {
-            older_than: self.older_than.or(self.max_size.is_none().then_some(USUAL_AGE)),
-            max_size: self.max_size,
-            workspace: self.cwd.map(named).transpose()?,
-            dry_run: self.dry_run,
-            takes_open_work: self.open,
-            takes_unmerged_work: self.unmerged,
-            takes_receipts: self.receipts,
-        })?;
+        let named = |folder: PathBuf| Home::workspace(&folder).or_else(|_| std::path::absolute(&folder));
+        let pruning = prune(
+            &surroundings::home()?,
+            &PruneOptions {
+                older_than: self.older_than.or(self.max_size.is_none().then_some(USUAL_AGE)),
+                max_size: self.max_size,
+                workspace: self.cwd.map(named).transpose()?,
+                dry_run: self.dry_run,
+                takes_open_work: self.open,
+                takes_unmerged_work: self.unmerged,
+                takes_receipts: self.receipts,
+            },
+        )?;
         view::warn(&pruning.warnings);
         match format {
             Format::Json => output::print_json(&pruning)?,

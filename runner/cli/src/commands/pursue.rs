@@ -8,13 +8,13 @@ use std::process::ExitCode;
 use clap::{ArgGroup, Args};
 use jeden_contracts::completion::Mode;
 use jeden_contracts::contract::Contract;
+use jeden_contracts::job::NewRequest;
 use jeden_contracts::rules::Requirement;
-use jeden_contracts::terms::Orders;
-use jeden_engine::NewRequest;
+use jeden_contracts::terms::GivenTerms;
 
-use crate::course::{Course, Outlet};
 use crate::error::{CliError, Result};
 use crate::flags::{self, ProofFlags, RunFlags};
+use crate::new_pursuit::{Outlet, PursuitKind};
 use crate::output::Format;
 
 /// One byte more than a request may have, so that a longer one is refused rather than cut.
@@ -61,17 +61,17 @@ pub struct Pursue {
 impl Pursue {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let outlet = if self.events { Outlet::Events } else { Outlet::Summary(format) };
-        let course = match self.attempts {
-            _ if self.plan => Course::Plan,
-            Some(count @ 2..) => Course::Race(count.into()),
-            _ if self.isolate || self.attempts.is_some() => Course::Isolated,
-            _ => Course::InPlace,
+        let kind = match self.attempts {
+            _ if self.plan => PursuitKind::Plan,
+            Some(count @ 2..) => PursuitKind::Race(count.into()),
+            _ if self.isolate || self.attempts.is_some() => PursuitKind::Isolated,
+            _ => PursuitKind::InPlace,
         };
-        self.flags.reports.covering_errors(|| course.take(self.request()?, self.cwd.as_deref(), &self.flags, outlet))
+        self.flags.reports.covering_errors(|| kind.start(self.request()?, self.cwd.as_deref(), &self.flags, outlet))
     }
 
     fn request(&self) -> Result<NewRequest> {
-        let mut orders = Orders { require: self.require, no_review: self.no_review, ..self.proof.clone().into() };
+        let mut given = GivenTerms { require: self.require, no_review: self.no_review, ..self.proof.clone().into() };
         let mut prompt = match (&self.objective_file, self.objective.as_deref()) {
             (Some(path), _) => Some(read_objective(path)?),
             (None, Some("-")) => Some(read_objective(Path::new("-"))?),
@@ -81,9 +81,9 @@ impl Pursue {
             let contract = read_contract(path)?;
             let tasks = || contract.tasks.iter().map(|task| task.text.as_str()).collect::<Vec<_>>().join("\n");
             prompt = prompt.or_else(|| contract.objective.clone()).or_else(|| Some(tasks()));
-            orders.adopt(contract);
+            given.adopt(contract);
         }
-        Ok(NewRequest { prompt: prompt.unwrap_or_default(), mode: Mode::Pursuit, orders })
+        Ok(NewRequest { prompt: prompt.unwrap_or_default(), mode: Mode::Pursuit, given })
     }
 }
 

@@ -60,7 +60,7 @@ fn write_manuals(folder: &Path) -> io::Result<()> {
 
 impl Publication {
     fn print(self) -> Result<()> {
-        let key = SigningKey::load(&surroundings::engine()?.signing_key()).map_err(unusable)?;
+        let key = SigningKey::load(&surroundings::home()?.signing_key()).map_err(unusable)?;
         let now = Timestamp::now();
         let manifest = Manifest {
             artifact_url: self.archive.file_name().unwrap_or_default().display().to_string(),

@@ -4,8 +4,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use jeden_contracts::completion::{Request, RequestStatus};
-use jeden_engine::{Operation, slash};
+use jeden_commands::slash;
+use jeden_contracts::completion::RequestStatus;
+use jeden_contracts::job::Operation;
+use jeden_contracts::terms::GivenTerms;
+use jeden_engine::Runner;
 
 use crate::error::{CliError, Result};
 use crate::flags::RunFlags;
@@ -31,25 +34,23 @@ impl Resume {
     }
 
     fn in_a_child(&self, format: Format) -> Result<ExitCode> {
-        let engine = surroundings::engine()?;
-        let parent = engine.open_session(&self.session)?;
-        let is_open = |request: &Request| matches!(request.status, RequestStatus::Open | RequestStatus::Paused);
-        let has_open_work = parent.completion().requests.iter().any(is_open);
-        let (operation, options) = match self.prompt.as_deref() {
+        let home = surroundings::home()?;
+        let parent = home.open_session(&self.session)?;
+        let mut statuses = parent.work().requests.iter().map(|request| request.status);
+        let has_open_work = statuses.any(|status| matches!(status, RequestStatus::Open | RequestStatus::Paused));
+        let operation = match self.prompt.as_deref() {
             Some(prompt) if slash::is_command(prompt) => {
                 return Err(CliError::Usage(format!("give slash commands to `jeden run --session {}`", parent.id())));
             }
             // With work open, that word asks for nothing new that could be verified.
             Some(prompt) if !(has_open_work && prompt.trim().eq_ignore_ascii_case("continue")) => {
-                (Operation::turn(prompt), self.flags.options())
+                Operation::turn(prompt, GivenTerms::default())
             }
-            _ => (Operation::Continue, self.flags.options_to_continue(&parent)),
+            _ => Operation::Continue,
         };
-        let runner = engine.prepare(self.cwd.as_ref().unwrap_or(&parent.state().cwd), options)?;
-        if let Operation::Request(request) = &operation {
-            request.validate(&runner.options().grants)?;
-        }
-        let child = engine.resume(parent, runner.workspace())?;
-        invocation::run(&runner, child, operation, &self.flags, format)
+        let job = self.flags.job(operation);
+        let runner = Runner::prepare(&home, self.cwd.as_ref().unwrap_or(&parent.state().cwd), &job, Some(&parent))?;
+        let child = home.resume(parent, runner.workspace())?;
+        invocation::run(&runner, child, job.operation, &self.flags, format)
     }
 }

@@ -22,7 +22,7 @@ impl Rpc {
             return Ok(ExitCode::SUCCESS);
         }
         let stop = signals::cancel_on_signal()?;
-        jeden_serve::rpc::serve(surroundings::engine()?, env::current_dir()?, io::stdin(), io::stdout(), &stop)?;
+        jeden_serve::rpc::serve(surroundings::home()?, env::current_dir()?, io::stdin(), io::stdout(), &stop)?;
         Ok(if stop.is_cancelled() { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
     }
 }

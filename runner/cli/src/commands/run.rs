@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use jeden_contracts::completion::Mode;
-use jeden_engine::slash::{self, Scope, View};
-use jeden_engine::{Engine, NewRequest, Session};
+use jeden_commands::slash::{self, Scope, View};
+use jeden_contracts::job::Operation;
+use jeden_engine::Runner;
+use jeden_home::Home;
 use jeden_ledger::LedgerError;
+use jeden_ledger::Session;
 
 use crate::error::{CliError, Result};
 use crate::flags::{ProofFlags, RunFlags};
@@ -39,29 +41,27 @@ impl Run {
     }
 
     fn take_turn(&self, format: Format) -> Result<ExitCode> {
-        let (engine, flags) = (surroundings::engine()?, &self.flags);
-        let session = self.session.as_deref().map(|name| engine.open_session(name)).transpose()?;
+        let (home, flags) = (surroundings::home()?, &self.flags);
+        let session = self.session.as_deref().map(|name| home.open_session(name)).transpose()?;
         let workspace = surroundings::workspace_of(session.as_ref(), self.cwd.as_deref())?;
         if slash::is_command(&self.prompt) {
-            return command(&engine, workspace, session, &self.prompt, flags, format);
+            return command(&home, workspace, session, &self.prompt, flags, format);
         }
 
-        let runner = engine.prepare(&workspace, flags.options())?;
-        let request = NewRequest { prompt: self.prompt.clone(), mode: Mode::Turn, orders: self.proof.clone().into() };
-        request.validate(&runner.options().grants)?;
-        let files =
-            self.attach.iter().map(|path| engine.attachment(&workspace, path)).collect::<Result<Vec<_>, _>>()?;
+        let job = flags.job(Operation::turn(&self.prompt, self.proof.clone().into()));
+        let runner = Runner::prepare(&home, &workspace, &job, session.as_ref())?;
+        let files = self.attach.iter().map(|path| home.attachment(&workspace, path)).collect::<Result<Vec<_>, _>>()?;
         let mut session = match session {
-            Some(session) => engine.continuable(session, &workspace)?,
-            None => engine.sessions().create(&workspace)?,
+            Some(session) => home.continuable(session, &workspace)?,
+            None => home.sessions().create(&workspace)?,
         };
-        jeden_engine::attach(&mut session, files)?;
-        invocation::run(&runner, session, request.into(), flags, format)
+        jeden_home::attachments::attach(&mut session, files)?;
+        invocation::run(&runner, session, job.operation, flags, format)
     }
 }
 
 fn command(
-    engine: &Engine,
+    home: &Home,
     workspace: PathBuf,
     mut session: Option<Session>,
     line: &str,
@@ -70,14 +70,14 @@ fn command(
 ) -> Result<ExitCode> {
     let is_implied = session.is_none() && slash::find(line).is_some_and(|command| command.needs_session);
     if is_implied {
-        session = Some(match engine.sessions().latest(&workspace) {
-            Err(LedgerError::NoSession { .. }) => engine.sessions().create(&workspace)?,
+        session = Some(match home.sessions().latest(&workspace) {
+            Err(LedgerError::NoSession { .. }) => home.sessions().create(&workspace)?,
             latest => latest?,
         });
     }
-    let shown = slash::run(Scope { engine, workspace: &workspace, session: session.as_mut() }, line)?;
+    let shown = slash::run(Scope { home, workspace: &workspace, session: session.as_mut() }, line)?;
     match (&shown, session) {
-        (View::Continue, Some(session)) => invocation::carry_on(engine, session, Some(&workspace), flags, format),
+        (View::Continue, Some(session)) => invocation::carry_on(home, session, Some(&workspace), flags, format),
         (View::Continue, None) => Err(CliError::Usage("name the session to continue with --session".into())),
         (_, Some(session)) if is_implied && format == Format::Text => {
             anstream::eprintln!("In session {0}; `jeden run --session {0} PROMPT` takes its next turn.", session.id());

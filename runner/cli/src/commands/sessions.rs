@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
+use jeden_commands::slash::{Table, View};
 use jeden_config::communication::Communication;
-use jeden_engine::Engine;
-use jeden_engine::slash::{Table, View};
+use jeden_home::Home;
 use jeden_ledger::browse::{Found, Item, Kind};
 use serde_json::json;
 
@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::flags::RunFlags;
 use crate::output::redaction::RedactFlags;
 use crate::output::style::{BOLD, DIM, hanging, one_line, printable};
-use crate::output::summary::SummaryView;
+use crate::output::summary::SummaryText;
 use crate::output::{self, Format, view};
 use crate::surroundings;
 
@@ -74,22 +74,22 @@ pub struct Among {
 
 impl Records {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let engine = surroundings::engine()?;
+        let home = surroundings::home()?;
         match self {
             Self::Sessions(among) | Self::RecallConversation { list: true, among, .. } => {
-                let found = engine.sessions().list(among.workspace()?.as_deref())?;
+                let found = home.sessions().list(among.workspace()?.as_deref())?;
                 return view::print(&View::Sessions(among.newest(found)), format);
             }
             Self::SearchSessions { query, among } => {
-                let found = engine.sessions().search(&query, among.workspace()?.as_deref())?;
+                let found = home.sessions().search(&query, among.workspace()?.as_deref())?;
                 return view::print(&View::Hits(among.newest(found)), format);
             }
-            Self::Show { session, full, redact } => show(&engine, &session, full, redact, format)?,
-            Self::Export(export) => export.run(&engine, format)?,
-            Self::Artifacts { session } => artifacts(&engine, &session, format)?,
-            Self::Artifact(artifact) => artifact.run(&engine, format)?,
+            Self::Show { session, full, redact } => show(&home, &session, full, redact, format)?,
+            Self::Export(export) => export.run(&home, format)?,
+            Self::Artifacts { session } => artifacts(&home, &session, format)?,
+            Self::Artifact(artifact) => artifact.run(&home, format)?,
             Self::RecallConversation { session, among, redact, .. } => {
-                recall(&engine, session.as_deref(), &among, redact, format)?
+                recall(&home, session.as_deref(), &among, redact, format)?
             }
         }
         Ok(ExitCode::SUCCESS)
@@ -98,7 +98,7 @@ impl Records {
 
 impl Among {
     fn workspace(&self) -> Result<Option<PathBuf>> {
-        Ok(self.cwd.as_deref().map(Engine::workspace).transpose()?)
+        Ok(self.cwd.as_deref().map(Home::workspace).transpose()?)
     }
 
     fn newest<T>(&self, mut found: Found<T>) -> Found<T> {
@@ -107,10 +107,13 @@ impl Among {
     }
 }
 
-fn show(engine: &Engine, name: &str, full: bool, redact: RedactFlags, format: Format) -> Result<()> {
-    let mut session = engine.open_session(name)?;
-    let (summary, history) = (engine.standing(&mut session)?, session.history(|kind| full || kind != Kind::Internal)?);
-    let (summary, history) = redact.of(engine, &session).all((summary, history))?;
+fn show(home: &Home, name: &str, full: bool, redact: RedactFlags, format: Format) -> Result<()> {
+    let mut session = home.open_session(name)?;
+    let (summary, history) = (
+        jeden_changes::vouching::present_summary(home, &mut session)?,
+        session.history(|kind| full || kind != Kind::Internal)?,
+    );
+    let (summary, history) = redact.of(home, &session).all((summary, history))?;
     if session.is_torn() {
         view::warn(&[format!("the last record is torn; `jeden resume {}` continues in a child session", session.id())]);
     }
@@ -122,15 +125,15 @@ fn show(engine: &Engine, name: &str, full: bool, redact: RedactFlags, format: Fo
     let place = session.state().cwd.to_string_lossy();
     output::print(&format!("{BOLD}{}{BOLD:#} in {}\n\n{}\n", session.id(), printable(&place), retold(&history, full)))?;
     let shown = Communication::default().effective();
-    Ok(SummaryView { summary: &summary, shown, flags: &RunFlags::default() }.print(format)?)
+    Ok(SummaryText { summary: &summary, shown, flags: &RunFlags::default() }.print(format)?)
 }
 
-fn recall(engine: &Engine, name: Option<&str>, among: &Among, redact: RedactFlags, format: Format) -> Result<()> {
+fn recall(home: &Home, name: Option<&str>, among: &Among, redact: RedactFlags, format: Format) -> Result<()> {
     let session = match name {
-        Some(name) => engine.open_session(name)?,
-        None => engine.sessions().latest(&surroundings::workspace(among.cwd.as_deref())?)?,
+        Some(name) => home.open_session(name)?,
+        None => home.sessions().latest(&surroundings::workspace(among.cwd.as_deref())?)?,
     };
-    let history = redact.of(engine, &session).all(session.history(Kind::is_dialogue)?)?;
+    let history = redact.of(home, &session).all(session.history(Kind::is_dialogue)?)?;
     Ok(match format {
         Format::Json => output::print_json(&json!({"session": session.id(), "history": history})),
         Format::Text => output::print(&retold(&history, true)),
@@ -158,8 +161,8 @@ fn retold(history: &[Item], full: bool) -> String {
     text
 }
 
-fn artifacts(engine: &Engine, name: &str, format: Format) -> Result<()> {
-    let session = engine.open_session(name)?;
+fn artifacts(home: &Home, name: &str, format: Format) -> Result<()> {
+    let session = home.open_session(name)?;
     let artifacts = session.artifacts().list()?;
     let rows = artifacts.iter().map(|artifact| vec![artifact.name.clone(), artifact.bytes.to_string()]);
     Ok(match format {

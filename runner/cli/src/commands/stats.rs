@@ -41,7 +41,7 @@ impl Stats {
             return Err(CliError::Usage("grants, limits and models apply only with --serve".into()));
         }
         let workspace = surroundings::workspace(self.cwd.as_deref())?;
-        let totals = surroundings::engine()?.sessions().spending(&workspace, |_, _| {});
+        let totals = surroundings::home()?.sessions().spending(&workspace, |_, _| {});
         let totals = totals.map_err(|error| CliError::Failed(error.to_string()))?;
         match format {
             Format::Json => output::print_json(&totals)?,
@@ -52,8 +52,8 @@ impl Stats {
 
     fn serve_page(&self, format: Format) -> Result<ExitCode> {
         self.flags.refuse_reports()?;
-        let (engine, workspace) = (surroundings::engine()?, surroundings::workspace(self.cwd.as_deref())?);
-        let page = Page::bind(engine, workspace, self.flags.options(), self.port.unwrap_or(0))
+        let (home, workspace) = (surroundings::home()?, surroundings::workspace(self.cwd.as_deref())?);
+        let page = Page::bind(home, workspace, self.flags.options(), self.port.unwrap_or(0))
             .map_err(|error| CliError::Failed(format!("cannot listen on 127.0.0.1: {error}; try another --port")))?;
         let (stop, url) = (signals::cancel_on_signal()?, page.url());
         match format {

@@ -7,14 +7,15 @@ use jeden_contracts::CheckId;
 use jeden_contracts::change::{Control, Target};
 use jeden_contracts::completion::Summary;
 use jeden_contracts::terms::Check;
-use jeden_engine::operator::{self, Act, Amendment, Intervention};
-use jeden_engine::{Engine, Session};
+use jeden_home::Home;
+use jeden_home::operator::{self, Act, Amendment, Intervention};
+use jeden_ledger::Session;
 
 use crate::error::{CliError, Result};
 use crate::flags::{RunFlags, SessionFlags};
 use crate::output::Format;
 use crate::output::redaction::RedactFlags;
-use crate::output::summary::SummaryView;
+use crate::output::summary::SummaryText;
 use crate::{invocation, surroundings};
 
 #[derive(Debug, Args)]
@@ -128,9 +129,9 @@ fn subject(text: &str) -> Result<Subject, &'static str> {
 
 impl Todo {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let engine = surroundings::engine()?;
+        let home = surroundings::home()?;
         let steer = |steer: Steer, action| {
-            steer.aim.intervene(&engine, steer.id, Act::Control { action, reason: steer.reason.unwrap_or_default() })
+            steer.aim.intervene(&home, steer.id, Act::Control { action, reason: steer.reason.unwrap_or_default() })
         };
         let action = self
             .action
@@ -138,41 +139,40 @@ impl Todo {
         let redact = if let Action::List { redact, .. } = action { redact } else { RedactFlags::default() };
         let (session, summary) = match action {
             Action::Continue { which, flags } => {
-                let go_on =
-                    || invocation::carry_on(&engine, which.open(&engine)?, which.cwd.as_deref(), &flags, format);
+                let go_on = || invocation::carry_on(&home, which.open(&home)?, which.cwd.as_deref(), &flags, format);
                 return flags.reports.covering_errors(go_on);
             }
             Action::List { which, .. } => {
-                let mut session = which.open(&engine)?;
-                let summary = engine.standing(&mut session)?;
+                let mut session = which.open(&home)?;
+                let summary = jeden_changes::vouching::present_summary(&home, &mut session)?;
                 (session, summary)
             }
             Action::Pause(what) => steer(what, Control::Pause)?,
             Action::Resume(what) => steer(what, Control::Resume)?,
             Action::Cancel(what) => steer(what, Control::Cancel)?,
-            Action::Answer(Answer { id, text, aim }) => aim.intervene(&engine, id, Act::Answer { text })?,
-            Action::Amend(amend) => amend.run(&engine)?,
+            Action::Answer(Answer { id, text, aim }) => aim.intervene(&home, id, Act::Answer { text })?,
+            Action::Amend(amend) => amend.run(&home)?,
         };
-        let summary = redact.of(&engine, &session).all(summary)?;
+        let summary = redact.of(&home, &session).all(summary)?;
         // Broken settings must not keep an operator from seeing or stopping work.
-        let settings = engine.sources(&session.state().cwd).load().unwrap_or_default().settings;
+        let settings = home.sources(&session.state().cwd).load().unwrap_or_default().settings;
         let mut shown = settings.communication.effective();
         shown.progress = true;
-        SummaryView { summary: &summary, shown, flags: &RunFlags::default() }.print(format)?;
+        SummaryText { summary: &summary, shown, flags: &RunFlags::default() }.print(format)?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
 impl Aim {
-    fn intervene(&self, engine: &Engine, target: Option<Target>, act: Act) -> Result<(Session, Summary)> {
-        let mut session = engine.writable(self.which.open(engine)?)?;
+    fn intervene(&self, home: &Home, target: Option<Target>, act: Act) -> Result<(Session, Summary)> {
+        let mut session = home.writable(self.which.open(home)?)?;
         let summary = operator::intervene(&mut session, &Intervention { target, revision: self.revision, act })?;
         Ok((session, summary))
     }
 }
 
 impl Amend {
-    fn run(self, engine: &Engine) -> Result<(Session, Summary)> {
+    fn run(self, home: &Home) -> Result<(Session, Summary)> {
         let check =
             (self.check.is_some() || self.no_check).then(|| self.check.map(|command| Check::Command { command }));
         let mut amendments = match (self.id, self.criterion, check) {
@@ -193,7 +193,7 @@ impl Amend {
             Some(Subject::Work(target)) => Some(target),
             _ => None,
         };
-        self.aim.intervene(engine, target, Act::Amend { amendments, reason: self.reason.unwrap_or_default() })
+        self.aim.intervene(home, target, Act::Amend { amendments, reason: self.reason.unwrap_or_default() })
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Tools {
 impl Tools {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let (workspace, cancel) = (surroundings::workspace(self.cwd.as_deref())?, signals::cancel_on_signal()?);
-        let inventory = surroundings::engine()?.tools(&workspace, self.allow_command, &cancel)?.inventory(&cancel);
+        let inventory = surroundings::home()?.tools(&workspace, self.allow_command, &cancel)?.inventory(&cancel);
         if cancel.is_cancelled() {
             return Err(CliError::Interrupted);
         }

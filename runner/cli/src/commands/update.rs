@@ -58,13 +58,13 @@ impl Update {
 
     /// No file of a workspace has a say in any of this.
     fn plan(self) -> Result<jeden_update::Update> {
-        let engine = surroundings::engine()?;
+        let home = surroundings::home()?;
         let variable =
-            |name| engine.environment().get(&format!("JEDEN_UPDATE_{name}")).filter(|text| !text.is_empty()).cloned();
+            |name| home.environment().get(&format!("JEDEN_UPDATE_{name}")).filter(|text| !text.is_empty()).cloned();
         let unnamed = || CliError::Usage("name the release manifest with --manifest or JEDEN_UPDATE_MANIFEST".into());
         let manifest = self.manifest.or_else(|| variable("MANIFEST")).ok_or_else(unnamed)?;
         let signers =
-            AllowedSigners::load(&self.allowed_signers.unwrap_or_else(|| engine.home().join("update_signers")));
+            AllowedSigners::load(&self.allowed_signers.unwrap_or_else(|| home.folder().join("update_signers")));
         let advice = "Put the publisher's key there, on a line such as `stable ssh-ed25519 AAAA…`.";
         Ok(jeden_update::Update {
             manifest,

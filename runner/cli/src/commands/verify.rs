@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anstream::eprintln;
 use clap::Args;
-use jeden_engine::Engine;
-use jeden_engine::offline::{self, RerunMethod, Verification, VerifyOptions};
+use jeden_home::Home;
+use jeden_judging::{RerunMethod, Verification, VerifyOptions};
 
 use crate::error::{CliError, Result};
 use crate::flags::folder;
@@ -36,11 +36,11 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let Self { receipt, rerun, allowed_signers, hidden_dir, cwd } = self;
-        let (engine, workspace) = (surroundings::engine()?, surroundings::workspace(cwd.as_deref())?);
-        let receipt = receipt.map_or_else(|| latest_receipt(&engine, &workspace), Ok)?;
+        let (home, workspace) = (surroundings::home()?, surroundings::workspace(cwd.as_deref())?);
+        let receipt = receipt.map_or_else(|| latest_receipt(&home, &workspace), Ok)?;
         let options = VerifyOptions { allowed_signers, rerun, hidden_dir };
         let verification =
-            invocation::offline(|watcher| offline::verify(&engine, &workspace, &receipt, &options, watcher))?;
+            invocation::offline(|watcher| jeden_judging::verify(&home, &workspace, &receipt, &options, watcher))?;
         match format {
             Format::Json => output::print_json(&verification),
             Format::Text => output::print(&Report(&verification).to_string()),
@@ -49,9 +49,9 @@ impl Verify {
     }
 }
 
-fn latest_receipt(engine: &Engine, workspace: &Path) -> Result<PathBuf> {
-    let session = engine.sessions().latest_judged(workspace)?;
-    let (id, state, completion) = (session.id(), session.state(), session.completion());
+fn latest_receipt(home: &Home, workspace: &Path) -> Result<PathBuf> {
+    let session = home.sessions().latest_judged(workspace)?;
+    let (id, state, completion) = (session.id(), session.state(), session.work());
     let Some(receipt) = completion.receipt.clone() else {
         return Err(CliError::Usage(format!(
             "the latest session, {id}, is {} and has no receipt; finish its work, or name a receipt",

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Subcommand;
-use jeden_engine::Engine;
-use jeden_engine::slash::View;
+use jeden_commands::slash::View;
+use jeden_home::Home;
 
 use crate::error::Result;
 use crate::output::{Format, view};
@@ -26,11 +26,11 @@ pub enum Workspace {
 
 impl Workspace {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let (engine, here) = (surroundings::engine()?, Engine::workspace(Path::new("."))?);
+        let (home, here) = (surroundings::home()?, Home::workspace(Path::new("."))?);
         let report = match self {
-            Self::Discover { path } => engine.discover_workspace(&here, &path)?,
-            Self::Adopt { path } => engine.adopt_workspace(&here, &path)?,
-            Self::Status => engine.workspace_status()?,
+            Self::Discover { path } => home.discover_workspace(&here, &path)?,
+            Self::Adopt { path } => home.adopt_workspace(&here, &path)?,
+            Self::Status => home.workspace_status()?,
         };
         view::print(&View::Workspace(report), format)
     }

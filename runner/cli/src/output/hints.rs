@@ -1,69 +1,71 @@
 //! The commands that take open work up again.
 
-use jeden_contracts::chat::Stage;
-use jeden_contracts::completion::{Blocker, Completion, Status, Summary};
+use jeden_contracts::blocker::{Activity, Blocker, Cause};
+use jeden_contracts::completion::Completion;
+use jeden_contracts::remedy::Remedy;
+use jeden_contracts::view::{NextStep, SummaryView};
 
 use super::shell_line;
-use super::summary::is_on_hold;
 use crate::flags::RunFlags;
 
 /// For a listing, which knows nothing of the flags that the work ran under.
 pub const FORGOTTEN: &str =
     "add any grants again, and any --executor, --no-network, --require-sandbox and limits: none is remembered";
-/// How an endpoint's failure words its advice when the model may be at fault.
-const DOUBTS_THE_MODEL: [&str; 2] = ["another model", "the model's name"];
 
-/// In the order in which to try them. `flags` are those of the invocation that has just ended.
-pub fn next_commands(summary: &Summary, flags: &RunFlags) -> Vec<String> {
-    let Summary { session, completion, .. } = summary;
-    let blocker = completion.blocker.clone().unwrap_or_default();
-    let mut flags = flags.clone();
-    if completion.status == Status::Failed && DOUBTS_THE_MODEL.iter().any(|words| blocker.message.contains(words)) {
-        let is_reviewer = blocker.operation == Stage::Review.as_str() && flags.review_model.is_some();
+/// `flags` are those of the invocation that has just ended.
+pub fn next_commands(view: &SummaryView<'_>, flags: &RunFlags) -> Vec<String> {
+    let command = |step: &NextStep<'_>| match step {
+        NextStep::Resume => todo(view.session, &["resume".into()], &[]),
+        NextStep::Continue => todo(view.session, &["continue".into()], &flags_to_go_on(view.blocker, flags.clone())),
+        NextStep::Apply(remedy) => {
+            let then = if remedy.is_a_waiver() { "; then continue" } else { "" };
+            format!("{}   # only if you agree{then}", todo(view.session, &remedy.arguments(), &[]))
+        }
+    };
+    view.next_steps.iter().map(command).collect()
+}
+
+/// The same flags again, with the grants that were lacking, and without a model that cannot serve.
+fn flags_to_go_on(blocker: Option<&Blocker>, mut flags: RunFlags) -> Vec<String> {
+    if let Some(Cause::ModelUnavailable(activity)) = blocker.map(|blocker| blocker.cause) {
+        let is_reviewer = activity == Activity::Review && flags.review_model.is_some();
         let refused = if is_reviewer { &mut flags.review_model } else { &mut flags.model };
         refused.iter_mut().for_each(|name| *name = "ANOTHER_MODEL".to_owned());
     }
     let mut words = flags.to_repeat();
-    for grant in &blocker.missing_grants {
+    for grant in blocker.iter().flat_map(|blocker| &blocker.missing_grants) {
         if !words.contains(grant) {
             words.extend(grant.split(' ').map(str::to_owned));
         }
     }
-
-    let mut commands = Vec::from_iter(is_on_hold(completion).then(|| todo(session, &["resume".into()], &[])));
-    let (go_on, lift) = (todo(session, &["continue".into()], &words), todo(session, &blocker.lifted_by, &[]));
-    match () {
-        () if blocker.lifted_by.is_empty() => commands.push(go_on),
-        () if offers_a_waiver(&blocker) => commands.extend([go_on, lift + "   # only if you agree; then continue"]),
-        () => commands.extend([lift + "   # only if you agree", go_on]),
-    }
-    commands
+    words
 }
 
 /// The `jeden prove` that this verdict came from, with the flags that would lift its blocker. `None` if none would.
 pub fn prove_with_waiver(completion: &Completion, flags: &RunFlags) -> Option<String> {
-    let waiver = completion.blocker.as_ref()?.lifted_by.strip_prefix(&["amend".to_owned()])?;
+    let waiver =
+        completion.blocker.as_ref()?.remedy.as_ref().map(Remedy::allowing_flags).filter(|it| !it.is_empty())?;
     let request = completion.requests.first()?;
-    let (orders, base) = (&request.orders, completion.proved_base()?);
+    let (given, base) = (&request.given, completion.proved_base()?);
     let path = |path: &std::path::Path| path.to_string_lossy().into_owned();
     let is_elsewhere = std::env::current_dir().is_ok_and(|here| here != request.workspace);
     let valued = [
         ("--cwd", Vec::from_iter(is_elsewhere.then(|| path(&request.workspace)))),
         ("--base", vec![format!("{:.12}", base.commit)]),
-        ("--request", Vec::from_iter((!orders.no_review).then(|| request.prompt.clone()))),
-        ("--check", orders.checks.clone()),
-        ("--hidden-check", orders.hidden_checks.clone()),
-        ("--hidden-dir", Vec::from_iter(orders.hidden_dir.as_deref().map(path))),
-        ("--protect", orders.protect.clone()),
-        ("--require", Vec::from_iter(orders.require.map(|required| required.least_grade().to_string()))),
-        ("--may-edit", orders.may_edit.clone()),
-        ("--may-change", orders.may_change.clone()),
-        ("--known-failing", orders.known_failing.clone()),
+        ("--request", Vec::from_iter((!given.no_review).then(|| request.prompt.clone()))),
+        ("--check", given.checks.clone()),
+        ("--hidden-check", given.hidden_checks.clone()),
+        ("--hidden-dir", Vec::from_iter(given.hidden_dir.as_deref().map(path))),
+        ("--protect", given.protect.clone()),
+        ("--require", Vec::from_iter(given.require.map(|required| required.least_grade().to_string()))),
+        ("--may-edit", given.may_edit.clone()),
+        ("--may-change", given.may_change.clone()),
+        ("--known-failing", given.known_failing.clone()),
     ];
     let switches = [
-        ("--exam", orders.exam == Some(true)),
-        ("--no-exam", orders.exam == Some(false)),
-        ("--keep-exam", orders.keep_exam),
+        ("--exam", given.exam == Some(true)),
+        ("--no-exam", given.exam == Some(false)),
+        ("--keep-exam", given.keep_exam),
     ];
     let repeated = flags.to_repeat();
     let mut words = vec!["jeden", "prove"];
@@ -71,7 +73,7 @@ pub fn prove_with_waiver(completion: &Completion, flags: &RunFlags) -> Option<St
         words.extend(values.iter().flat_map(|value| [*flag, value]));
     }
     words.extend(switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| *flag));
-    words.extend(repeated.iter().chain(waiver).map(String::as_str));
+    words.extend(repeated.iter().chain(&waiver).map(String::as_str));
     Some(shell_line(words))
 }
 
@@ -86,12 +88,7 @@ pub fn run_the_plan(session: &str, flags: &RunFlags) -> String {
     }
 }
 
-/// Whether what lifts the blocker relaxes a proof rule. That is the last thing to try.
-pub fn offers_a_waiver(blocker: &Blocker) -> bool {
-    blocker.lifted_by.iter().any(|word| word == "--known-failing" || word == "--may-edit")
-}
-
-fn todo(session: &str, action: &[String], flags: &[String]) -> String {
+pub fn todo(session: &str, action: &[String], flags: &[String]) -> String {
     let words = ["jeden", "todo"].into_iter().chain(action.iter().map(String::as_str));
     shell_line(words.chain(["--session", session]).chain(flags.iter().map(String::as_str)))
 }

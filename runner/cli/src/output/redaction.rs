@@ -3,7 +3,8 @@
 use std::io::{self, IsTerminal};
 
 use clap::Args;
-use jeden_engine::{Engine, Session};
+use jeden_home::Home;
+use jeden_ledger::Session;
 use jeden_ledger::browse;
 use jeden_secrets::Redactor;
 use serde::Serialize;
@@ -35,8 +36,8 @@ impl RedactFlags {
         Self { no_redact: !self.redact, ..self }
     }
 
-    pub fn of(self, engine: &Engine, session: &Session) -> Redaction {
-        Redaction(if self.is_on() { engine.redactor_for(session) } else { Redactor::default() })
+    pub fn of(self, home: &Home, session: &Session) -> Redaction {
+        Redaction(if self.is_on() { home.redactor_for(session) } else { Redactor::default() })
     }
 }
 

@@ -10,10 +10,10 @@ use std::{fs, io};
 
 use clap::Args;
 use jeden_attest::junit::{self, Case, Outcome, Suite};
-use jeden_contracts::completion::{Completion, Criterion, Request, RequestStatus, Status, Summary, Task};
-use jeden_contracts::proof::{CheckResult, Proof};
+use jeden_contracts::completion::{Criterion, Status, Summary, Task};
+use jeden_contracts::proof::Proof;
 use jeden_contracts::rules::{Approval, RuleReport};
-use jeden_contracts::terms::{CheckOrigin, FrozenCheck};
+use jeden_contracts::view::{CheckView, RequestView, SummaryView};
 use jeden_secrets::Redactor;
 
 use super::style::{one_line, printable};
@@ -55,17 +55,15 @@ impl Reports {
         if self.junit.is_none() && self.summary.is_none() {
             return Ok(());
         }
-        let (state, redactor) = (&summary.completion, redactor());
-        let cause = state.blocker.as_ref().map(|blocker| format!("{}: {}", state.status, blocker.message));
-        let cause = cause.unwrap_or_else(|| state.status.to_string());
-        let ending = match state.status {
+        let (view, redactor) = (SummaryView::of(summary), redactor());
+        let cause = view.status_with_cause();
+        let ending = match view.status {
             Status::Complete => Outcome::Passed,
             Status::Failed | Status::Interrupted => Outcome::Error(cause),
             _ => Outcome::Failed(cause),
         };
-        let requests = state.requests.iter().filter(|request| !request.archived);
-        let rows = requests.flat_map(|request| rows(state, request));
-        let ending = Row { output: grade_and_rules(state), ..Row::ending(ending) };
+        let rows = view.current_requests().flat_map(rows);
+        let ending = Row { output: grade_and_rules(&view, &summary.completion.rules), ..Row::ending(ending) };
         self.save(rows.chain([ending]).collect(), &Markdown(summary).to_string(), &redactor)
     }
 
@@ -124,28 +122,18 @@ fn cannot_write(path: &Path, error: &io::Error) -> String {
     format!("cannot write the report {}: {error}", path.display())
 }
 
-fn rows(state: &Completion, request: &Request) -> Vec<Row> {
-    let tasks = state.tasks_of(request.id);
-    let criteria =
-        tasks.flat_map(|task| task.criteria.iter().map(move |criterion| Row::criterion(request, task, criterion)));
-    criteria.chain(checks(request).map(|check| Row::check(request, check))).collect()
+fn rows(request: &RequestView<'_>) -> Vec<Row> {
+    let of_task = |&task: &&Task| task.criteria.iter().map(|it| Row::criterion(request, task, it)).collect::<Vec<_>>();
+    request.tasks.iter().flat_map(of_task).chain(request.checks.iter().map(Row::check)).collect()
 }
 
 /// The rules are no cases of their own, which would count one refusal as several failures.
-fn grade_and_rules(state: &Completion) -> String {
+fn grade_and_rules(view: &SummaryView<'_>, rules: &[RuleReport]) -> String {
     let line = |RuleReport { rule, outcome, detail }: &RuleReport| {
         format!("{}: {} ({detail})", rule.title(), rules::outcome_in_words(*outcome))
     };
-    let lines: Vec<String> = state.grade_in_words().into_iter().chain(state.rules.iter().map(line)).collect();
+    let lines: Vec<String> = view.grade_in_words.iter().cloned().chain(rules.iter().map(line)).collect();
     lines.join("\n")
-}
-
-fn checks(request: &Request) -> impl Iterator<Item = &FrozenCheck> {
-    request.frozen.iter().flat_map(|frozen| &frozen.terms.checks)
-}
-
-fn result_of<'r>(request: &'r Request, check: &FrozenCheck) -> Option<&'r CheckResult> {
-    request.proof.iter().flat_map(|proof| &proof.results).find(|result| result.run.check == check.id)
 }
 
 impl Row {
@@ -157,11 +145,10 @@ impl Row {
         Self::new("the work is verified".into(), outcome, String::new())
     }
 
-    fn criterion(request: &Request, task: &Task, Criterion { index, text, check, finding }: &Criterion) -> Self {
-        let own_check = checks(request).find(|frozen| Some(&frozen.check) == check.as_ref());
-        let refusal = own_check.and_then(|check| result_of(request, check)?.refusal.as_ref());
-        let outcome = match (refusal, finding.satisfied) {
-            (Some(refusal), _) => Outcome::Failed(refusal.cause.clone()),
+    fn criterion(request: &RequestView<'_>, task: &Task, criterion: &Criterion) -> Self {
+        let Criterion { index, text, finding, .. } = criterion;
+        let outcome = match (request.refusal_of(criterion), finding.satisfied) {
+            (Some(refusal), _) => Outcome::Failed(refusal.to_owned()),
             (None, Some(false)) => Outcome::Failed(finding.explanation.clone()),
             (None, Some(true)) => Outcome::Passed,
             (None, None) => Outcome::Skipped("not judged".into()),
@@ -171,23 +158,15 @@ impl Row {
         Self { output: finding.explanation.clone(), ..row }
     }
 
-    fn check(request: &Request, check: &FrozenCheck) -> Self {
-        let name = match check.origin {
-            CheckOrigin::Hidden => format!("{} a hidden check", check.id),
-            CheckOrigin::Exam => format!("{} the exam", check.id),
-            _ => format!("{} {}", check.id, check.check),
+    fn check(check: &CheckView<'_>) -> Self {
+        let name = format!("{} {}", check.id(), check.public_name());
+        let detail = check.before_in_words().unwrap_or_default().to_owned();
+        let Some(run) = check.latest else {
+            return Self::new(name, Outcome::Skipped("not run on a final answer".into()), detail);
         };
-        let before = request.frozen.iter().flat_map(|frozen| &frozen.baseline.runs).find(|run| run.check == check.id);
-        let detail =
-            before.map_or("", |run| if run.is_red() { "failed before the work" } else { "passed before the work" });
-        let Some(CheckResult { run, refusal, .. }) = result_of(request, check) else {
-            return Self::new(name, Outcome::Skipped("not run on a final answer".into()), detail.into());
-        };
-        // A request is done in spite of a failing exam when the review has struck the failing tests.
-        let refusal = refusal.as_ref().filter(|_| request.status != RequestStatus::Done);
-        let outcome = refusal.map_or(Outcome::Passed, |refusal| Outcome::Failed(refusal.cause.clone()));
-        let output = if check.origin.is_hidden() { String::new() } else { run.output.clone() };
-        Self { output, duration: Duration::from_millis(run.duration_ms), ..Self::new(name, outcome, detail.into()) }
+        let outcome = check.refusal.map_or(Outcome::Passed, |refusal| Outcome::Failed(refusal.to_owned()));
+        let output = if check.is_hidden() { String::new() } else { run.output.clone() };
+        Self { output, duration: Duration::from_millis(run.duration_ms), ..Self::new(name, outcome, detail) }
     }
 
     fn into_case(mut self, redactor: &Redactor) -> Case {
@@ -212,7 +191,7 @@ struct Markdown<'s>(&'s Summary);
 
 impl Display for Markdown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Summary { session, completion: state, usage, isolation } = self.0;
+        let (Summary { session, completion: state, isolation, .. }, view) = (self.0, SummaryView::of(self.0));
         match state.grade {
             Some(grade) => writeln!(f, "## Verified: {grade}\n\nThat is: {}.\n", grade.meaning())?,
             None => writeln!(f, "## Not verified: {}\n", state.status)?,
@@ -220,21 +199,18 @@ impl Display for Markdown<'_> {
         if let Some(blocker) = &state.blocker {
             writeln!(f, "{}", fenced(&blocker.message))?;
         }
-        for request in state.requests.iter().filter(|request| !request.archived) {
-            write_request(f, state, request)?;
-        }
+        view.current_requests().try_for_each(|request| write_request(f, request))?;
         if !state.text.trim().is_empty() {
             writeln!(f, "The executor's own account:\n\n{}", fenced(&state.text))?;
         }
         let branch = isolation.as_ref().map(|isolation| format!(", branch `{}`", isolation.branch)).unwrap_or_default();
-        let cost = usage.cost_in_words().map(|cost| format!(", {cost}")).unwrap_or_default();
-        writeln!(f, "Session `{session}`{branch}; {} model calls, {} tokens{cost}.", usage.calls, usage.total_tokens)
+        writeln!(f, "Session `{session}`{branch}; {} model calls, {}.", view.calls, view.spent)
     }
 }
 
-fn write_request(f: &mut Formatter<'_>, state: &Completion, request: &Request) -> fmt::Result {
-    writeln!(f, "**Objective:** {}\n", inline(&request.prompt))?;
-    let rows = rows(state, request);
+fn write_request(f: &mut Formatter<'_>, request: &RequestView<'_>) -> fmt::Result {
+    writeln!(f, "**Objective:** {}\n", inline(request.prompt))?;
+    let rows = rows(request);
     if !rows.is_empty() {
         writeln!(f, "| Result | Criterion or check | Detail |\n|---|---|---|")?;
     }
@@ -248,15 +224,7 @@ fn write_request(f: &mut Formatter<'_>, state: &Completion, request: &Request) -
     }
     writeln!(f)?;
     request.proof.iter().try_for_each(|proof| write_rules(f, proof))?;
-    let earlier = request.frozen.iter().flat_map(|frozen| &frozen.exceptions);
-    let exceptions = earlier.chain(request.proof.iter().flat_map(|proof| &proof.exceptions)).cloned();
-    let strikes = request
-        .struck
-        .iter()
-        .map(|strike| format!("the review struck {} from the exam: {}", strike.test, strike.explanation));
-    let approved = (request.approved.iter())
-        .map(|approved| format!("the review approved the change to {}: {}", approved.test, approved.explanation));
-    exceptions.chain(approved).chain(strikes).try_for_each(|note| writeln!(f, "**Note:** {}\n", inline(&note)))
+    request.notes_beside_rules().try_for_each(|note| writeln!(f, "**Note:** {}\n", inline(note)))
 }
 
 fn write_rules(f: &mut Formatter<'_>, proof: &Proof) -> fmt::Result {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jeden_contracts::completion::Completion;
 use jeden_contracts::proof::{Proof, Refusal};
 use jeden_contracts::rules::{Approval, Place, Rule, RuleOutcome, RuleReport};
-use jeden_engine::proving::Judged;
+use jeden_judging::Judged;
 use jeden_secrets::Redactor;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};

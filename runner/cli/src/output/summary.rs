@@ -5,11 +5,10 @@ use std::io;
 
 use anstyle::Style;
 use jeden_config::communication::Effective;
-use jeden_contracts::completion::{
-    Blocker, Completion, Criterion, Request, RequestStatus, Status, Summary, Task, TaskStatus,
-};
-use jeden_contracts::rules::RuleOutcome;
-use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck};
+use jeden_contracts::blocker::Blocker;
+use jeden_contracts::completion::{Criterion, Status, Summary, Task};
+use jeden_contracts::terms::{Check, CheckOrigin};
+use jeden_contracts::view::{CheckView, RequestView, SummaryView};
 use jeden_engine::Runner;
 
 use super::style::{BAD, BOLD, DIM, GOOD, NAME, WARN, hanging, one_line, printable};
@@ -19,14 +18,14 @@ use crate::flags::RunFlags;
 /// How much of a failing check's output is shown.
 const OUTPUT_LINES: usize = 10;
 
-pub struct SummaryView<'a> {
+pub struct SummaryText<'a> {
     pub summary: &'a Summary,
     pub shown: Effective,
     /// Those of the invocation that has just ended.
     pub flags: &'a RunFlags,
 }
 
-impl<'a> SummaryView<'a> {
+impl<'a> SummaryText<'a> {
     pub fn of_run(summary: &'a Summary, runner: &Runner, flags: &'a RunFlags) -> Self {
         Self { summary, shown: runner.settings().communication.effective(), flags }
     }
@@ -48,60 +47,18 @@ impl<'a> SummaryView<'a> {
         }
     }
 
-    pub fn report(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Some(report) = &self.summary.completion.report else { return Ok(()) };
-        writeln!(f, "\n{BOLD}Delivery report{BOLD:#} {DIM}(the executor's own account){DIM:#}")?;
-        for (name, part) in report.parts() {
-            writeln!(f, "  {name:<13}  {:<14}  {}", part.status.to_string(), one_line(&part.explanation, 200))?;
-        }
-        Ok(())
-    }
-
-    pub fn request(&self, f: &mut Formatter<'_>, request: &Request) -> fmt::Result {
-        writeln!(
-            f,
-            "\n{NAME}{}{NAME:#} {BOLD}{}{BOLD:#} {DIM}({}){DIM:#}",
-            request.id,
-            one_line(&request.prompt, 100),
-            request.status
-        )?;
-        for task in self.summary.completion.tasks_of(request.id) {
-            write_task(f, task)?;
-        }
-        let Some(frozen) = &request.frozen else { return Ok(()) };
-        for check in &frozen.terms.checks {
-            write_check(f, request, check)?;
-        }
-        request.proof.iter().try_for_each(|proof| rules::write(f, proof))?;
-        for approved in &request.approved {
-            note(f, &format!("the review approved the change to {}: {}", approved.test, approved.explanation))?;
-        }
-        for strike in &request.struck {
-            note(f, &format!("the review struck {} from the exam: {}", strike.test, strike.explanation))?;
-        }
-        for conflict in frozen.terms.exam.iter().flat_map(|exam| &exam.conflicts) {
-            note(f, &format!("a visible test may contradict the request: {conflict}"))?;
-        }
-        let reasons = request.proof.iter().flat_map(|proof| &proof.rules);
-        let reasons: Vec<_> = reasons.filter(|report| report.outcome == RuleOutcome::NotApplied).collect();
-        let is_news = |exception: &&String| reasons.iter().all(|report| !report.detail.contains(exception.as_str()));
-        let later = request.proof.iter().flat_map(|proof| &proof.exceptions).filter(is_news);
-        frozen.exceptions.iter().chain(later).try_for_each(|exception| note(f, exception))
-    }
-
-    fn ending(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Summary { session, completion, usage, isolation } = self.summary;
+    fn ending(&self, f: &mut Formatter<'_>, view: &SummaryView<'_>) -> fmt::Result {
+        let Summary { session, completion, isolation, .. } = self.summary;
         let (status, style) = (completion.status, status_style(completion.status));
-        let detail = match (&completion.blocker, completion.grade_in_words()) {
+        let detail = match (view.blocker, &view.grade_in_words) {
             (_, Some(grade)) => format!(" {grade}"),
             (Some(blocker), None) => cause(status, blocker),
             (None, None) => String::new(),
         };
         writeln!(f, "\n{style}{status}{style:#}{detail}")?;
-        write!(f, "{}", outdated_note(completion))?;
-        let cost = usage.cost_in_words().map(|cost| format!(", {cost}")).unwrap_or_default();
-        let (revision, calls, tokens) = (completion.revision, usage.calls, usage.total_tokens);
-        writeln!(f, "{DIM}session {session}, revision {revision}; {calls} model calls, {tokens} tokens{cost}{DIM:#}")?;
+        write!(f, "{}", outdated_note(view))?;
+        let (revision, calls, spent) = (completion.revision, view.calls, &view.spent);
+        writeln!(f, "{DIM}session {session}, revision {revision}; {calls} model calls, {spent}{DIM:#}")?;
         if let Some(isolation) = isolation {
             writeln!(f, "branch {BOLD}{}{BOLD:#} {DIM}in {}{DIM:#}", isolation.branch, isolation.worktree.display())?;
         }
@@ -112,8 +69,8 @@ impl<'a> SummaryView<'a> {
             if let Some(command) = hints::prove_with_waiver(completion, self.flags) {
                 writeln!(f, "\nTo accept it as it is, if you agree:\n  {BOLD}{}{BOLD:#}", printable(&command))?;
             }
-        } else if !matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
-            let commands = hints::next_commands(self.summary, self.flags);
+        } else if !view.next_steps.is_empty() {
+            let commands = hints::next_commands(view, self.flags);
             match *self.flags == RunFlags::default() {
                 true => writeln!(f, "\nTo go on ({}):", hints::FORGOTTEN)?,
                 false => writeln!(f, "\nTo go on:")?,
@@ -124,26 +81,44 @@ impl<'a> SummaryView<'a> {
     }
 }
 
-impl Display for SummaryView<'_> {
+impl Display for SummaryText<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let completion = &self.summary.completion;
+        let (completion, view) = (&self.summary.completion, SummaryView::of(self.summary));
         self.answer(f)?;
         if self.shown.progress {
-            self.report(f)?;
-            completion.requests.iter().try_for_each(|request| self.request(f, request))?;
+            write_report(f, self.summary)?;
+            view.requests.iter().try_for_each(|request| write_request(f, request))?;
         }
-        if self.shown.progress || !completion.complete { self.ending(f) } else { Ok(()) }
+        if self.shown.progress || !completion.complete { self.ending(f, &view) } else { Ok(()) }
     }
 }
 
 /// What follows the status on its line, without saying either it or the operation twice.
-fn cause(status: Status, Blocker { operation, message, .. }: &Blocker) -> String {
+fn cause(status: Status, Blocker { cause: operation, message, .. }: &Blocker) -> String {
     let message = hanging(message, 2);
     match message.strip_prefix(&format!("{status} ")) {
         Some(rest) => format!(" {rest}"),
         None if message.starts_with(&format!("the {operation} ")) => format!(": {message}"),
         None => format!(" {operation}: {message}"),
     }
+}
+
+pub fn write_report(f: &mut Formatter<'_>, summary: &Summary) -> fmt::Result {
+    let Some(report) = &summary.completion.report else { return Ok(()) };
+    writeln!(f, "\n{BOLD}Delivery report{BOLD:#} {DIM}(the executor's own account){DIM:#}")?;
+    for (name, part) in report.parts() {
+        writeln!(f, "  {name:<13}  {:<14}  {}", part.status.to_string(), one_line(&part.explanation, 200))?;
+    }
+    Ok(())
+}
+
+pub fn write_request(f: &mut Formatter<'_>, request: &RequestView<'_>) -> fmt::Result {
+    let (id, prompt, status) = (request.id, one_line(request.prompt, 100), request.status);
+    writeln!(f, "\n{NAME}{id}{NAME:#} {BOLD}{prompt}{BOLD:#} {DIM}({status}){DIM:#}")?;
+    request.tasks.iter().try_for_each(|task| write_task(f, task))?;
+    request.checks.iter().try_for_each(|check| write_check(f, check))?;
+    request.proof.iter().try_for_each(|proof| rules::write(f, proof))?;
+    request.notes_beside_rules().try_for_each(|note| writeln!(f, "  {WARN}note:{WARN:#} {}", hanging(note, 8)))
 }
 
 fn write_task(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
@@ -162,11 +137,8 @@ fn write_task(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
     Ok(())
 }
 
-fn write_check(f: &mut Formatter<'_>, request: &Request, check: &FrozenCheck) -> fmt::Result {
-    let baseline = request.frozen.iter().flat_map(|frozen| &frozen.baseline.runs).find(|run| run.check == check.id);
-    let before = baseline.map_or("not run", |run| if run.is_red() { "failed" } else { "passed" });
-    let now = request.proof.iter().flat_map(|proof| &proof.results).find(|result| result.run.check == check.id);
-    let holds = now.map(|result| result.refusal.is_none() || request.status == RequestStatus::Done);
+fn write_check(f: &mut Formatter<'_>, view: &CheckView<'_>) -> fmt::Result {
+    let (check, before) = (view.frozen, view.before_in_words().unwrap_or("not run before the work"));
     let origin = match check.origin {
         CheckOrigin::Operator => String::new(),
         CheckOrigin::Criterion { task, index } => format!("{task} criterion {index}; "),
@@ -174,17 +146,12 @@ fn write_check(f: &mut Formatter<'_>, request: &Request, check: &FrozenCheck) ->
         CheckOrigin::Exam => "the exam; ".to_owned(),
     };
     let subject = one_line(&check.check.to_string(), 120);
-    writeln!(
-        f,
-        "  {NAME}{}{NAME:#} {} {subject} {DIM}({origin}{before} before the work){DIM:#}",
-        check.id,
-        mark(holds)
-    )?;
+    writeln!(f, "  {NAME}{}{NAME:#} {} {subject} {DIM}({origin}{before}){DIM:#}", check.id, mark(view.holds))?;
 
-    let may_show = matches!(check.check, Check::Command { .. }) && !check.origin.is_hidden();
+    let may_show = matches!(check.check, Check::Command { .. }) && !view.is_hidden();
     // Until there is a result, a baseline run that reached no test runner may say why the check cannot work.
-    let latest = now.map(|result| &result.run).or(baseline.filter(|run| run.census.is_none()));
-    match latest.filter(|run| may_show && run.is_red() && holds != Some(true)) {
+    let latest = view.latest.or(view.before.filter(|run| run.census.is_none()));
+    match latest.filter(|run| may_show && run.is_red() && view.holds != Some(true)) {
         Some(run) => write_output_end(f, &run.output),
         None => Ok(()),
     }
@@ -196,23 +163,13 @@ fn write_output_end(f: &mut Formatter<'_>, output: &str) -> fmt::Result {
     end.iter().try_for_each(|line| writeln!(f, "       {DIM}| {}{DIM:#}", one_line(line, 200)))
 }
 
-fn note(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
-    writeln!(f, "  {WARN}note:{WARN:#} {}", hanging(text, 8))
-}
-
 /// A line for complete work whose files have changed since; otherwise nothing.
-pub fn outdated_note(completion: &Completion) -> String {
-    if !completion.complete || completion.changed_since.is_empty() {
+pub fn outdated_note(view: &SummaryView<'_>) -> String {
+    if view.outdated.is_empty() {
         return String::new();
     }
-    let paths = one_line(&completion.changed_since.join(", "), 200);
+    let paths = one_line(&view.outdated.join(", "), 200);
     format!("{WARN}That verdict is about earlier files.{WARN:#} Changed since, and not verified: {paths}\n")
-}
-
-/// Whether the operator has paused any of the work.
-pub fn is_on_hold(completion: &Completion) -> bool {
-    completion.requests.iter().any(|request| request.status == RequestStatus::Paused)
-        || completion.tasks.iter().any(|task| task.status == TaskStatus::Paused)
 }
 
 pub fn mark(holds: Option<bool>) -> String {

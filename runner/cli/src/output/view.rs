@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anstream::eprintln;
-use jeden_engine::slash::View;
+use jeden_commands::slash::View;
 
 use super::Format;
 use super::style::{WARN, printable};

@@ -17,7 +17,7 @@ pub fn usage_of(line: &str) -> Option<[&'static str; 3]> {
 
 impl Words {
     pub fn new(console: &Console) -> Self {
-        Self(console.engine.sources(&console.workspace))
+        Self(console.home.sources(&console.workspace))
     }
 
     fn candidates(&self, before: &str, word: &str) -> Vec<(String, &'static str)> {

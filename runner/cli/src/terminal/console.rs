@@ -2,15 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use jeden_commands::slash::{self, COMMANDS, Scope, View};
 use jeden_contracts::completion::Summary;
-use jeden_engine::slash::{self, COMMANDS, Scope, View};
-use jeden_engine::{Engine, Operation, RunOptions, Runner, Session};
+use jeden_contracts::job::{Job, Operation, RunOptions};
+use jeden_contracts::terms::GivenTerms;
+use jeden_engine::Runner;
+use jeden_home::Home;
+use jeden_ledger::Session;
 
 use crate::error::{CliError, Result};
 use crate::flags::RunFlags;
 use crate::surroundings;
 
-/// Name, arguments and purpose of the commands that the engine does not have, or has in part.
+/// Name, arguments and purpose of the commands that only the terminal has, or has more of.
 const OWN_COMMANDS: [[&str; 3]; 5] = [
     ["/setup", "[workspace [PATH]]", "Choose an endpoint and a model, or a default workspace"],
     ["/onboarding", "reset", "Go through the first-use screen again"],
@@ -20,8 +24,8 @@ const OWN_COMMANDS: [[&str; 3]; 5] = [
 ];
 
 pub fn commands() -> Vec<[&'static str; 3]> {
-    let engines = COMMANDS.iter().map(|command| [command.name, command.arguments, command.about]);
-    let mut all: Vec<_> = engines.filter(|[name, ..]| OWN_COMMANDS.iter().all(|[own, ..]| own != name)).collect();
+    let shared = COMMANDS.iter().map(|command| command.synopsis).map(|it| [it.name, it.arguments, it.about]);
+    let mut all: Vec<_> = shared.filter(|[name, ..]| OWN_COMMANDS.iter().all(|[own, ..]| own != name)).collect();
     all.extend(OWN_COMMANDS);
     all.sort_unstable();
     all
@@ -37,9 +41,11 @@ pub enum Action {
 }
 
 pub struct Console {
-    pub engine: Engine,
+    pub home: Home,
     pub workspace: PathBuf,
     pub flags: RunFlags,
+    /// What each request is held to.
+    pub given: GivenTerms,
     /// A person sits at the terminal.
     pub attended: bool,
     /// None until something needs one, so that a look around leaves nothing behind.
@@ -47,16 +53,16 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn open(cwd: Option<&Path>, session: Option<&str>, flags: RunFlags) -> Result<Self> {
-        let engine = surroundings::engine()?;
-        let session = session.map(|name| engine.open_session(name)).transpose()?;
+    pub fn open(cwd: Option<&Path>, session: Option<&str>, flags: RunFlags, given: GivenTerms) -> Result<Self> {
+        let home = surroundings::home()?;
+        let session = session.map(|name| home.open_session(name)).transpose()?;
         let workspace = surroundings::workspace_of(session.as_ref(), cwd)?;
-        Ok(Self { engine, workspace, flags, attended: false, session })
+        Ok(Self { home, workspace, flags, given, attended: false, session })
     }
 
     pub fn interpret(&mut self, line: &str) -> Result<Action> {
         if !slash::is_command(line) {
-            return Ok(Action::Run(Operation::turn(line)));
+            return Ok(Action::Run(Operation::turn(line, self.given.clone())));
         }
         let notice = |message: &str| View::Notice { message: message.to_owned() };
         let view = match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -69,8 +75,8 @@ impl Console {
                 notice("The next request starts a new session.")
             }
             ["/open", name] => {
-                let mut session = self.engine.open_session(name)?;
-                let summary = self.engine.standing(&mut session)?;
+                let mut session = self.home.open_session(name)?;
+                let summary = jeden_changes::vouching::present_summary(&self.home, &mut session)?;
                 self.workspace = surroundings::workspace_of(Some(&session), None)?;
                 self.session = Some(session);
                 View::Tasks(Box::new(summary))
@@ -80,26 +86,24 @@ impl Console {
                 return Err(CliError::Usage(format!("usage: {name} {arguments}")));
             }
             ["/todo", ..] if self.session.is_none() => notice(super::tasks::NONE),
-            _ => self.ask_engine(line)?,
+            _ => self.run_shared(line)?,
         };
         Ok(if matches!(view, View::Continue) { Action::Run(Operation::Continue) } else { Action::Show(Box::new(view)) })
     }
 
-    fn ask_engine(&mut self, line: &str) -> Result<View> {
+    fn run_shared(&mut self, line: &str) -> Result<View> {
         if slash::find(line).is_some_and(|command| command.needs_session) {
             self.writable_session()?;
         }
-        let scope = Scope { engine: &self.engine, workspace: &self.workspace, session: self.session.as_mut() };
+        let scope = Scope { home: &self.home, workspace: &self.workspace, session: self.session.as_mut() };
         Ok(slash::run(scope, line)?)
     }
 
     /// Settings are read anew, so that a change holds from the next turn on.
     pub fn prepare(&mut self, operation: &Operation) -> Result<(Runner, &mut Session)> {
         let options = RunOptions { attended: self.attended, ..self.flags.options() };
-        let runner = self.engine.prepare(&self.workspace, options)?;
-        if let Operation::Request(request) = operation {
-            request.validate(&runner.options().grants)?;
-        }
+        let job = Job { operation: operation.clone(), options };
+        let runner = Runner::prepare(&self.home, &self.workspace, &job, self.session.as_ref())?;
         Ok((runner, self.writable_session()?))
     }
 
@@ -108,10 +112,10 @@ impl Console {
             Some(session) => {
                 // A refusal must not turn the next request into a new session.
                 let folder = session.path().to_string_lossy().into_owned();
-                let keep = |_: &_| self.session = self.engine.open_session(&folder).ok();
-                self.engine.continuable(session, &self.workspace).inspect_err(keep)?
+                let keep = |_: &_| self.session = self.home.open_session(&folder).ok();
+                self.home.continuable(session, &self.workspace).inspect_err(keep)?
             }
-            None => self.engine.sessions().create(&self.workspace)?,
+            None => self.home.sessions().create(&self.workspace)?,
         };
         Ok(self.session.insert(session))
     }

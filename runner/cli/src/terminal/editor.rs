@@ -62,7 +62,7 @@ impl Editor {
             .with_ansi_colors(has_colour())
             .use_bracketed_paste(true);
         // Without the file, history lasts as long as the process.
-        if let Some(history) = history(console.engine.home()) {
+        if let Some(history) = history(console.home.folder()) {
             reedline = reedline.with_history(Box::new(history));
         }
         Self { reedline, standing }

@@ -71,7 +71,7 @@ fn show(text: &str) -> std::io::Result<()> {
 }
 
 fn banner(console: &Console) -> String {
-    let home = console.engine.home().parent().and_then(|home| console.workspace.strip_prefix(home).ok());
+    let home = console.home.folder().parent().and_then(|home| console.workspace.strip_prefix(home).ok());
     let place = home.map_or_else(|| console.workspace.display().to_string(), |rest| format!("~/{}", rest.display()));
     let model = setup::model(console).unwrap_or_else(|| "no model yet: /setup".into());
     let (name, version) = (NAME.bold(), env!("CARGO_PKG_VERSION"));

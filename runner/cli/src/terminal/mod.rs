@@ -23,7 +23,7 @@ use clap::Args;
 
 use self::console::Console;
 use crate::error::Result;
-use crate::flags::RunFlags;
+use crate::flags::{ProofFlags, RunFlags};
 use crate::output::Format;
 
 #[derive(Debug, Default, PartialEq, Args)]
@@ -36,13 +36,15 @@ pub struct Terminal {
     session: Option<String>,
     #[command(flatten)]
     flags: RunFlags,
+    #[command(flatten)]
+    proof: ProofFlags,
 }
 
 impl Terminal {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         self.flags.refuse_reports()?;
-        let console = Console::open(self.cwd.as_deref(), self.session.as_deref(), self.flags)?;
-        let can_draw = console.engine.environment().get("TERM").is_none_or(|kind| kind != "dumb");
+        let console = Console::open(self.cwd.as_deref(), self.session.as_deref(), self.flags, self.proof.into())?;
+        let can_draw = console.home.environment().get("TERM").is_none_or(|kind| kind != "dumb");
         if format == Format::Text && can_draw && io::stdin().is_terminal() && io::stdout().is_terminal() {
             interactive::run(Console { attended: true, ..console })
         } else {

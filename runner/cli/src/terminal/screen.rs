@@ -71,8 +71,8 @@ impl Screen {
     }
 
     /// The next key, if one comes in time.
-    pub fn key(&self, patience: Duration) -> io::Result<Option<Key>> {
-        if !event::poll(patience)? {
+    pub fn key(&self, wait_limit: Duration) -> io::Result<Option<Key>> {
+        if !event::poll(wait_limit)? {
             return Ok(None);
         }
         let key = match event::read()? {

@@ -4,16 +4,16 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::{io, thread};
 
+use jeden_commands::slash::{Table, View};
 use jeden_contracts::completion::Status;
 use jeden_engine::CancellationToken;
-use jeden_engine::slash::{Table, View};
 
 use super::console::{Action, Console, commands};
 use super::ending::LOOK_EVERY;
 use super::setup;
 use crate::error::{Result, exit_code};
 use crate::output::progress::Progress;
-use crate::output::summary::SummaryView;
+use crate::output::summary::SummaryText;
 use crate::output::{Format, view};
 use crate::signals;
 
@@ -64,7 +64,7 @@ impl Script {
                 let (runner, session) = self.console.prepare(&operation)?;
                 let shown = runner.settings().communication.effective();
                 let summary = runner.run(session, operation, &Progress::new(shown, cancel.clone()), cancel)?;
-                SummaryView { summary: &summary, shown, flags: &self.console.flags }.print(self.format)?;
+                SummaryText { summary: &summary, shown, flags: &self.console.flags }.print(self.format)?;
                 return Ok(Some(summary.completion.status));
             }
             Action::Show(view) => *view,

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{env, io};
 
+use jeden_commands::slash::View;
+use jeden_commands::trial::{Service, Trial};
 use jeden_config::Layer;
-use jeden_engine::slash::View;
-use jeden_engine::trial::{Service, Trial};
 
 use super::console::Console;
 use super::dialog::Item;
@@ -33,18 +33,18 @@ const PROVIDERS: [(&str, &str, Service); 9] = [
 type Changes = BTreeMap<&'static str, Option<String>>;
 
 pub fn model(console: &Console) -> Option<String> {
-    let configured = || console.engine.sources(&console.workspace).load().ok()?.settings.model;
+    let configured = || console.home.sources(&console.workspace).load().ok()?.settings.model;
     console.flags.model.clone().or_else(configured).filter(|name| !name.trim().is_empty())
 }
 
 pub fn is_needed(console: &Console) -> bool {
-    let has_sound_settings = console.engine.sources(&console.workspace).load().is_ok();
-    has_sound_settings && (Trial::new(console.engine.environment()).is_err() || model(console).is_none())
+    let has_sound_settings = console.home.sources(&console.workspace).load().is_ok();
+    has_sound_settings && (Trial::new(console.home.environment()).is_err() || model(console).is_none())
 }
 
 /// For where there is no terminal to ask at.
 pub fn in_words(console: &Console) -> String {
-    let endpoint = Trial::new(console.engine.environment());
+    let endpoint = Trial::new(console.home.environment());
     format!(
         "endpoint: {}\nmodel: {}\nworkspace: {}\nRun jeden at a terminal to be led through these.",
         endpoint.map_or_else(|error| error.to_string(), |found| format!("{}, in {}", found.address(), found.api())),
@@ -131,7 +131,7 @@ fn try_out(
     console: &Console,
     changes: &Changes,
 ) -> Result<Option<String>, Box<dyn std::error::Error>> {
-    let mut environment = console.engine.environment().clone();
+    let mut environment = console.home.environment().clone();
     environment.retain(|name, _| !changes.contains_key(name.as_str()));
     environment.extend(changes.iter().filter_map(|(name, value)| Some((name.to_string(), value.clone()?))));
     let trial = Arc::new(Trial::new(&environment)?);
@@ -156,11 +156,11 @@ fn store(screen: &mut Screen, console: &mut Console, changes: &Changes, model: &
     let mut told = format!("{GOOD}✓{GOOD:#} {} answers.\n", printable(model));
     if !changes.is_empty() {
         let changes: Vec<_> = changes.iter().map(|(name, value)| (*name, value.as_deref())).collect();
-        jeden_config::store_in_env_file(console.engine.home(), &changes)?;
+        jeden_config::store_in_env_file(console.home.folder(), &changes)?;
         told += &format!("  {DIM}The address and the key are in ~/.jeden/.env, which only you can read.{DIM:#}\n");
     }
-    console.engine.sources(&console.workspace).set(Layer::User, &[("model", model)])?;
-    console.engine = surroundings::engine()?;
+    console.home.sources(&console.workspace).set(Layer::User, &[("model", model)])?;
+    console.home = surroundings::home()?;
     console.flags.model = None;
     if self::model(console).as_deref() != Some(model) {
         console.flags.model = Some(model.to_owned());
@@ -181,7 +181,7 @@ fn adopt(screen: &mut Screen, console: &mut Console) -> Result<()> {
             Some(2) => screen.ask(&format!("{BOLD}Its path{BOLD:#}"), "")?.unwrap_or_default(),
             _ => return Ok(()),
         };
-        match console.engine.adopt_workspace(&console.workspace, Path::new(&path)) {
+        match console.home.adopt_workspace(&console.workspace, Path::new(&path)) {
             Ok(report) => {
                 if let Some(folder) = report.workspace.clone().filter(|_| console.session.is_none()) {
                     console.workspace = folder;

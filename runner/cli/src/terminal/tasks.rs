@@ -2,15 +2,13 @@
 
 use std::fmt::{self, Write};
 
-use jeden_config::communication::Communication;
-use jeden_contracts::completion::{Criterion, RequestStatus, Status, Summary, Task, Usage};
+use jeden_contracts::completion::{Criterion, RequestStatus, Summary, Task};
 use jeden_contracts::rules::Grade;
+use jeden_contracts::view::{NextStep, SummaryView};
 
-use crate::flags::RunFlags;
-use crate::output::hints::offers_a_waiver;
-use crate::output::shell_line;
+use crate::output::hints;
 use crate::output::style::{BOLD, DIM, NAME, hanging, printable};
-use crate::output::summary::{SummaryView, is_on_hold, mark, outdated_note, status_style};
+use crate::output::summary::{mark, outdated_note, status_style, write_report, write_request};
 
 pub const NONE: &str = "No retained tasks. A request stays here until it is verified.";
 
@@ -31,11 +29,9 @@ fn criterion(criterion: &Criterion) -> String {
 
 /// The criteria that were judged, the status, and how to go on.
 pub fn verdict(summary: &Summary) -> String {
-    let completion = &summary.completion;
-    let current = completion.requests.iter().filter(|request| !request.archived);
-    let tasks = current.flat_map(|request| completion.tasks_of(request.id));
-    let judged = tasks.filter(|task| task.criteria.iter().any(|criterion| criterion.finding.satisfied.is_some()));
-    format!("\n{}{}", judged.map(plan).collect::<String>(), ending(summary))
+    let view = SummaryView::of(summary);
+    let judged = view.current_tasks().filter(|task| task.criteria.iter().any(|it| it.finding.satisfied.is_some()));
+    format!("\n{}{}", judged.map(plan).collect::<String>(), ending(&view))
 }
 
 /// Every request with its criteria, checks and evidence.
@@ -43,47 +39,34 @@ pub fn list(summary: Option<&Summary>) -> String {
     let Some(summary) = summary.filter(|summary| !summary.completion.requests.is_empty()) else {
         return NONE.into();
     };
-    let view = SummaryView { summary, shown: Communication::default().effective(), flags: &RunFlags::default() };
+    let view = SummaryView::of(summary);
     let requests = fmt::from_fn(|f| {
-        summary.completion.requests.iter().try_for_each(|request| view.request(f, request))?;
-        view.report(f)
+        view.requests.iter().try_for_each(|request| write_request(f, request))?;
+        write_report(f, summary)
     });
-    format!("{}\n{}", requests.to_string().trim_start(), ending(summary))
+    format!("{}\n{}", requests.to_string().trim_start(), ending(&view))
 }
 
-fn ending(Summary { session, completion, usage, .. }: &Summary) -> String {
-    let (status, style) = (completion.status, status_style(completion.status));
-    let detail = match (&completion.blocker, completion.grade) {
+fn ending(view: &SummaryView<'_>) -> String {
+    let (status, style) = (view.status, status_style(view.status));
+    let detail = match (view.blocker, view.grade) {
         (_, Some(Grade::Checked)) => "· a check that failed before passes now".to_owned(),
         (_, Some(Grade::Tested)) => "· tested by its own tests".to_owned(),
         (_, Some(Grade::Untested)) => "· reviewed on evidence".to_owned(),
         (Some(blocker), None) => format!("· {}", hanging(&blocker.message, 2)),
         (None, None) => String::new(),
     };
-    let mut text = format!("{style}{status}{style:#} {detail} {DIM}· {}{DIM:#}\n", spent(usage));
-    text += &outdated_note(completion);
-    if matches!(status, Status::Complete | Status::Cancelled | Status::Running | Status::Idle) {
-        return text;
+    let mut text = format!("{style}{status}{style:#} {detail} {DIM}· {}{DIM:#}\n{}", view.spent, outdated_note(view));
+    let offers = view.next_steps.iter().map(|step| match step {
+        NextStep::Resume => ("/todo resume".to_owned(), "lifts the pause"),
+        NextStep::Continue => ("/todo continue".to_owned(), "takes the work up again"),
+        NextStep::Apply(remedy) => {
+            (hints::todo(view.session, &remedy.arguments(), &[]), "in a shell, and only if you agree")
+        }
+    });
+    let give_up = (!view.next_steps.is_empty()).then(|| ("/todo cancel".to_owned(), "gives it up"));
+    for (command, effect) in offers.chain(give_up) {
+        let _ = writeln!(text, "  {BOLD}{}{BOLD:#} {DIM}{effect}{DIM:#}", printable(&command));
     }
-    let blocker = completion.blocker.clone().unwrap_or_default();
-    let mut offer = |command: &str, effect: &str| {
-        let _ = writeln!(text, "  {BOLD}{}{BOLD:#} {DIM}{effect}{DIM:#}", printable(command));
-    };
-    if is_on_hold(completion) {
-        offer("/todo resume", "lifts the pause");
-    }
-    let words = ["jeden", "todo"].into_iter().chain(blocker.lifted_by.iter().map(String::as_str));
-    let lift = shell_line(words.chain(["--session", session]));
-    let mut offers = vec![("/todo continue", "takes the work up again")];
-    if !blocker.lifted_by.is_empty() {
-        offers.insert(usize::from(offers_a_waiver(&blocker)), (&lift, "in a shell, and only if you agree"));
-    }
-    offers.into_iter().for_each(|(command, effect)| offer(command, effect));
-    offer("/todo cancel", "gives it up");
     text
-}
-
-fn spent(usage: &Usage) -> String {
-    let cost = usage.cost_in_words().map(|cost| format!(", {cost}")).unwrap_or_default();
-    format!("{} tokens{cost}", usage.total_tokens)
 }

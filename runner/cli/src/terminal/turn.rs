@@ -7,7 +7,9 @@ use std::{io, panic, thread};
 
 use jeden_contracts::completion::Summary;
 use jeden_contracts::event::Event;
-use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend, Operation, Runner, Session};
+use jeden_contracts::job::Operation;
+use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend, Runner};
+use jeden_ledger::Session;
 
 use super::dialog::{Item, edit};
 use super::ending::{AT_WORK, CLOSED, LOOK_EVERY, is_told_to_end};

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use jeden_engine::slash::View;
+use jeden_commands::slash::View;
 
 use super::console::commands;
 use super::dialog::Item;

@@ -1,15 +1,15 @@
 //! The limits of one invocation. Each is checked before the call that it would pay for.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jeden_contracts::chat::{Spend, Stage};
+use jeden_contracts::job::Limits;
 use tokio_util::sync::CancellationToken;
 
-use super::locked;
-use crate::Limits;
+use super::halt::{Flow, Halt};
 
 /// Sums of prices are not exact, and a limit that is met exactly is not exceeded.
 const ROUNDING: f64 = 1e-9;
@@ -20,6 +20,14 @@ pub struct Budget {
     used: Arc<Mutex<Used>>,
     rounds: Arc<Mutex<u64>>,
     started: Instant,
+}
+
+/// An invocation's part in a race.
+#[derive(Debug, Clone)]
+pub struct Attempt {
+    /// Counts from 1.
+    pub number: usize,
+    pub spending: Spending,
 }
 
 /// What has been spent, and since when. Attempts share one.
@@ -54,16 +62,16 @@ impl Budget {
         Self { used: self.used.clone(), ..Self::new(Limits { timeout: None, ..self.limits }, None) }
     }
 
-    /// Takes one model call from the budget, or says which limit forbids it.
-    pub fn admit(&self, stage: Stage) -> Result<(), String> {
-        self.afford()?;
+    /// Takes one model call from the budget, unless a limit forbids it.
+    pub fn admit(&self, stage: Stage) -> Flow<()> {
+        self.afford(stage)?;
         let (limits, mut used) = (self.limits, locked(&self.used));
         if stage == Stage::Execution {
             if let Some(max) = limits.max_rounds.filter(|&max| *locked(&self.rounds) >= max) {
-                return Err(format!("stopped at --max-rounds {max}"));
+                return Err(Halt::Limit(stage.into(), format!("stopped at --max-rounds {max}")));
             }
             if let Some(max) = limits.max_steps.filter(|&max| used.steps >= max) {
-                return Err(format!("stopped at --max-steps {max}"));
+                return Err(Halt::Limit(stage.into(), format!("stopped at --max-steps {max}")));
             }
             used.steps += 1;
         }
@@ -71,11 +79,14 @@ impl Budget {
     }
 
     /// Only its bill tells what a call costs, so the next is taken to cost what the last did.
-    pub fn afford(&self) -> Result<(), String> {
+    pub fn afford(&self, stage: Stage) -> Flow<()> {
         let Used { cost, last_call_cost, .. } = *locked(&self.used);
         match self.limits.max_cost {
-            Some(max) if cost + last_call_cost > max * (1.0 + ROUNDING) => Err(format!(
-                "stopped at --max-cost {max}, with ${cost:.4} spent and about ${last_call_cost:.4} to pay for the next call"
+            Some(max) if cost + last_call_cost > max * (1.0 + ROUNDING) => Err(Halt::Limit(
+                stage.into(),
+                format!(
+                    "stopped at --max-cost {max}, with ${cost:.4} spent and about ${last_call_cost:.4} to pay for the next call"
+                ),
             )),
             _ => Ok(()),
         }
@@ -95,22 +106,30 @@ impl Budget {
         used.cost += used.last_call_cost;
     }
 
-    /// Does `work`, and cancels the token if that outlasts the time limit.
-    pub fn watching_the_clock<T>(&self, cancel: &CancellationToken, work: impl FnOnce() -> T) -> T {
-        let Some(timeout) = self.limits.timeout else { return work() };
-        let timeout = timeout.saturating_sub(self.started.elapsed());
-        thread::scope(|scope| {
-            let (_working, finished) = mpsc::channel::<()>();
-            scope.spawn(move || {
-                if finished.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout) {
-                    cancel.cancel();
-                }
-            });
-            work()
-        })
+    pub fn time_left(&self) -> Option<Duration> {
+        self.limits.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()))
     }
 
     pub fn time_is_up(&self) -> String {
         format!("stopped at --timeout {}", humantime::format_duration(self.limits.timeout.unwrap_or_default()))
     }
+}
+
+/// Does `work`, and cancels the token if that outlasts the time that is left.
+pub fn watching_the_clock<T>(time_left: Option<Duration>, cancel: &CancellationToken, work: impl FnOnce() -> T) -> T {
+    let Some(time_left) = time_left else { return work() };
+    thread::scope(|scope| {
+        let (_working, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if finished.recv_timeout(time_left) == Err(RecvTimeoutError::Timeout) {
+                cancel.cancel();
+            }
+        });
+        work()
+    })
+}
+
+/// A panic leaves no count half-changed.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

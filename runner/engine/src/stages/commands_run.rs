@@ -5,14 +5,14 @@ use std::collections::{HashMap, VecDeque};
 use jeden_contracts::RequestId;
 use jeden_contracts::change::Change;
 use jeden_contracts::chat::Stage;
-use jeden_contracts::completion::Completion;
 use jeden_contracts::tool::ToolStatus;
 use jeden_contracts::transcript::Record;
 use jeden_ledger::LedgerError;
 use jeden_ledger::transcript::Reader;
+use jeden_prompts::data;
 
-use crate::data;
-use crate::run::Run;
+use crate::executor::claim::Claim;
+use crate::run::state::Run;
 
 /// A command with less room than this would show nothing of its output.
 const SMALLEST_SHARE: usize = 500;
@@ -37,11 +37,11 @@ struct Ran {
 }
 
 /// For the review, in about `budget` bytes. The latest commands are the ones that are kept.
-pub fn account(run: &Run<'_>, state: &Completion, budget: usize) -> Result<String, LedgerError> {
-    if run.runner.options.executor.is_some() || run.runner.options.only_proves {
+pub fn account(run: &Run<'_>, claim: &Claim, budget: usize) -> Result<String, LedgerError> {
+    if !claim.commands_are_recorded {
         return Ok(UNSEEN.to_owned());
     }
-    let Some(earliest) = state.open_requests().next() else { return Ok(String::new()) };
+    let Some(earliest) = run.state().open_requests().next() else { return Ok(String::new()) };
     let History { latest, left_out, was_delegated } = History::since(earliest.id, run, budget / SMALLEST_SHARE)?;
     if latest.is_empty() && !was_delegated {
         return Ok(NONE.to_owned());
@@ -50,8 +50,8 @@ pub fn account(run: &Run<'_>, state: &Completion, budget: usize) -> Result<Strin
     let mut parts = Vec::from_iter((left_out > 0).then(|| format!("[{left_out} earlier commands are left out]")));
     parts.extend(was_delegated.then(|| "[so are those of the agents that it handed work to]".to_owned()));
     for Ran { tool, input, output } in &latest {
-        let input = run.clip(input, share / 3);
-        let output = run.clip(output.trim_end(), share.saturating_sub(input.len()));
+        let input = run.kit.clip(input, share / 3);
+        let output = run.kit.clip(output.trim_end(), share.saturating_sub(input.len()));
         // Each has its own tags, so that no output can pose as a further command.
         parts.push(data::mark(&format!("{tool} {input}\n{output}")));
     }
@@ -60,7 +60,7 @@ pub fn account(run: &Run<'_>, state: &Completion, budget: usize) -> Result<Strin
 
 impl History {
     fn since(request: RequestId, run: &Run<'_>, most: usize) -> Result<Self, LedgerError> {
-        let path = run.session().transcript_path();
+        let path = run.journal.session.transcript_path();
         let mut reader = Reader::open(&path)?;
         let (mut history, mut requests_made) = (Self::default(), 0);
         let mut inputs: HashMap<String, String> = HashMap::new();
@@ -75,7 +75,7 @@ impl History {
                 Record::ToolResult(result)
                     if result.stage == Stage::Execution
                         && result.outcome.status != ToolStatus::Refused
-                        && (run.tools.runs_programs(&result.tool) || BACKGROUND_TOOLS.contains(&&*result.tool)) =>
+                        && (run.kit.tools.runs_programs(&result.tool) || BACKGROUND_TOOLS.contains(&&*result.tool)) =>
                 {
                     let input = inputs.remove(&result.call_id).unwrap_or_default();
                     history.keep(Ran { tool: result.tool, input, output: result.outcome.text }, most.max(1));

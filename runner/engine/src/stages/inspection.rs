@@ -1,20 +1,25 @@
 //! What intake, the exam and the review share: a fresh conversation, read-only tools and exactly one correction.
 
-use jeden_contracts::answer::{self, Answer};
+use jeden_contracts::answer::{self, Answer, Inspection, Unusable};
 use jeden_contracts::chat::{Stage, ToolCall};
 use jeden_contracts::completion::Status;
 use jeden_contracts::tool::ToolOutcome;
 use jeden_contracts::transcript::Record;
+use jeden_prompts::data;
+use jeden_prompts::profile::Profile;
+use jeden_prompts::window::Window;
 use jeden_workspace::Snapshot;
 use serde_json::Value;
+use tracing::debug_span;
 
-use super::instructions::Instructions;
-use super::{earlier_turns, surroundings};
-use crate::conversation::{Ask, Conversation, Said};
-use crate::data;
-use crate::run::{During, Flow, Halt, Run};
-use crate::stall::{self, Pace, Steps};
-use crate::window::Window;
+use crate::agent::conversation::Conversation;
+use crate::agent::dialogue::{self, Agent, Fault, Reaction};
+use crate::agent::model_call::Choices;
+use crate::agent::stall::Pace;
+use crate::context::instructions::Instructions;
+use crate::context::{earlier_turns, surroundings};
+use crate::run::halt::{During, Flow, Halt};
+use crate::run::state::Run;
 
 const MAX_READING_STEPS: usize = 48;
 /// Below this, a smaller prompt would show nothing worth judging.
@@ -29,12 +34,12 @@ pub trait Inspector {
     type Accepted;
     const STAGE: Stage;
 
-    fn instructions(&self, window: Window) -> String;
+    fn instructions(&self, run: &Run<'_>, profile: &Profile) -> String;
 
     /// Starts an attempt, showing at most about `material` bytes of files and output.
-    fn opening(&mut self, material: usize) -> Flow<String>;
+    fn opening(&mut self, run: &Run<'_>, profile: &Profile, material: usize) -> Flow<String>;
 
-    fn grammar(&self, window: Window) -> Value;
+    fn grammar(&self, run: &Run<'_>, profile: &Profile) -> Value;
 
     /// The workspace after the work, for a stage that judges it.
     fn worked_tree(&self) -> Option<&Snapshot> {
@@ -47,147 +52,148 @@ pub trait Inspector {
     }
 
     /// Puts the answer to the controller. The inner error is its refusal.
-    fn offer(&mut self, answer: &Self::Answer) -> Flow<Result<Self::Accepted, String>>;
-}
-
-struct Refusal {
-    cause: String,
-    excerpt: String,
-    cut_off: bool,
-}
-
-enum Attempt<T> {
-    Accepted(T),
-    Refused(Refusal),
-    /// It overflowed the window, and is worth trying with less.
-    TooLarge,
+    fn offer(&mut self, run: &mut Run<'_>, answer: &Self::Answer) -> Flow<Result<Self::Accepted, String>>;
 }
 
 /// Blocks the work on a second refusal.
-pub fn inspect<I: Inspector>(run: &Run<'_>, inspector: &mut I) -> Flow<I::Accepted> {
+pub fn inspect<I: Inspector>(run: &mut Run<'_>, inspector: I) -> Flow<I::Accepted> {
     try_inspect(run, inspector)?.map_err(|cause| Halt::stop(Status::Blocked, I::STAGE, cause))
 }
 
 /// The inner error is the second refusal.
-pub fn try_inspect<I: Inspector>(run: &Run<'_>, inspector: &mut I) -> Flow<Result<I::Accepted, String>> {
-    let mut material = Window::of(run.runner, I::STAGE).material();
-    let mut earlier = None;
-    loop {
-        match attempt(run, inspector, material, earlier.as_ref())? {
-            Attempt::Accepted(accepted) => return Ok(Ok(accepted)),
-            Attempt::TooLarge => material /= 2,
-            Attempt::Refused(refusal) => {
-                let (cause, excerpt) = (refusal.cause.clone(), refusal.excerpt.clone());
-                run.status(format!("the {} answer is refused: {cause}", I::STAGE));
-                run.record(Record::CompletionRejected { stage: I::STAGE, refusal: cause.clone(), excerpt })?;
-                if earlier.replace(refusal).is_some() {
-                    return Ok(Err(format!("the {} answer was refused twice: {cause}", I::STAGE)));
-                }
-            }
+pub fn try_inspect<I: Inspector>(run: &mut Run<'_>, inspector: I) -> Flow<Result<I::Accepted, String>> {
+    let _span = debug_span!("inspection", stage = %I::STAGE).entered();
+    let window = run.kit.runner.window(I::STAGE);
+    let (material, project) = (window.material(), Instructions::default());
+    let mut agent = Inspecting {
+        inspector,
+        window,
+        material,
+        project,
+        correction: String::new(),
+        reads_left: 0,
+        reply: String::new(),
+    };
+    let mut conversation = agent.start_afresh(run)?;
+    let outcome = dialogue::converse(run, &mut conversation, &mut agent)?;
+    Ok(outcome.map_err(|fault| format!("the {} answer was refused twice: {}", I::STAGE, fault.cause)))
+}
+
+struct Inspecting<I> {
+    inspector: I,
+    window: Window,
+    /// How many bytes an attempt may show. It halves when the window overflows.
+    material: usize,
+    project: Instructions,
+    /// What was wrong with an earlier answer.
+    correction: String,
+    reads_left: usize,
+    /// The text of the latest reply.
+    reply: String,
+}
+
+impl<I: Inspector> Inspecting<I> {
+    fn start_afresh(&mut self, run: &mut Run<'_>) -> Flow<Conversation> {
+        run.gate(I::STAGE)?;
+        let (kit, profile, material) = (run.kit, self.window.profile, self.material);
+        self.project =
+            Instructions::in_tree(kit, tree_before_the_work(run, I::STAGE)?, material / profile.instructions_share);
+        // An attempt that had to shrink may not read its way back over the limit.
+        self.reads_left = (MAX_READING_STEPS * material / self.window.material()).max(1);
+
+        let system = self.system_prompt(run);
+        let mut conversation = Conversation::open(run, I::STAGE, system, Some(kit.tools_of(I::STAGE).inspector()))?;
+        let opening =
+            earlier_turns::in_words(run, profile, material / 8) + &self.inspector.opening(run, profile, material)?;
+        conversation.tell(run, opening + &self.correction)?;
+        Ok(conversation)
+    }
+
+    fn system_prompt(&mut self, run: &Run<'_>) -> String {
+        let mut context = self.project.general(run.kit);
+        if let Some(worked) = self.inspector.worked_tree() {
+            let changes = jeden_workspace::diff(self.project.tree(), worked);
+            context.files.extend(self.project.enter(run.kit, changes.iter().map(|change| change.path.as_path())));
         }
+        let mut text = format!("{}\n{}", self.inspector.instructions(run, self.window.profile), data::RULE);
+        text += &self.window.profile.background(|| format!("\n{}", surroundings::for_inspection()));
+        if !context.files.is_empty() {
+            text += &format!("\n{PROJECT_RULES}\n{}", context.prompt());
+        }
+        text
     }
 }
 
-fn attempt<I: Inspector>(
-    run: &Run<'_>,
-    inspector: &mut I,
-    material: usize,
-    earlier: Option<&Refusal>,
-) -> Flow<Attempt<I::Accepted>> {
-    run.gate(I::STAGE.as_str())?;
-    let window = Window::of(run.runner, I::STAGE);
-    let room = material / if window.is_small { 4 } else { 2 };
-    let mut project = Instructions::in_tree(run, tree_before_the_work(run, I::STAGE)?, room);
-    let system = system_prompt(inspector, &mut project, window);
-    let mut conversation = Conversation::open(run, I::STAGE, system, Some(run.tools_of(I::STAGE).inspector()))?;
-    let opening = earlier_turns::in_words(run, window, material / 8) + &inspector.opening(material)?;
-    conversation.tell(opening + &earlier.map(Refusal::correction).unwrap_or_default())?;
-    let max_tokens = window.output.saturating_mul(if earlier.is_some_and(|refusal| refusal.cut_off) { 2 } else { 1 });
+impl<I: Inspector> Agent for Inspecting<I> {
+    type Answer = I::Answer;
+    type Outcome = I::Accepted;
+    const FORGIVES: bool = false;
 
-    // An attempt that had to shrink may not read its way back over the limit.
-    let mut reads_left = (MAX_READING_STEPS * material / window.material()).max(1);
-    let mut steps = Steps::default();
-    let mut last_answer = String::new();
-    loop {
-        let ask = Ask { answers: vec![inspector.grammar(window)], may_call: reads_left > 0, max_tokens };
-        let said = conversation.ask(ask, |text, spent_budget| {
-            text.clone_into(&mut last_answer);
-            answer::read_inspection::<I::Answer>(text, spent_budget)
-        })?;
-        let refusal = match said {
-            Said::Overflow(_) if material / 2 >= MIN_MATERIAL_BYTES => return Ok(Attempt::TooLarge),
-            Said::Overflow(error) => return Err(error).during(run, I::STAGE.as_str()),
-            Said::Unusable(unusable) => {
-                Refusal { cause: unusable.to_string(), excerpt: unusable.excerpt, cut_off: unusable.cut_off }
-            }
-            Said::Answer(answer) => match inspector.offer(&answer)? {
-                Ok(accepted) => return Ok(Attempt::Accepted(accepted)),
-                Err(cause) => Refusal { cause, excerpt: run.clip(&last_answer, 600), cut_off: false },
-            },
-            Said::Remark(_) if reads_left > 0 => {
-                reads_left -= 1;
-                conversation.tell("Go on.")?;
-                continue;
-            }
-            Said::Remark(text) => Refusal {
-                cause: "model answer is one more remark, after it was told to answer".to_owned(),
-                excerpt: run.clip(&text, 400),
-                cut_off: false,
-            },
-            Said::Calls(calls) if reads_left == 0 => Refusal {
-                cause: "model answer is one more tool call, after it was told to answer".to_owned(),
-                excerpt: run.clip(&stall::signature(&calls.list), 400),
-                cut_off: false,
-            },
-            Said::Calls(calls) => {
-                conversation.serve(&calls, |call, outcome| {
-                    inspector.see(call, outcome);
-                    project.add_to(call, outcome, |_| false);
-                })?;
-                let is_moving = steps.push(&stall::signature(&calls.list), "") == Pace::Moving;
-                reads_left = if is_moving && !conversation.is_full() { reads_left - 1 } else { 0 };
-                if reads_left == 0 {
-                    conversation.tell("No more tool calls. Give your JSON answer now, from what you have seen.")?;
-                }
-                continue;
-            }
-        };
-        return Ok(Attempt::Refused(refusal));
+    fn choices(&mut self, run: &mut Run<'_>, _: &mut Conversation) -> Flow<Choices> {
+        Ok(Choices { answers: vec![self.inspector.grammar(run, self.window.profile)], may_call: self.reads_left > 0 })
+    }
+
+    fn read(&mut self, text: &str, spent_budget: Option<u32>) -> Result<Inspection<I::Answer>, Unusable> {
+        text.clone_into(&mut self.reply);
+        answer::read_inspection(text, spent_budget)
+    }
+
+    fn take(&mut self, run: &mut Run<'_>, _: &mut Conversation, answer: I::Answer) -> Flow<Reaction<I::Accepted>> {
+        Ok(match self.inspector.offer(run, &answer)? {
+            Ok(accepted) => Reaction::Done(accepted),
+            Err(cause) => Reaction::Fault(Fault { cause, excerpt: run.kit.clip(&self.reply, 600), cut_off: false }),
+        })
+    }
+
+    fn see(&mut self, run: &Run<'_>, call: &ToolCall, outcome: &mut ToolOutcome) {
+        self.inspector.see(call, outcome);
+        self.project.add_to(run.kit, call, outcome, |_| false);
+    }
+
+    fn keep_pace(&mut self, run: &mut Run<'_>, conversation: &mut Conversation, pace: Pace, _: &str) -> Flow<()> {
+        self.reads_left = if pace == Pace::Moving && !conversation.is_full() { self.reads_left - 1 } else { 0 };
+        if self.reads_left == 0 {
+            conversation.tell(run, "No more tool calls. Give your JSON answer now, from what you have seen.")?;
+        }
+        Ok(())
+    }
+
+    fn make_room(&mut self, run: &mut Run<'_>, conversation: &mut Conversation) -> Flow<bool> {
+        self.material /= 2;
+        if self.material < MIN_MATERIAL_BYTES {
+            return Ok(false);
+        }
+        *conversation = self.start_afresh(run)?;
+        Ok(true)
+    }
+
+    fn record_fault(&self, run: &mut Run<'_>, Fault { cause, excerpt, .. }: &Fault) -> Flow<()> {
+        run.kit.reporter.status(format!("the {} answer is refused: {cause}", I::STAGE));
+        Ok(run.journal.record(Record::CompletionRejected {
+            stage: I::STAGE,
+            refusal: cause.clone(),
+            excerpt: excerpt.clone(),
+        })?)
+    }
+
+    fn correct(&mut self, run: &mut Run<'_>, conversation: &mut Conversation, fault: &Fault) -> Flow<()> {
+        let (cause, excerpt) = (&fault.cause, data::mark(&fault.excerpt));
+        let advice = if fault.cut_off { " Hold every explanation to one sentence." } else { "" };
+        self.correction = format!(
+            "\n\nAn earlier answer to this was refused: {cause}.\nThe piece concerned:\n{excerpt}\n\
+             Answer with the one JSON object.{advice}"
+        );
+        *conversation = self.start_afresh(run)?;
+        Ok(())
     }
 }
 
 /// The executor may have rewritten the project's instructions since, and must not instruct its own review.
 fn tree_before_the_work(run: &Run<'_>, stage: Stage) -> Flow<Snapshot> {
-    let baseline = run.read(|state| match state.proved_base() {
-        Some(base) => Some(base.snapshot),
-        None => Some(state.open_requests().find_map(|open| open.frozen.as_ref())?.baseline.snapshot),
-    });
-    match baseline {
-        Some(id) => run.tracker.load(id),
-        None => run.tracker.latest().map(Option::unwrap_or_default),
-    }
-    .during(run, stage.as_str())
-}
-
-fn system_prompt<I: Inspector>(inspector: &I, project: &mut Instructions<'_, '_>, window: Window) -> String {
-    let mut context = project.general();
-    if let Some(worked) = inspector.worked_tree() {
-        let changes = jeden_workspace::diff(project.tree(), worked);
-        context.files.extend(project.enter(changes.iter().map(|change| change.path.as_path())));
-    }
-    let mut sections = vec![inspector.instructions(window), data::RULE.to_owned()];
-    sections.extend((!window.is_small).then(surroundings::for_inspection));
-    sections.extend((!context.files.is_empty()).then(|| format!("{PROJECT_RULES}\n{}", context.prompt())));
-    sections.join("\n")
-}
-
-impl Refusal {
-    fn correction(&self) -> String {
-        let advice = if self.cut_off { " Hold every explanation to one sentence." } else { "" };
-        format!(
-            "\n\nAn earlier answer to this was refused: {}.\nThe piece concerned:\n{}\nAnswer with the one JSON object.{advice}",
-            self.cause,
-            data::mark(&self.excerpt)
-        )
+    let (state, tracker) = (run.state(), &run.kit.tracker);
+    let baseline = || state.open_requests().find_map(|open| Some(open.frozen.as_ref()?.baseline.snapshot));
+    match state.proved_base().map(|base| base.snapshot).or_else(baseline) {
+        Some(id) => tracker.load(id).during(stage),
+        None => tracker.latest().map(Option::unwrap_or_default).during(stage),
     }
 }

@@ -7,16 +7,20 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jeden_contracts::answer::TaskKind;
-use jeden_contracts::completion::{Completion, Request};
+use jeden_contracts::blocker::Activity;
 use jeden_contracts::terms::{Check, CheckOrigin};
+use jeden_prompts::data;
 use jeden_verifier::evidence::{Observation, Observations};
 use jeden_verifier::place::Places;
+use jeden_verifier::work::{Request, WorkState};
 use jeden_workspace::jail::{Jail, Kind};
 use jeden_workspace::{Change, Snapshot};
 
 use super::commands_run;
-use crate::data;
-use crate::run::{During, Flow, Run};
+use crate::executor::claim::Claim;
+use crate::run::halt::{During, Flow};
+use crate::run::kit::Kit;
+use crate::run::state::Run;
 
 const MAX_PLACES: usize = 64;
 const MAX_FILE_BYTES: u64 = 256 << 10;
@@ -34,17 +38,17 @@ pub struct Observed {
 
 impl Observed {
     /// Shows about `material` bytes in all, however large the work is.
-    pub fn of(run: &Run<'_>, state: &Completion, tree: &Snapshot, material: usize) -> Flow<Self> {
-        let mut observed = Self::default();
-        state.open_requests().for_each(|request| observed.checks(run, request, material / 4));
+    pub fn of(run: &Run<'_>, claim: &Claim, tree: &Snapshot, material: usize) -> Flow<Self> {
+        let (kit, state, mut observed) = (run.kit, run.state(), Self::default());
+        state.open_requests().for_each(|request| observed.checks(kit, request, material / 4));
         let earliest = state.open_requests().find_map(|request| request.frozen.as_ref());
-        let baseline = earliest.map(|frozen| run.tracker.load(frozen.baseline.snapshot)).transpose();
-        let changes = baseline.during(run, "review")?.map(|baseline| jeden_workspace::diff(&baseline, tree));
-        observed.places(run, state, changes.as_deref().unwrap_or_default(), material / 4);
+        let baseline = earliest.map(|frozen| kit.tracker.load(frozen.baseline.snapshot)).transpose();
+        let changes = baseline.during(Activity::Review)?.map(|baseline| jeden_workspace::diff(&baseline, tree));
+        observed.places(kit, state, changes.as_deref().unwrap_or_default(), material / 4);
         if let Some(changes) = &changes {
-            observed.diff(run, changes, material * 2 / 5)?;
+            observed.diff(kit, changes, material * 2 / 5)?;
         }
-        observed.text += &commands_run::account(run, state, material / 6)?;
+        observed.text += &commands_run::account(run, claim, material / 6)?;
         Ok(observed)
     }
 
@@ -63,17 +67,15 @@ impl Observed {
         };
     }
 
-    fn checks(&mut self, run: &Run<'_>, request: &Request, budget: usize) {
-        let Some((proof, frozen)) = request.proof.as_ref().zip(request.frozen.as_ref()) else { return };
-        for check in &frozen.terms.checks {
-            let Some(result) = proof.results.iter().find(|result| result.run.check == check.id) else { continue };
+    fn checks(&mut self, kit: &Kit<'_>, request: &Request, budget: usize) {
+        for (check, result) in request.results() {
             let succeeded = result.refusal.is_none();
             let outcome = if succeeded { "passes" } else { "fails" };
             let passing_output =
-                || run.clip(&result.run.output, PASSING_OUTPUT_BYTES.min(budget / proof.results.len()));
+                || kit.clip(&result.run.output, PASSING_OUTPUT_BYTES.min(budget / request.results().count()));
             // The review's words go on to the executor, so it sees nothing hidden that it does not need.
             let (subject, content) = match check.origin {
-                CheckOrigin::Exam if !succeeded => ("the exam fails".to_owned(), run.clip(&result.run.output, budget)),
+                CheckOrigin::Exam if !succeeded => ("the exam fails".to_owned(), kit.clip(&result.run.output, budget)),
                 CheckOrigin::Exam => ("the exam passes".to_owned(), String::new()),
                 CheckOrigin::Hidden => (format!("hidden check {} {outcome}", check.id), String::new()),
                 _ => (format!("the check {} {outcome}", check.check), passing_output()),
@@ -86,7 +88,7 @@ impl Observed {
         }
     }
 
-    fn places(&mut self, run: &Run<'_>, state: &Completion, changes: &[Change], budget: usize) {
+    fn places(&mut self, kit: &Kit<'_>, state: &WorkState, changes: &[Change], budget: usize) {
         let mut named = BTreeSet::new();
         for task in state.open_tasks().filter(|task| task.kind == TaskKind::Work) {
             let Some(request) = state.request(task.request_id) else { continue };
@@ -98,21 +100,21 @@ impl Observed {
         for path in named.into_iter().take(MAX_PLACES) {
             let path = if path == Path::new("") { PathBuf::from(".") } else { path };
             let is_edit = |change: &Change| change.path == path && change.old.is_some();
-            let (succeeded, content) = match look(run.tools.jail(), &path) {
+            let (succeeded, content) = match look(kit.tools.jail(), &path) {
                 // Its two ends would say less than the diff does.
                 Ok(content) if content.len() > share && changes.iter().any(is_edit) => (true, LONG_EDITED_FILE.into()),
                 Ok(content) => (true, content),
                 Err(error) => (false, error.to_string()),
             };
             let subject = path.display().to_string();
-            self.show(Observation { subject, places: vec![path], succeeded }, &run.clip(&content, share));
+            self.show(Observation { subject, places: vec![path], succeeded }, &kit.clip(&content, share));
         }
     }
 
-    fn diff(&mut self, run: &Run<'_>, changes: &[Change], budget: usize) -> Flow<()> {
+    fn diff(&mut self, kit: &Kit<'_>, changes: &[Change], budget: usize) -> Flow<()> {
         let (subject, content) = match changes.is_empty() {
             true => ("the diff is empty".to_owned(), String::new()),
-            false => ("the diff".to_owned(), run.tracker.render(changes, budget).during(run, "review")?),
+            false => ("the diff".to_owned(), kit.tracker.render(changes, budget).during(Activity::Review)?),
         };
         let places = changes.iter().map(|change| change.path.clone()).collect();
         self.show(Observation { subject, places, succeeded: !changes.is_empty() }, &content);

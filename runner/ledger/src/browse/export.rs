@@ -7,6 +7,7 @@ use std::path::Path;
 use askama::Template;
 use jeden_contracts::completion::{Criterion, Summary};
 use jeden_contracts::transcript::{FORMAT_VERSION, SessionState};
+use jeden_contracts::view::SummaryView;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -49,10 +50,10 @@ struct Whole<'a> {
 
 #[derive(Template)]
 #[template(path = "session.html")]
-struct Page {
-    state: SessionState,
-    summary: Summary,
-    items: Vec<Item>,
+struct Page<'a> {
+    state: &'a SessionState,
+    view: SummaryView<'a>,
+    items: &'a [Item],
 }
 
 impl Session {
@@ -66,19 +67,25 @@ impl Session {
                 let whole = Whole { version: FORMAT_VERSION, state: self.state(), summary, artifacts, events };
                 serde_json::to_string_pretty(&whole).map(|text| text + "\n").map_err(io::Error::from)
             }
-            Format::Markdown => {
-                self.page(summary, |kind| kind != Kind::Internal, redact)?.markdown().map_err(io::Error::other)
-            }
-            Format::Html => self.page(summary, |_| true, redact)?.render().map_err(io::Error::other),
+            Format::Markdown => self
+                .page(summary, |kind| kind != Kind::Internal, redact, |page| page.markdown())?
+                .map_err(io::Error::other),
+            Format::Html => self.page(summary, |_| true, redact, |page| page.render())?.map_err(io::Error::other),
         };
         rendered.at("export", self.path())
     }
 
-    fn page(&self, summary: Summary, wanted: fn(Kind) -> bool, redact: Rewrite<'_>) -> Result<Page, LedgerError> {
+    fn page<T>(
+        &self,
+        summary: Summary,
+        wanted: fn(Kind) -> bool,
+        redact: Rewrite<'_>,
+        render: fn(Page<'_>) -> T,
+    ) -> Result<T, LedgerError> {
         let parts = (self.state().clone(), summary, self.history(wanted)?);
         let clean = rewritten(&parts, &|text| redact(&printable(&redact(text))));
         let (state, summary, items) = clean.map_err(io::Error::from).at("export", self.path())?;
-        Ok(Page { state, summary, items })
+        Ok(render(Page { state: &state, view: SummaryView::of(&summary), items: &items }))
     }
 
     fn events(&self, redact: Rewrite<'_>) -> Result<Vec<Box<RawValue>>, LedgerError> {
@@ -99,7 +106,7 @@ fn event(line: &[u8], redact: Rewrite<'_>) -> serde_json::Result<Box<RawValue>> 
     }
 }
 
-impl Page {
+impl Page<'_> {
     fn is_folded(item: &Item) -> bool {
         matches!(item.kind, Kind::ToolCall | Kind::ToolResult | Kind::Internal)
     }
@@ -117,23 +124,23 @@ impl Page {
     }
 
     fn markdown(&self) -> Result<String, std::fmt::Error> {
-        let Summary { session, completion, usage, .. } = &self.summary;
+        let SummaryView { session, status, blocker, calls, spent, requests, .. } = &self.view;
         let mut out = format!("# Session {}\n\n", inline(session));
-        writeln!(out, "- Status: {}", completion.status)?;
-        if let Some(blocker) = &completion.blocker {
+        writeln!(out, "- Status: {status}")?;
+        if let Some(blocker) = blocker {
             writeln!(out, "- Open because: {}", inline(&blocker.message))?;
         }
         writeln!(out, "- Workspace: {}", inline(&self.state.cwd.to_string_lossy()))?;
         writeln!(out, "- Started: {:.0}", self.state.created_at)?;
-        writeln!(out, "- Used: {} tokens in {} calls\n\n## Tasks\n", usage.total_tokens, usage.calls)?;
-        for task in &completion.tasks {
+        writeln!(out, "- Used: {spent} in {calls} calls\n\n## Tasks\n")?;
+        for task in requests.iter().flat_map(|request| &request.tasks) {
             writeln!(out, "- **{}** ({}) {}", task.id, task.status, inline(&task.text))?;
             for criterion in &task.criteria {
                 writeln!(out, "  {}. {}: {}", criterion.index, Self::verdict(criterion), inline(&criterion.text))?;
             }
         }
         writeln!(out, "\n## History")?;
-        for item in &self.items {
+        for item in self.items {
             writeln!(out, "\n### {}", inline(&item.title))?;
             if !item.text.is_empty() {
                 writeln!(out, "\n{}", fenced("text", item.text.trim_end()))?;

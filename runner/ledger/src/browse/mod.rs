@@ -119,9 +119,9 @@ fn glance(folder: &Path) -> Result<Glance, LedgerError> {
     }
     // The file is only a projection, so the transcript can stand in for it.
     let session = crate::Session::open(folder.to_owned())?;
-    let completion = session.completion();
-    let requests = completion.requests.iter().map(|request| Asked { prompt: request.prompt.clone() });
-    Ok(Glance { version: FORMAT_VERSION, status: completion.status, requests: requests.collect() })
+    let work = session.work();
+    let requests = work.requests.iter().map(|request| Asked { prompt: request.prompt.clone() });
+    Ok(Glance { version: FORMAT_VERSION, status: work.status, requests: requests.collect() })
 }
 
 /// `None` if `completion.json` is missing or damaged; an error if it is of a newer format.

@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 
 use super::{saying, updates};
 use crate::events::Ending;
-use crate::hosting::{Job, Patience};
+use crate::hosting::{HostedJob, WaitLimit};
 use crate::lines::Outbox;
 use crate::locked;
 use crate::questions::Questions;
@@ -54,8 +54,8 @@ impl Editor {
         self.permissions.answer(reply["id"].as_str().unwrap_or_default(), chosen.map(str::to_owned));
     }
 
-    pub fn take_turn(&self, session: SessionId, job: Job) -> Result<Value, Error> {
-        let turn = Turn { editor: self, session, patience: job.patience.clone(), state: Mutex::default() };
+    pub fn take_turn(&self, session: SessionId, job: HostedJob) -> Result<Value, Error> {
+        let turn = Turn { editor: self, session, wait_limit: job.wait_limit.clone(), state: Mutex::default() };
         let (text, summary) = match job.run(&turn) {
             Ending::Result { text, completion } => (text, completion),
             Ending::Error { message } => return Err(saying(Error::internal_error(), message)),
@@ -63,7 +63,7 @@ impl Editor {
         turn.say_once(&text);
         let has_run = locked(&turn.state).plan.is_some();
         if has_run {
-            turn.say(format!("\n\n{}", updates::verdict(&summary.completion)));
+            turn.say(format!("\n\n{}", updates::verdict(&summary)));
         }
         let reason = match summary.completion.status {
             Status::Interrupted if has_run => StopReason::Cancelled,
@@ -76,7 +76,7 @@ impl Editor {
 struct Turn<'a> {
     editor: &'a Editor,
     session: SessionId,
-    patience: Patience,
+    wait_limit: WaitLimit,
     state: Mutex<State>,
 }
 
@@ -137,7 +137,7 @@ impl Frontend for Turn<'_> {
             }
             Event::ToolResult { id, result, .. } => self.send(updates::tool_result(id, result)),
             Event::Completion { state } => {
-                let plan = updates::plan(&state.completion);
+                let plan = updates::plan(&state);
                 if locked(&self.state).plan.replace(plan.clone()).as_ref() != Some(&plan) {
                     self.send(plan);
                 }
@@ -150,7 +150,7 @@ impl Frontend for Turn<'_> {
         if request.flag.is_some_and(|flag| locked(&self.state).allowed.contains(flag)) {
             return Approval::Granted;
         }
-        let chosen = self.editor.permissions.ask(&self.patience, |token| {
+        let chosen = self.editor.permissions.ask(&self.wait_limit, |token| {
             let id = locked(&self.state).call.clone().unwrap_or_else(|| token.clone());
             let detail = fenced("", request.detail);
             let fields = ToolCallUpdateFields::new().title(request.tool.to_owned()).content(vec![detail.into()]);

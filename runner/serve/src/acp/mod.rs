@@ -16,7 +16,10 @@ use agent_client_protocol_schema::v1::{
     InitializeResponse, LoadSessionRequest, LoadSessionResponse, McpCapabilities, McpServer, NewSessionRequest,
     NewSessionResponse, PromptCapabilities, PromptRequest, SessionCapabilities, SessionCloseCapabilities, SessionId,
 };
-use jeden_engine::{CancellationToken, Engine, EngineError, Operation, RunOptions};
+use jeden_contracts::job::{Job, Operation, RunOptions};
+use jeden_contracts::terms::GivenTerms;
+use jeden_engine::CancellationToken;
+use jeden_home::{Home, OperationError};
 use jeden_ledger::browse::Kind;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -33,8 +36,9 @@ const MAX_FRAME_BYTES: usize = 32 << 20;
 
 /// Serves until `stop` or the end of the input. Either interrupts the turns under way.
 pub fn serve(
-    engine: Engine,
+    home: Home,
     options: RunOptions,
+    given: GivenTerms,
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
     stop: &CancellationToken,
@@ -42,7 +46,7 @@ pub fn serve(
     let stop = stop.child_token();
     let frames = lines::frames(input, MAX_FRAME_BYTES, &stop)?;
     let editor = &Editor::new(output, stop.clone());
-    let mut agent = Agent { engine, options, editor, stop, sessions: HashMap::new() };
+    let mut agent = Agent { home, options, given, editor, stop, sessions: HashMap::new() };
     thread::scope(|scope| {
         let mut lanes = Lanes::new(scope);
         for frame in frames {
@@ -57,8 +61,10 @@ pub fn serve(
 }
 
 struct Agent<'a> {
-    engine: Engine,
+    home: Home,
     options: RunOptions,
+    /// What each turn is held to.
+    given: GivenTerms,
     editor: &'a Editor,
     stop: CancellationToken,
     sessions: HashMap<String, Arc<Hosted>>,
@@ -91,8 +97,8 @@ impl<'a> Agent<'a> {
     }
 
     fn create(&mut self, request: &NewSessionRequest) -> Result<Value, Error> {
-        let options = self.options_with(&request.mcp_servers)?;
-        let hosted = Hosted::create(&self.engine, &request.cwd, options).map_err(refusal)?;
+        let home = self.home_with(&request.mcp_servers)?;
+        let hosted = Hosted::create(&home, &request.cwd).map_err(refusal)?;
         let id = hosted.id().to_owned();
         self.sessions.insert(id.clone(), hosted);
         Ok(json!(NewSessionResponse::new(id)))
@@ -102,25 +108,27 @@ impl<'a> Agent<'a> {
     fn load(&mut self, request: &LoadSessionRequest) -> Result<Value, Error> {
         let LoadSessionRequest { session_id, cwd, mcp_servers, .. } = request;
         let id = session_id.to_string();
-        let options = self.options_with(mcp_servers)?;
+        let home = self.home_with(mcp_servers)?;
         let hosted = match self.sessions.get(&id) {
             Some(hosted) if hosted.active().is_some() => hosted.clone(),
             held => {
                 let latest = held.map_or(id.as_str(), |hosted| hosted.id());
-                Hosted::open(&self.engine, latest, Some(cwd), options).map_err(refusal)?
+                Hosted::open(&home, latest, Some(cwd)).map_err(refusal)?
             }
         };
         let session = hosted.session().map_err(refusal)?;
         let dialogue = session.history(Kind::is_dialogue).map_err(|error| refusal(error.into()))?;
-        for update in dialogue.into_iter().map(updates::retold).chain([updates::plan(session.completion())]) {
+        for update in dialogue.into_iter().map(updates::retold).chain([updates::plan(&session.summary())]) {
             self.editor.update(session_id, update);
         }
         self.sessions.insert(id, hosted);
         Ok(json!(LoadSessionResponse::new()))
     }
 
-    fn options_with(&self, offered: &[McpServer]) -> Result<RunOptions, Error> {
-        Ok(RunOptions { servers: servers::by_name(offered).map_err(refusal)?, ..self.options.clone() })
+    fn home_with(&self, offered: &[McpServer]) -> Result<Home, Error> {
+        let mut home = self.home.clone();
+        home.servers = servers::by_name(offered).map_err(refusal)?;
+        Ok(home)
     }
 
     fn hosted(&self, id: &SessionId) -> Result<&Arc<Hosted>, Error> {
@@ -130,7 +138,8 @@ impl<'a> Agent<'a> {
     fn prompt(&mut self, id: &Value, request: &PromptRequest, lanes: &mut Lanes<'_, 'a>) -> Result<(), Error> {
         let (editor, id, session) = (self.editor, id.clone(), request.session_id.clone());
         let Prompt { text, images } = Prompt::read(&request.prompt).map_err(refusal)?;
-        let job = self.hosted(&session)?.begin(format!("call {id}"), Operation::turn(text), &self.stop);
+        let job = Job { operation: Operation::turn(text, self.given.clone()), options: self.options.clone() };
+        let job = self.hosted(&session)?.begin(format!("call {id}"), job, &self.stop);
         let mut job = job.map_err(refusal)?;
         job.attachments = images;
         lanes.queue(session.to_string(), move || editor.reply(&id, editor.take_turn(session, job)));
@@ -167,7 +176,7 @@ fn read<P: DeserializeOwned>(params: Value) -> Result<P, Error> {
     read_params(params).map_err(|fault| saying(Error::invalid_params(), fault.message))
 }
 
-fn refusal(error: EngineError) -> Error {
+fn refusal(error: OperationError) -> Error {
     saying(if error.is_usage() { Error::invalid_params() } else { Error::internal_error() }, error)
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use agent_client_protocol_schema::v1::{ContentBlock, EmbeddedResource, EmbeddedResourceResource};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use jeden_contracts::transcript::Attachment;
-use jeden_engine::EngineError;
+use jeden_home::OperationError;
 use jeden_ledger::browse::fenced;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub fn read(blocks: &[ContentBlock]) -> Result<Self, EngineError> {
+    pub fn read(blocks: &[ContentBlock]) -> Result<Self, OperationError> {
         let mut prompt = Self::default();
         for block in blocks {
             match block {
@@ -26,17 +26,17 @@ impl Prompt {
                     ..
                 }) => prompt.text += &format!("\n{}\n{}\n", file.uri, fenced("", &file.text)),
                 ContentBlock::Image(image) => prompt.add_image(&image.data)?,
-                _ => return Err(EngineError::Usage("a prompt takes only text, text files and images".into())),
+                _ => return Err(OperationError::Usage("a prompt takes only text, text files and images".into())),
             }
         }
         Ok(prompt)
     }
 
-    fn add_image(&mut self, base64: &str) -> Result<(), EngineError> {
+    fn add_image(&mut self, base64: &str) -> Result<(), OperationError> {
         let name = format!("image {} from the editor", self.images.len() + 1);
         let bytes = BASE64_STANDARD.decode(base64);
-        let bytes = bytes.map_err(|error| EngineError::Usage(format!("{name} is not in base64: {error}")))?;
-        self.images.push(jeden_engine::attachment_of(Path::new(&name), &bytes)?);
+        let bytes = bytes.map_err(|error| OperationError::Usage(format!("{name} is not in base64: {error}")))?;
+        self.images.push(jeden_home::attachments::attachment_of(Path::new(&name), &bytes)?);
         Ok(())
     }
 }

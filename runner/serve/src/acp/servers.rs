@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use agent_client_protocol_schema::v1::McpServer;
-use jeden_engine::{EngineError, McpTransport};
+use jeden_home::OperationError;
+use jeden_tools::McpTransport;
 
-pub fn by_name(offered: &[McpServer]) -> Result<BTreeMap<String, McpTransport>, EngineError> {
+pub fn by_name(offered: &[McpServer]) -> Result<BTreeMap<String, McpTransport>, OperationError> {
     offered.iter().map(named_transport).collect()
 }
 
-fn named_transport(server: &McpServer) -> Result<(String, McpTransport), EngineError> {
+fn named_transport(server: &McpServer) -> Result<(String, McpTransport), OperationError> {
     match server.clone() {
         McpServer::Stdio(server) => {
             let command = server.command.to_string_lossy().into_owned();
@@ -26,6 +27,6 @@ fn named_transport(server: &McpServer) -> Result<(String, McpTransport), EngineE
     }
 }
 
-fn unsupported(server: &str) -> EngineError {
-    EngineError::Usage(format!("{server} uses neither stdio nor streamable HTTP; turn it off in the editor"))
+fn unsupported(server: &str) -> OperationError {
+    OperationError::Usage(format!("{server} uses neither stdio nor streamable HTTP; turn it off in the editor"))
 }

@@ -4,16 +4,17 @@ use agent_client_protocol_schema::v1::{
     ContentChunk, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionUpdate, ToolCall, ToolCallStatus,
     ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
-use jeden_contracts::completion::{Completion, TaskStatus};
+use jeden_contracts::completion::{Summary, TaskStatus};
+use jeden_contracts::remedy::Remedy;
 use jeden_contracts::tool::{ToolOutcome, ToolStatus};
+use jeden_contracts::view::{NextStep, SummaryView};
 use jeden_ledger::browse::{Item, Kind, fenced, one_line};
 use serde_json::Value;
 
 /// One entry for each criterion. It is completed only once the controller has accepted its task.
-pub fn plan(state: &Completion) -> SessionUpdate {
-    let current = state.requests.iter().filter(|request| !request.archived);
-    let tasks = current.flat_map(|request| state.tasks_of(request.id));
-    let entries = tasks.filter(|task| task.status != TaskStatus::Cancelled).flat_map(|task| {
+pub fn plan(summary: &Summary) -> SessionUpdate {
+    let view = SummaryView::of(summary);
+    let entries = view.current_tasks().filter(|task| task.status != TaskStatus::Cancelled).flat_map(|task| {
         let status = match task.status {
             TaskStatus::Done => PlanEntryStatus::Completed,
             TaskStatus::InProgress | TaskStatus::VerificationRequested => PlanEntryStatus::InProgress,
@@ -26,18 +27,19 @@ pub fn plan(state: &Completion) -> SessionUpdate {
 }
 
 /// The end of a turn says nothing of the work, so the controller's word closes the message.
-pub fn verdict(state: &Completion) -> String {
-    match (state.grade, &state.blocker) {
+pub fn verdict(summary: &Summary) -> String {
+    let view = SummaryView::of(summary);
+    match (view.grade, view.blocker) {
         (Some(grade), _) => format!("**Complete** ({grade})."),
         (None, Some(blocker)) => {
-            let is_asking = blocker.lifted_by.first().is_some_and(|verb| verb == "answer");
+            let is_asking = view.next_steps.contains(&NextStep::Apply(&Remedy::Answer));
             let first = if is_asking { "`/todo answer TEXT` replies, and then " } else { "" };
             format!(
                 "**Not complete** ({}): {}\n\n{first}`/todo continue` goes on with it.",
-                state.status, blocker.message
+                view.status, blocker.message
             )
         }
-        (None, None) => format!("The work is **{}**.", state.status),
+        (None, None) => format!("The work is **{}**.", view.status),
     }
 }
 

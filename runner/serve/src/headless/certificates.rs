@@ -6,7 +6,7 @@ use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
-use jeden_engine::EngineError;
+use jeden_home::OperationError;
 use jiff::Timestamp;
 use jiff::tz::Offset;
 use rcgen::{
@@ -23,9 +23,9 @@ const DAYS: u32 = 820;
 type Contents = Vec<(String, String)>;
 
 /// Writes a set into a new or empty folder. Each client is a tenant of its own.
-pub fn issue(folder: &Path, hosts: &[String], clients: &[String]) -> Result<Files, EngineError> {
+pub fn issue(folder: &Path, hosts: &[String], clients: &[String]) -> Result<Files, OperationError> {
     let refuse = |fault: &dyn std::fmt::Display| {
-        EngineError::Usage(format!("cannot make certificates in {}: {fault}", folder.display()))
+        OperationError::Usage(format!("cannot make certificates in {}: {fault}", folder.display()))
     };
     if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(refuse(&"it is not empty, and no key is ever overwritten; name a new folder"));

@@ -68,7 +68,7 @@ impl Visitor {
         }
     }
 
-    fn patience(&self) -> io::Result<Duration> {
+    fn wait_limit(&self) -> io::Result<Duration> {
         let Some(deadline) = self.deadline else { return Ok(IDLE) };
         let left = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero());
         left.ok_or_else(|| io::ErrorKind::TimedOut.into())
@@ -77,7 +77,7 @@ impl Visitor {
 
 impl Read for Visitor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.socket.set_read_timeout(Some(self.patience()?))?;
+        self.socket.set_read_timeout(Some(self.wait_limit()?))?;
         (&*self.socket).read(buffer)
     }
 }
@@ -88,7 +88,7 @@ impl Write for Visitor {
     }
 
     fn write_vectored(&mut self, parts: &[io::IoSlice<'_>]) -> io::Result<usize> {
-        self.socket.set_write_timeout(Some(self.patience()?))?;
+        self.socket.set_write_timeout(Some(self.wait_limit()?))?;
         (&*self.socket).write_vectored(parts)
     }
 

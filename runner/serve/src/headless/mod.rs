@@ -18,7 +18,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use jeden_engine::{CancellationToken, Engine, EngineError};
+use jeden_contracts::job::Limits;
+use jeden_engine::CancellationToken;
+use jeden_home::{Home, OperationError};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use self::access::{Caller, Gate};
@@ -57,15 +59,30 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    /// Finds every fault in the files before it listens.
-    pub fn bind(engine: Engine, address: &str, files: Files, stop: CancellationToken) -> Result<Self, EngineError> {
-        let tls = Arc::new(tls::config(&files).map_err(EngineError::Usage)?);
-        let gate = Gate::new(files.identities, files.revoked).map_err(EngineError::Usage)?;
+    /// Finds every fault in the files before it listens. `limits` hold for each run.
+    pub fn bind(
+        home: Home,
+        address: &str,
+        files: Files,
+        limits: Limits,
+        stop: CancellationToken,
+    ) -> Result<Self, OperationError> {
+        let tls = Arc::new(tls::config(&files).map_err(OperationError::Usage)?);
+        let gate = Gate::new(files.identities, files.revoked).map_err(OperationError::Usage)?;
         let listener = TcpListener::bind(address).map_err(|error| {
-            EngineError::Usage(format!("cannot listen on {address}: {error}; give a free HOST:PORT"))
+            OperationError::Usage(format!("cannot listen on {address}: {error}; give a free HOST:PORT"))
         })?;
         let (lobby, clients, refusals) = Default::default();
-        Ok(Self { listener, tls, gate, service: Service::new(engine, stop.clone()), lobby, clients, refusals, stop })
+        Ok(Self {
+            listener,
+            tls,
+            gate,
+            service: Service::new(home, limits, stop.clone()),
+            lobby,
+            clients,
+            refusals,
+            stop,
+        })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
 use jeden_contracts::event::Event;
-use jeden_engine::{CancellationToken, Frontend, Operation};
+use jeden_contracts::job::Job;
+use jeden_engine::{CancellationToken, Frontend};
 use serde_json::{Value, json};
 
 use super::wire::{PAGE, ReplayParams, StoredEvent};
@@ -47,11 +48,12 @@ impl Runs {
         }
     }
 
-    /// Starts a run, unless this idempotency key has started it already. Without a prompt, it continues.
-    pub fn start(&self, tenant: &str, hosted: &Arc<Hosted>, prompt: Option<String>, idempotency_key: &str) -> Result {
+    /// Starts a run, unless this idempotency key has started it already.
+    pub fn start(&self, tenant: &str, hosted: &Arc<Hosted>, job: Job, idempotency_key: &str) -> Result {
         if idempotency_key.is_empty() {
             return Err(Fault::new(Code::InvalidParams, "meta.idempotencyKey is empty; give each prompt its own"));
         }
+        let prompt = job.operation.request().map(|request| request.prompt.clone());
         let mut tenants = locked(&self.kept);
         let runs = tenants.entry(tenant.to_owned()).or_default();
         if let Some(run) =
@@ -61,8 +63,7 @@ impl Runs {
         }
         let (session_id, request_id) =
             (hosted.id().to_owned(), format!("request-{}", random_hex::<8>().or_fault(Code::SessionError)?));
-        let operation = prompt.clone().map_or(Operation::Continue, Operation::turn);
-        let job = hosted.begin(request_id.clone(), operation, &self.stop).or_fault(Code::SessionError)?;
+        let job = hosted.begin(request_id.clone(), job, &self.stop).or_fault(Code::SessionError)?;
         let reply = json!({"state": "started", "requestId": request_id});
         let (idempotency_key, (events, outcome)) = (idempotency_key.to_owned(), Default::default());
         let run = Arc::new(Run { session_id, request_id, idempotency_key, prompt, events, outcome });

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use jeden_contracts::Digest;
-use jeden_engine::{CancellationToken, Engine, RunOptions, slash};
+use jeden_contracts::job::Limits;
+use jeden_engine::CancellationToken;
+use jeden_home::Home;
 use jeden_ledger::browse::Kind;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -18,17 +20,17 @@ use super::writes::Writes;
 use crate::fault::{Code, Fault, OrFault, read_params};
 use crate::hosting::Hosted;
 use crate::rpc::retained;
-use crate::rpc::wire::{
-    AddParams, AnswerParams, ControlParams, PromptParams, ProofOptions, RequestParams, Retained, SessionParams,
-};
-use crate::{locked, random_hex};
+use crate::rpc::wire::{AddParams, AnswerParams, ControlParams, LimitOptions, RequestParams, Retained, SessionParams};
+use crate::{locked, random_hex, withheld};
 
 type Result<T = Value> = std::result::Result<T, Fault>;
 
 const TOKEN_SECONDS: i64 = 24 * 60 * 60;
 
 pub struct Service {
-    engine: Engine,
+    home: Home,
+    /// The most that one run may take.
+    limits: Limits,
     stop: CancellationToken,
     sessions: Mutex<HashMap<String, Arc<Hosted>>>,
     tickets: Mutex<HashMap<String, Ticket>>,
@@ -43,11 +45,10 @@ struct Ticket {
 }
 
 impl Service {
-    pub fn new(engine: Engine, stop: CancellationToken) -> Self {
-        // The environment beats every settings file, so the host's own approval mode grants a client nothing.
-        let engine = engine.with_variable("JEDEN_TOOLS_APPROVAL_MODE", "always-ask");
+    pub fn new(home: Home, limits: Limits, stop: CancellationToken) -> Self {
         Self {
-            engine,
+            home: withheld::home_for_remote_clients(home),
+            limits,
             runs: Runs::new(stop.clone()),
             stop,
             sessions: Mutex::default(),
@@ -72,6 +73,10 @@ impl Service {
             self.writes.once(&who.tenant, &call, || Ok(change(&hosted)?.session_id))?;
             completion(&hosted)
         };
+        let start = |hosted: &Arc<Hosted>, turn| {
+            let job = withheld::remote_job(turn, read_params::<LimitOptions>(params.clone())?.into(), self.limits)?;
+            self.runs.start(&who.tenant, hosted, job, &meta.idempotency_key)
+        };
         match method.as_str() {
             "health/readiness" => Ok(json!({"ready": !self.stop.is_cancelled()})),
             "session/create" => self.ticket(&self.writes.once(&who.tenant, &call, || self.create(who))?),
@@ -79,10 +84,8 @@ impl Service {
             "session/list" => self.list(who, &read_params(params)?),
             "session/open" => open(&*hosted()?),
             "session/history" => self.history(who, &read_params(params)?),
-            "session/prompt" => {
-                self.runs.start(&who.tenant, &hosted()?, Some(prompt_of(read_params(params)?)?), &meta.idempotency_key)
-            }
-            "session/completion/continue" => self.runs.start(&who.tenant, &hosted()?, None, &meta.idempotency_key),
+            "session/prompt" => start(&hosted()?, Some(read_params(params.clone())?)),
+            "session/completion/continue" => start(&hosted()?, None),
             "session/replay" => self.runs.replay(&*hosted()?, &read_params(params)?),
             "session/cancel" => {
                 Ok(json!({"cancelled": hosted()?.cancel(read_params::<RequestParams>(params)?.request_id.as_deref())}))
@@ -107,7 +110,7 @@ impl Service {
     }
 
     fn tenants(&self) -> PathBuf {
-        let tenants = self.engine.home().join("tenants");
+        let tenants = self.home.folder().join("tenants");
         tenants.canonicalize().unwrap_or(tenants)
     }
 
@@ -120,7 +123,7 @@ impl Service {
 
     /// A session that does not exist is refused like another tenant's, so that nobody learns which do.
     fn hosted(&self, who: &Identity, id: &str) -> Result<Arc<Hosted>> {
-        let root = self.engine.sessions();
+        let root = self.home.sessions();
         let is_whole_id = root.resolve(id).is_ok_and(|whole| whole == id);
         if !is_whole_id || !root.state(id).is_ok_and(|state| self.may_see(who, &state.cwd)) {
             return Err(access_denied());
@@ -129,7 +132,7 @@ impl Service {
         if let Some(hosted) = sessions.get(id) {
             return Ok(hosted.clone());
         }
-        let hosted = Hosted::open(&self.engine, id, None, RunOptions::default()).or_fault(Code::SessionError)?;
+        let hosted = Hosted::open(&self.home, id, None).or_fault(Code::SessionError)?;
         // The two differ if the session was torn.
         sessions.extend([id, hosted.id()].map(|id| (id.to_owned(), hosted.clone())));
         Ok(hosted)
@@ -138,7 +141,7 @@ impl Service {
     fn create(&self, who: &Identity) -> Result<String> {
         let folder = self.tenant_folder(who);
         fs::create_dir_all(&folder).or_fault(Code::SessionError)?;
-        let hosted = Hosted::create(&self.engine, &folder, RunOptions::default()).or_fault(Code::SessionError)?;
+        let hosted = Hosted::create(&self.home, &folder).or_fault(Code::SessionError)?;
         Ok(hosted.id().to_owned())
     }
 
@@ -159,7 +162,7 @@ impl Service {
     }
 
     fn list(&self, who: &Identity, params: &ListParams) -> Result {
-        let root = self.engine.sessions();
+        let root = self.home.sessions();
         let found = root.list(None).or_fault(Code::SessionError)?;
         let visible = found.sessions.iter().filter(|session| self.may_see(who, &session.cwd));
         let rows = visible.take(params.limit.unwrap_or(PAGE)).map(|session| {
@@ -193,16 +196,6 @@ fn turns(hosted: &Hosted) -> Result<Vec<Value>> {
     let dialogue = session.history(Kind::is_dialogue).or_fault(Code::SessionError)?;
     let role = |kind| if kind == Kind::Request { "user" } else { "assistant" };
     Ok(dialogue.iter().map(|item| json!({"role": role(item.kind), "content": item.text, "at": item.at})).collect())
-}
-
-fn prompt_of(PromptParams { prompt, proof, .. }: PromptParams) -> Result<String> {
-    let fault = match prompt.as_str() {
-        _ if proof != ProofOptions::default() => "a remote client can set no checks; give them on the host",
-        text if text.trim().is_empty() => "the request is empty; say what you want done",
-        text if slash::is_command(text) => "slash commands act on the host; run them there",
-        _ => return Ok(prompt),
-    };
-    Err(Fault::new(Code::InvalidParams, fault))
 }
 
 fn access_denied() -> Fault {

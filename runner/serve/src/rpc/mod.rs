@@ -8,7 +8,8 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::thread;
 
-use jeden_engine::{CancellationToken, Engine};
+use jeden_engine::CancellationToken;
+use jeden_home::Home;
 use serde_json::{Map, Value};
 
 pub use self::methods::schema;
@@ -24,7 +25,7 @@ use crate::lines::{self, MAX_FRAME_BYTES};
 ///
 /// Relative paths, and the project's settings, are taken from `folder`.
 pub fn serve(
-    engine: Engine,
+    home: Home,
     folder: PathBuf,
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
@@ -32,7 +33,7 @@ pub fn serve(
 ) -> io::Result<()> {
     let stop = stop.child_token();
     let frames = lines::frames(input, MAX_FRAME_BYTES, &stop)?;
-    let (server, methods) = (&Server::new(engine, folder, output, stop), methods::all());
+    let (server, methods) = (&Server::new(home, folder, output, stop), methods::all());
     server.outbox.send(&Greeting { r#type: "ready", protocol: PROTOCOL, version: VERSION, capabilities: CAPABILITIES });
     thread::scope(|scope| {
         let mut lanes = Lanes::new(scope);

@@ -10,11 +10,10 @@ use jeden_config::contracts::Contracts;
 use jeden_config::workspace::WorkspaceReport;
 use jeden_contracts::completion::{Mode, Summary};
 use jeden_contracts::event::Event;
-use jeden_contracts::terms::Orders;
-use jeden_engine::{
-    Approval, ApprovalRequest, CancellationToken, CommunicationChange, CommunicationReport, ContractsReport, Engine,
-    EngineError, Frontend, NewRequest, Operation,
-};
+use jeden_contracts::job::{Job, NewRequest, Operation, RunOptions};
+use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend};
+use jeden_home::settings::{CommunicationChange, CommunicationReport, ContractsReport};
+use jeden_home::{Home, OperationError};
 use jeden_ledger::LedgerError;
 use serde_json::Value;
 
@@ -22,7 +21,7 @@ use super::methods::Deferred;
 use super::wire::*;
 use crate::events::{Ending, Happening, SessionEvent};
 use crate::fault::{Code, Fault, OrFault};
-use crate::hosting::{Hosted, Job, Patience};
+use crate::hosting::{Hosted, HostedJob, WaitLimit};
 use crate::lines::Outbox;
 use crate::locked;
 use crate::questions::Questions;
@@ -31,7 +30,7 @@ type Result<T> = std::result::Result<T, Fault>;
 
 pub struct Server {
     pub outbox: Outbox,
-    engine: Engine,
+    home: Home,
     folder: PathBuf,
     stop: CancellationToken,
     sessions: Mutex<HashMap<String, Held>>,
@@ -43,14 +42,15 @@ pub struct Server {
 #[derive(Clone)]
 struct Held {
     hosted: Arc<Hosted>,
+    options: RunOptions,
     auto_approve: bool,
 }
 
 impl Server {
-    pub fn new(engine: Engine, folder: PathBuf, output: impl Write + Send + 'static, stop: CancellationToken) -> Self {
+    pub fn new(home: Home, folder: PathBuf, output: impl Write + Send + 'static, stop: CancellationToken) -> Self {
         Self {
             outbox: Outbox::new(output, stop.clone()),
-            engine,
+            home,
             folder,
             stop,
             sessions: Mutex::default(),
@@ -85,32 +85,36 @@ impl Server {
         let workspace = match &options.cwd {
             Some(cwd) => self.folder.join(cwd),
             None => {
-                self.engine.adopted_workspace().or_fault(Code::WorkspaceError)?.unwrap_or_else(|| self.folder.clone())
+                self.home.adopted_workspace().or_fault(Code::WorkspaceError)?.unwrap_or_else(|| self.folder.clone())
             }
         };
-        let hosted = Hosted::create(&self.engine, &workspace, options.run_options()).or_fault(Code::SessionError)?;
-        self.hold(hosted, &options)
+        self.hold(&options, || Hosted::create(&self.home, &workspace).or_fault(Code::SessionError))
     }
 
     pub fn open(&self, OpenParams { session, options }: OpenParams) -> Result<Opened> {
-        let id = Path::new(&session).strip_prefix(self.engine.sessions().path()).ok().and_then(Path::to_str);
+        let id = Path::new(&session).strip_prefix(self.home.sessions().path()).ok().and_then(Path::to_str);
         let workspace = options.cwd.as_ref().map(|cwd| self.folder.join(cwd));
-        match Hosted::open(&self.engine, id.unwrap_or(&session), workspace.as_deref(), options.run_options()) {
-            Err(EngineError::Ledger(error @ LedgerError::UnknownSession { .. })) => {
+        self.hold(&options, || match Hosted::open(&self.home, id.unwrap_or(&session), workspace.as_deref()) {
+            Err(OperationError::Ledger(error @ LedgerError::UnknownSession { .. })) => {
                 Err(Fault::new(Code::UnknownSession, error))
             }
-            opened => self.hold(opened.or_fault(Code::SessionError)?, &options),
-        }
+            opened => opened.or_fault(Code::SessionError),
+        })
     }
 
-    fn hold(&self, hosted: Arc<Hosted>, options: &SessionOptions) -> Result<Opened> {
+    /// Wrong options leave no session behind.
+    fn hold(&self, asked: &SessionOptions, open: impl FnOnce() -> Result<Arc<Hosted>>) -> Result<Opened> {
+        let (options, hosted) = (asked.run_options(&self.folder)?, open()?);
         let opened = Opened { session_id: hosted.id().to_owned(), session_path: hosted.path() };
         let mut sessions = locked(&self.sessions);
         if let Some(request) = sessions.get(hosted.id()).and_then(|held| held.hosted.active()) {
             let message = format!("session {} is open and busy with {request}; wait for it or cancel it", hosted.id());
             return Err(Fault::new(Code::SessionError, message));
         }
-        sessions.insert(opened.session_id.clone(), Held { hosted, auto_approve: options.auto_approve == Some(true) });
+        sessions.insert(
+            opened.session_id.clone(),
+            Held { hosted, options, auto_approve: asked.auto_approve == Some(true) },
+        );
         Ok(opened)
     }
 
@@ -137,36 +141,22 @@ impl Server {
         if prompt.trim().is_empty() {
             return Err(Fault::new(Code::InvalidParams, "the request is empty; say what you want done"));
         }
-        let ProofOptions { checks, hidden_checks, hidden_dir, may_edit, may_change, protect, known_failing, exam } =
-            proof;
-        let hidden_dir = hidden_dir.map(|folder| self.folder.join(folder).canonicalize()).transpose();
-        let hidden_dir = hidden_dir.map_err(|error| format!("hiddenDir: {error}")).or_fault(Code::InvalidParams)?;
-        let orders = Orders {
-            checks,
-            hidden_checks,
-            hidden_dir,
-            may_edit,
-            may_change,
-            protect,
-            known_failing,
-            exam,
-            ..Orders::default()
-        };
-        Ok(NewRequest { prompt, mode, orders }.into())
+        Ok(NewRequest { prompt, mode, given: proof.into_terms(&self.folder)? }.into())
     }
 
     fn start(&self, session: &str, request_id: Option<String>, operation: Operation) -> Result<Deferred<PromptResult>> {
-        let Held { hosted, auto_approve } = self.held(session)?;
+        let Held { hosted, options, auto_approve } = self.held(session)?;
         let unnamed = || format!("request-{}", self.unnamed_runs.fetch_add(1, Ordering::Relaxed));
-        let job = hosted.begin(request_id.unwrap_or_else(unnamed), operation, &self.stop);
+        let job = hosted.begin(request_id.unwrap_or_else(unnamed), Job { operation, options }, &self.stop);
         let job = job.or_fault(Code::SessionError)?;
         Ok(Deferred { session_id: session.to_owned(), finish: Box::new(move |server| server.run(job, auto_approve)) })
     }
 
     /// Does the work, with its events as notifications.
-    fn run(&self, job: Job, auto_approve: bool) -> Result<PromptResult> {
-        let (hosted, request_id, patience) = (job.hosted(), job.request_id.clone(), job.patience.clone());
-        let client = Client { server: self, session_id: hosted.id(), request_id: &request_id, patience, auto_approve };
+    fn run(&self, job: HostedJob, auto_approve: bool) -> Result<PromptResult> {
+        let (hosted, request_id, wait_limit) = (job.hosted(), job.request_id.clone(), job.wait_limit.clone());
+        let client =
+            Client { server: self, session_id: hosted.id(), request_id: &request_id, wait_limit, auto_approve };
         let ending = job.run(&client);
         client.notify(Happening::Ending(ending.clone()));
         PromptResult::of(ending, request_id, hosted.path())
@@ -212,37 +202,37 @@ impl Server {
     }
 
     pub fn contracts(&self, _: NoParams) -> Result<ContractsReport> {
-        self.engine.contracts(&self.folder).or_fault(Code::ConfigError)
+        self.home.contracts(&self.folder).or_fault(Code::ConfigError)
     }
 
     pub fn set_contracts(&self, change: ContractChange) -> Result<ContractsReport> {
         let contracts = Contracts { communication: change.communication, functionality: change.functionality };
-        self.engine.set_contracts(&self.folder, &contracts).or_fault(Code::ConfigError)
+        self.home.set_contracts(&self.folder, &contracts).or_fault(Code::ConfigError)
     }
 
     pub fn communication(&self, _: NoParams) -> Result<CommunicationReport> {
-        self.engine.communication(&self.folder).or_fault(Code::ConfigError)
+        self.home.communication(&self.folder).or_fault(Code::ConfigError)
     }
 
     pub fn set_communication(&self, change: CommunicationChange) -> Result<CommunicationReport> {
-        self.engine.set_communication(&self.folder, &change).or_fault(Code::InvalidParams)
+        self.home.set_communication(&self.folder, &change).or_fault(Code::InvalidParams)
     }
 
     pub fn workspace_status(&self, _: NoParams) -> Result<WorkspaceReport> {
-        self.engine.workspace_status().or_fault(Code::WorkspaceError)
+        self.home.workspace_status().or_fault(Code::WorkspaceError)
     }
 
     pub fn discover_workspace(&self, params: DiscoverParams) -> Result<WorkspaceReport> {
         let path = params.path.as_ref().unwrap_or(&self.folder);
-        self.engine.discover_workspace(&self.folder, path).or_fault(Code::WorkspaceError)
+        self.home.discover_workspace(&self.folder, path).or_fault(Code::WorkspaceError)
     }
 
     pub fn adopt_workspace(&self, params: AdoptParams) -> Result<WorkspaceReport> {
-        self.engine.adopt_workspace(&self.folder, &params.path).or_fault(Code::WorkspaceError)
+        self.home.adopt_workspace(&self.folder, &params.path).or_fault(Code::WorkspaceError)
     }
 }
 
-pub fn retained(summary: std::result::Result<Summary, EngineError>) -> Result<Retained> {
+pub fn retained(summary: std::result::Result<Summary, OperationError>) -> Result<Retained> {
     summary.map(Retained::from).or_fault(Code::CompletionError)
 }
 
@@ -265,7 +255,7 @@ struct Client<'a> {
     server: &'a Server,
     session_id: &'a str,
     request_id: &'a str,
-    patience: Patience,
+    wait_limit: WaitLimit,
     auto_approve: bool,
 }
 
@@ -291,7 +281,7 @@ impl Frontend for Client<'_> {
             return if request.flag.is_some() { Approval::Granted } else { Approval::NobodyToAsk };
         }
         let ((session_id, request_id), tool, detail) = (self.ids(), request.tool.into(), request.detail.into());
-        let answer = self.server.permissions.ask(&self.patience, |token| {
+        let answer = self.server.permissions.ask(&self.wait_limit, |token| {
             let request = PermissionRequest { token, session_id, request_id, tool, detail };
             self.server.outbox.send(&Notification::Permission(request));
         });
@@ -304,7 +294,7 @@ impl Frontend for Client<'_> {
 
     fn ask(&self, question: &str, options: &[String]) -> Option<String> {
         let ((session_id, request_id), question, options) = (self.ids(), question.into(), options.into());
-        self.server.inputs.ask(&self.patience, |token| {
+        self.server.inputs.ask(&self.wait_limit, |token| {
             let request = InputRequest { token, session_id, request_id, question, options };
             self.server.outbox.send(&Notification::Input(request));
         })

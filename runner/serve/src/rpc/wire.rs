@@ -1,20 +1,25 @@
 //! What goes over the wire. `contracts/schemas/rpc.schema.json` and the SDKs' types are generated from it.
 
+use std::io::ErrorKind;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jeden_contracts::change::{Control, Target};
 use jeden_contracts::chat::Effort;
 use jeden_contracts::completion::Summary;
-use jeden_engine::RunOptions;
-use jeden_engine::operator::{Act, Intervention};
+use jeden_contracts::job::{Confinement, Limits, RunOptions};
+use jeden_contracts::rules::Requirement;
+use jeden_contracts::terms::GivenTerms;
+use jeden_contracts::tool::Grants;
+use jeden_home::operator::{Act, Intervention};
+use jeden_tools::HostRule;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::events::SessionEvent;
-use crate::fault::Fault;
+use crate::fault::{Code, Fault};
 
 pub const PROTOCOL: &str = "jeden-rpc";
 pub const VERSION: u32 = 1;
@@ -127,26 +132,73 @@ pub struct SessionOptions {
     pub no_network: Option<bool>,
     /// Approves each call that lacks its grant, without asking.
     pub auto_approve: Option<bool>,
+    /// `HOST` or `HOST:PORT`, for the fetch and SSH tools.
+    pub allow_hosts: Option<Vec<String>>,
+    /// More folders that commands may write.
+    pub writable: Option<Vec<PathBuf>>,
+    pub require_sandbox: Option<bool>,
+    /// The shell line of another agent, which does the work.
+    pub executor: Option<String>,
+    pub wait_for_quota_ms: Option<NonZero<u64>>,
+}
+
+/// Each pauses one run.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LimitOptions {
+    pub max_steps: Option<NonZero<u64>>,
+    pub max_rounds: Option<NonZero<u64>>,
+    /// US dollars.
+    pub max_cost: Option<f64>,
+    pub timeout_ms: Option<NonZero<u64>>,
+}
+
+impl From<LimitOptions> for Limits {
+    fn from(LimitOptions { max_steps, max_rounds, max_cost, timeout_ms }: LimitOptions) -> Self {
+        let timeout = timeout_ms.map(|millis| Duration::from_millis(millis.get()));
+        Self { max_steps: max_steps.map(NonZero::get), max_rounds: max_rounds.map(NonZero::get), max_cost, timeout }
+    }
 }
 
 impl SessionOptions {
-    pub fn run_options(&self) -> RunOptions {
-        let mut options = RunOptions {
+    /// Relative paths start at `folder`.
+    pub fn run_options(&self, folder: &Path) -> Result<RunOptions, Fault> {
+        let hosts = self.allow_hosts.clone().unwrap_or_default();
+        for host in &hosts {
+            host.parse::<HostRule>()
+                .map_err(|fault| Fault::new(Code::InvalidParams, format!("allowHosts: {fault}")))?;
+        }
+        if self.executor.as_ref().is_some_and(|command| command.trim().is_empty()) {
+            return Err(Fault::new(Code::InvalidParams, "executor is empty; give a shell line, or leave it out"));
+        }
+        let writable = self.writable.iter().flatten().map(|path| existing_folder("writable", &folder.join(path)));
+        let Self { max_steps, max_rounds, max_cost, timeout_ms, .. } = *self;
+        let is_on = |switch: Option<bool>| switch == Some(true);
+        Ok(RunOptions {
+            grants: Grants { write: is_on(self.allow_write), command: is_on(self.allow_command), hosts },
+            limits: LimitOptions { max_steps, max_rounds, max_cost, timeout_ms }.into(),
+            confinement: Confinement {
+                writable: writable.collect::<Result<_, _>>()?,
+                no_network: is_on(self.no_network),
+                required: is_on(self.require_sandbox),
+            },
             model: self.model.clone(),
             review_model: self.review_model.clone(),
             effort: self.effort,
             max_output_tokens: self.max_tokens.map(NonZero::get),
-            ..RunOptions::default()
-        };
-        options.grants.write = self.allow_write.unwrap_or_default();
-        options.grants.command = self.allow_command.unwrap_or_default();
-        options.confinement.no_network = self.no_network.unwrap_or_default();
-        options.limits.max_steps = self.max_steps.map(NonZero::get);
-        options.limits.max_rounds = self.max_rounds.map(NonZero::get);
-        options.limits.max_cost = self.max_cost;
-        options.limits.timeout = self.timeout_ms.map(|millis| Duration::from_millis(millis.get()));
-        options
+            executor: self.executor.clone(),
+            wait_for_quota: self.wait_for_quota_ms.map(|millis| Duration::from_millis(millis.get())),
+            reports: Vec::new(),
+            attended: false,
+        })
     }
+}
+
+fn existing_folder(field: &str, path: &Path) -> Result<PathBuf, Fault> {
+    let found = path
+        .canonicalize()
+        .and_then(|path| if path.is_dir() { Ok(path) } else { Err(ErrorKind::NotADirectory.into()) });
+    found.map_err(|error| Fault::new(Code::InvalidParams, format!("{field}: {}: {error}", path.display())))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -211,6 +263,33 @@ pub struct ProofOptions {
     pub protect: Vec<String>,
     pub known_failing: Vec<String>,
     pub exam: Option<bool>,
+    /// Has an exam written, and adds it to the project's tests once it passes.
+    pub keep_exam: Option<bool>,
+    /// The least grade that the work may be accepted with.
+    pub require: Option<Requirement>,
+}
+
+impl ProofOptions {
+    /// Relative paths start at `folder`.
+    pub fn into_terms(self, folder: &Path) -> Result<GivenTerms, Fault> {
+        let keep_exam = self.keep_exam == Some(true);
+        if keep_exam && self.exam == Some(false) {
+            return Err(Fault::new(Code::InvalidParams, "keepExam needs an exam; leave `exam` out"));
+        }
+        Ok(GivenTerms {
+            checks: self.checks,
+            hidden_checks: self.hidden_checks,
+            hidden_dir: self.hidden_dir.map(|path| existing_folder("hiddenDir", &folder.join(path))).transpose()?,
+            may_edit: self.may_edit,
+            may_change: self.may_change,
+            protect: self.protect,
+            known_failing: self.known_failing,
+            exam: self.exam.or(keep_exam.then_some(true)),
+            keep_exam,
+            require: self.require,
+            ..GivenTerms::default()
+        })
+    }
 }
 
 /// How a run ended. Only `completion.complete` says whether the work is done.

@@ -1,22 +1,24 @@
 //! What the page may ask for. No call names a grant or a folder, so it can have no more than the server was given.
 
-use std::error::Error;
 use std::path::PathBuf;
 
+use hyper::StatusCode;
 use jeden_config::contracts::Contracts;
 use jeden_contracts::RequestId;
 use jeden_contracts::change::{Control, Target};
 use jeden_contracts::event::Event;
-use jeden_engine::operator::{self, Act, Intervention};
-use jeden_engine::{CancellationToken, CommunicationChange, Engine, Frontend, Operation, RunOptions, Session};
+use jeden_contracts::job::{Job, Operation, RunOptions};
+use jeden_engine::{CancellationToken, Frontend, Runner};
+use jeden_home::Home;
+use jeden_home::operator::{self, Act, Intervention};
+use jeden_home::settings::CommunicationChange;
+use jeden_ledger::Session;
 use serde::{Deserialize, Serialize};
 
-use super::http::Response;
-use super::reports::{Detail, Overview, SettingsReport, Spending};
+use super::http::{self, Response};
+use super::reports::{Detail, Overview, Result, SettingsReport, Spending};
 
 const DIFF_BYTES: usize = 512 << 10;
-
-pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 #[derive(Deserialize)]
 #[serde(tag = "call", rename_all = "camelCase", deny_unknown_fields)]
@@ -55,7 +57,7 @@ enum Call {
 }
 
 pub struct Api {
-    pub engine: Engine,
+    pub home: Home,
     pub workspace: PathBuf,
     pub options: RunOptions,
 }
@@ -70,19 +72,19 @@ impl Frontend for Unwatched {
 impl Api {
     pub fn respond(&self, body: &[u8], stop: &CancellationToken) -> Response {
         match serde_json::from_slice(body).map(|call| self.perform(call, stop)) {
-            Ok(Ok(answer)) => Response::ok("application/json", answer),
-            Ok(Err(refusal)) => Response::refusal(409, refusal),
-            Err(fault) => Response::refusal(400, fault),
+            Ok(Ok(answer)) => http::ok("application/json", answer),
+            Ok(Err(refusal)) => http::refusal(StatusCode::CONFLICT, refusal),
+            Err(fault) => http::refusal(StatusCode::BAD_REQUEST, fault),
         }
     }
 
     fn perform(&self, call: Call, stop: &CancellationToken) -> Result<Vec<u8>> {
-        let Self { engine, workspace, options } = self;
+        let Self { home, workspace, options } = self;
         match call {
-            Call::Overview => json(&Overview::of(self)?),
-            Call::Session { session, length } => json(&Detail::unless_known(self, &self.own(&session)?, length)?),
+            Call::Overview => json(&Overview::of(home, workspace, options)?),
+            Call::Session { session, length } => json(&Detail::unless_known(home, &self.own(&session)?, length)?),
             Call::Diff { session, request } => {
-                json(&jeden_engine::checked_diff(&self.open(&session)?, request, DIFF_BYTES)?)
+                json(&jeden_changes::checked_diff(&self.open(&session)?, request, DIFF_BYTES)?)
             }
             Call::Control { reason, .. } if reason.trim().is_empty() => Err("give a reason, for the record".into()),
             Call::Control { session, target, action, reason, revision } => self.intervene(
@@ -94,35 +96,36 @@ impl Api {
             }
             Call::Continue { session } => {
                 let session = self.open(&session)?;
-                let runner = engine.prepare(&session.state().cwd, options.clone())?;
-                let mut session = engine.writable(session)?;
-                json(&runner.run(&mut session, Operation::Continue, &Unwatched, stop)?)
+                let job = Job { operation: Operation::Continue, options: options.clone() };
+                let runner = Runner::prepare(home, &session.state().cwd, &job, Some(&session))?;
+                let mut session = home.writable(session)?;
+                json(&runner.run(&mut session, job.operation, &Unwatched, stop)?)
             }
-            Call::Spending => json(&Spending::of(self)?),
-            Call::Settings => json(&SettingsReport::of(self)?),
+            Call::Spending => json(&Spending::of(home, workspace)?),
+            Call::Settings => json(&SettingsReport::of(home, workspace)?),
             Call::SaveSettings { contracts, communication } => {
-                engine.set_communication(workspace, &communication)?;
-                contracts.map(|contracts| engine.set_contracts(workspace, &contracts)).transpose()?;
-                json(&SettingsReport::of(self)?)
+                home.set_communication(workspace, &communication)?;
+                contracts.map(|contracts| home.set_contracts(workspace, &contracts)).transpose()?;
+                json(&SettingsReport::of(home, workspace)?)
             }
         }
     }
 
     fn intervene(&self, session: &str, intervention: &Intervention) -> Result<Vec<u8>> {
-        json(&operator::intervene(&mut self.engine.writable(self.open(session)?)?, intervention)?)
+        json(&operator::intervene(&mut self.home.writable(self.open(session)?)?, intervention)?)
     }
 
     /// The full id, if the session belongs to this workspace.
     fn own(&self, session: &str) -> Result<String> {
-        let id = self.engine.sessions().resolve(session)?;
-        match jeden_ledger::belongs_to(&self.engine.sessions().state(&id)?, &self.workspace) {
+        let id = self.home.sessions().resolve(session)?;
+        match jeden_ledger::belongs_to(&self.home.sessions().state(&id)?, &self.workspace) {
             true => Ok(id),
             false => Err(format!("session {id} belongs to another workspace; serve the page from there").into()),
         }
     }
 
     fn open(&self, session: &str) -> Result<Session> {
-        Ok(self.engine.sessions().open(&self.own(session)?)?)
+        Ok(self.home.sessions().open(&self.own(session)?)?)
     }
 }
 

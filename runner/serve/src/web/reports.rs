@@ -1,16 +1,22 @@
 //! What the page is told.
 
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::fs;
+use std::path::Path;
 
 use jeden_config::ApprovalMode;
 use jeden_contracts::completion::Summary;
-use jeden_engine::{CommunicationReport, ContractsReport};
+use jeden_contracts::job::RunOptions;
+use jeden_contracts::view::SummaryView;
+use jeden_home::Home;
+use jeden_home::settings::{CommunicationReport, ContractsReport};
 use jeden_ledger::browse::{Found, Item, Kind, Listed};
 use jeden_ledger::usage::UsageTotals;
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 
-use super::api::{Api, Result};
+pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const ACTIVITY_ITEMS: usize = 100;
 const ACTIVITY_CHARS: usize = 2000;
@@ -25,8 +31,8 @@ pub struct Overview {
 }
 
 impl Overview {
-    pub fn of(Api { engine, workspace, options }: &Api) -> Result<Self> {
-        let mode = engine.sources(workspace).load().unwrap_or_default().settings.tools.approval_mode;
+    pub fn of(home: &Home, workspace: &Path, options: &RunOptions) -> Result<Self> {
+        let mode = home.sources(workspace).load().unwrap_or_default().settings.tools.approval_mode;
         let grants = [
             ("change files", options.grants.write || mode != ApprovalMode::AlwaysAsk),
             ("run commands", options.grants.command || mode == ApprovalMode::Yolo),
@@ -34,7 +40,7 @@ impl Overview {
         Ok(Self {
             workspace: workspace.file_name().unwrap_or_default().to_string_lossy().into(),
             grants: grants.into_iter().filter_map(|(name, is_given)| is_given.then_some(name)).collect(),
-            found: engine.sessions().list(Some(workspace))?,
+            found: home.sessions().list(Some(workspace))?,
         })
     }
 }
@@ -42,21 +48,24 @@ impl Overview {
 #[derive(Serialize)]
 pub struct Detail {
     summary: Summary,
+    /// The [`SummaryView`] of that.
+    view: Box<RawValue>,
     activity: Vec<Item>,
     length: u64,
 }
 
 impl Detail {
-    pub fn unless_known(api: &Api, id: &str, known_length: Option<u64>) -> Result<Option<Self>> {
-        let length = fs::metadata(api.engine.sessions().path().join(id).join("transcript.jsonl"))?.len();
+    pub fn unless_known(home: &Home, id: &str, known_length: Option<u64>) -> Result<Option<Self>> {
+        let length = fs::metadata(home.sessions().path().join(id).join("transcript.jsonl"))?.len();
         if known_length == Some(length) {
             return Ok(None);
         }
-        let mut session = api.engine.sessions().open(id)?;
+        let mut session = home.sessions().open(id)?;
         let mut activity = session.history(|kind| !matches!(kind, Kind::Internal | Kind::ToolResult))?;
         activity.drain(..activity.len().saturating_sub(ACTIVITY_ITEMS));
         activity.iter_mut().for_each(|item| item.text.truncate(item.text.floor_char_boundary(ACTIVITY_CHARS)));
-        Ok(Some(Self { summary: api.engine.standing(&mut session)?, activity, length }))
+        let summary = jeden_changes::vouching::present_summary(home, &mut session)?;
+        Ok(Some(Self { view: to_raw_value(&SummaryView::of(&summary))?, summary, activity, length }))
     }
 }
 
@@ -74,9 +83,9 @@ struct Spent {
 }
 
 impl Spending {
-    pub fn of(Api { engine, workspace, .. }: &Api) -> Result<Self> {
+    pub fn of(home: &Home, workspace: &Path) -> Result<Self> {
         let mut quarters = BTreeMap::<i64, Spent>::new();
-        let totals = engine.sessions().spending(workspace, |at, spend| {
+        let totals = home.sessions().spending(workspace, |at, spend| {
             let spent = quarters.entry(at.as_second() / 900 * 900).or_default();
             spent.cost += spend.cost.map_or(0.0, |cost| cost.total);
             spent.tokens = spent.tokens.saturating_add(spend.tokens.total());
@@ -92,7 +101,7 @@ pub struct SettingsReport {
 }
 
 impl SettingsReport {
-    pub fn of(Api { engine, workspace, .. }: &Api) -> Result<Self> {
-        Ok(Self { contracts: engine.contracts(workspace)?, communication: engine.communication(workspace)? })
+    pub fn of(home: &Home, workspace: &Path) -> Result<Self> {
+        Ok(Self { contracts: home.contracts(workspace)?, communication: home.communication(workspace)? })
     }
 }

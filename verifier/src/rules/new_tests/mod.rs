@@ -5,10 +5,10 @@ mod faults;
 use std::time::Duration;
 
 use jeden_contracts::proof::{CheckRun, Refusal};
+use jeden_contracts::remedy::Allowance;
 
 use self::faults::Fault;
 use super::NO_TESTS;
-use crate::amendment;
 use crate::census::name;
 use crate::pinning::role;
 use crate::prove::fate::{self, Fate};
@@ -91,7 +91,7 @@ fn judge_check(trial: &mut Trial<'_>) -> Judged {
         return Ok(Ruling::not_applied(&why).for_review([format!("In {}, {why}.", name::list(files))]));
     }
     let cause = format!("passes only through the new tests in {}, and those {shortcoming}", name::list(&files));
-    let refusal = Refusal::new(cause).lifted_by(amendment("--may-edit", &files));
+    let refusal = Refusal::new(cause).lifted_by(Allowance::MayEdit.of(&files));
     let refusal =
         judged.written.first().into_iter().fold(refusal, |refusal, test| refusal.at(&test.path, test.form.line));
     Ok(trial.refuse(refusal))

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use jeden_contracts::rules::Grade;
-use jeden_contracts::terms::Orders;
+use jeden_contracts::terms::GivenTerms;
 use jeden_engine::Runner;
-use jeden_engine::proving::{CommitVerdict, Standing};
+use jeden_judging::{CommitVerdict, Verdict};
 use serde::Serialize;
 
 use crate::error::Result;
@@ -24,8 +24,10 @@ struct History {
 }
 
 /// The table is the result, so it exits 0 whatever the verdicts are.
-pub fn run(runner: &Runner, count: usize, orders: Orders, format: Format) -> Result<ExitCode> {
-    let history = History { commits: invocation::offline(|watcher| runner.prove_history(count, orders, watcher))? };
+pub fn run(runner: &Runner, count: usize, given: GivenTerms, format: Format) -> Result<ExitCode> {
+    let history = History {
+        commits: invocation::offline(|watcher| jeden_judging::prove_history(runner, count, given, watcher))?,
+    };
     match format {
         Format::Json => output::print_json(&history),
         Format::Text => output::print(&history.to_string()),
@@ -53,17 +55,17 @@ impl Display for History {
 
 fn verdict_of(commit: &CommitVerdict) -> (&'static str, Style) {
     match (commit.verdict, commit.grade) {
-        (Standing::Proved, Some(Grade::Checked)) => ("checked", GOOD),
-        (Standing::Proved, Some(Grade::Tested)) => ("tested", GOOD),
-        (Standing::Proved, _) => ("untested", Style::new()),
-        (Standing::NeedsApproval, _) => ("needs approval", WARN),
-        (Standing::Refused, _) => ("refused", BAD),
-        (Standing::NotJudged, _) => ("not judged", DIM),
+        (Verdict::Proved, Some(Grade::Checked)) => ("checked", GOOD),
+        (Verdict::Proved, Some(Grade::Tested)) => ("tested", GOOD),
+        (Verdict::Proved, _) => ("untested", Style::new()),
+        (Verdict::NeedsApproval, _) => ("needs approval", WARN),
+        (Verdict::Refused, _) => ("refused", BAD),
+        (Verdict::NotJudged, _) => ("not judged", DIM),
     }
 }
 
 fn remark_on(commit: &CommitVerdict) -> Option<String> {
-    if commit.verdict != Standing::NeedsApproval {
+    if commit.verdict != Verdict::NeedsApproval {
         return commit.cause.clone();
     }
     Some(commit.approvals.iter().map(|approval| approval.test.as_str()).collect::<Vec<_>>().join(", "))

@@ -8,10 +8,12 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use jeden_contracts::completion::{Blocker, Completion, Status};
+use jeden_contracts::blocker::Cause;
+use jeden_contracts::completion::{Completion, Status};
 use jeden_contracts::rules::Approval;
 use jeden_contracts::text::clip;
-use jeden_engine::proving::Answer;
+use jeden_contracts::view::SummaryView;
+use jeden_judging::Answer;
 use serde::{Deserialize, Serialize};
 
 use super::Prove;
@@ -51,16 +53,16 @@ fn reply(prove: &Prove) -> Result<Option<Reply>> {
     let (runner, Answer::Judged(judged)) = prove.reports.covering_errors(|| prove.ask(Some(&workspace)))? else {
         return Ok(None);
     };
-    let state = &judged.summary.completion;
+    let (state, view) = (&judged.summary.completion, SummaryView::of(&judged.summary));
     let words = |text: String| printable(&runner.redactor().redact(&text)).into_owned();
     let cause = clip(state.blocker.as_ref().map_or("", |blocker| &blocker.message), CAUSE_BYTES);
     let for_person = match state.status {
-        Status::Complete => format!("jeden proved the change. It is {}.", state.grade_in_words().unwrap_or_default()),
+        Status::Complete => format!("jeden proved the change. It is {}.", view.grade_in_words.unwrap_or_default()),
         Status::Paused => approvals_wanted(&state.approvals, hints::prove_with_waiver(state, &prove.run_flags())),
         Status::Blocked if !is_the_agents_to_mend(state) => format!("jeden has not proved the change: {cause}"),
         Status::Blocked if stop.stop_hook_active => format!("jeden still refuses the change: {cause}"),
         Status::Blocked => {
-            return Ok(Some(Reply::ToAgent { decision: "block", reason: words(refusal(state, &cause)) }));
+            return Ok(Some(Reply::ToAgent { decision: "block", reason: words(refusal(&view, &cause)) }));
         }
         _ => return Err(CliError::Failed(format!("the proof ended {}: {cause}", state.status))),
     };
@@ -80,26 +82,22 @@ fn read_stop() -> Result<Stop> {
 
 /// An agent's folder follows its last `cd`, and the verdict must not.
 fn top_of_checkout(cwd: Option<&Path>) -> Result<PathBuf> {
-    let folder = jeden_engine::Engine::workspace(cwd.unwrap_or(Path::new(".")))?;
+    let folder = jeden_home::Home::workspace(cwd.unwrap_or(Path::new(".")))?;
     Ok(folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&folder).to_owned())
 }
 
 /// A dispute is for a person to decide, and a proof that ran out of time has found no fault.
 fn is_the_agents_to_mend(state: &Completion) -> bool {
     let has_proof = state.requests.iter().any(|request| request.proof.is_some());
-    has_proof && state.blocker.as_ref().is_some_and(|blocker| blocker.operation != Blocker::DISPUTE)
+    has_proof && state.blocker.as_ref().is_some_and(|blocker| blocker.cause != Cause::Dispute)
 }
 
 /// It names no flag that would lift the refusal, and nothing of a hidden check.
-fn refusal(state: &Completion, cause: &str) -> String {
+fn refusal(view: &SummaryView<'_>, cause: &str) -> String {
     let mut text = format!("jeden does not accept the change yet: {cause}\n");
-    for request in &state.requests {
-        let checks = request.frozen.iter().flat_map(|frozen| &frozen.terms.checks);
-        for check in checks.filter(|check| !check.origin.is_hidden()) {
-            let mut results = request.proof.iter().flat_map(|proof| &proof.results);
-            if let Some(failed) = results.find(|result| result.run.check == check.id && result.run.is_red()) {
-                let _ = writeln!(text, "Output of {}:\n{}", check.check, clip(&failed.run.output, OUTPUT_BYTES));
-            }
+    for check in view.requests.iter().flat_map(|request| &request.checks).filter(|check| !check.is_hidden()) {
+        if let Some(failed) = check.latest.filter(|run| run.is_red()) {
+            let _ = writeln!(text, "Output of {}:\n{}", check.public_name(), clip(&failed.output, OUTPUT_BYTES));
         }
     }
     text + "Put the cause right in the code. If you think that the refusal is wrong, tell the user why, and stop."

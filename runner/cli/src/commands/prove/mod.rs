@@ -10,9 +10,9 @@ use std::time::Duration;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args};
 use jeden_contracts::rules::Requirement;
-use jeden_contracts::terms::Orders;
-use jeden_engine::proving::{Answer, Question};
-use jeden_engine::{RunOptions, Runner};
+use jeden_contracts::terms::GivenTerms;
+use jeden_engine::{Purpose, Runner};
+use jeden_judging::{Answer, Question};
 
 use super::pursue::read_objective;
 use crate::error::{CliError, Result, exit_code};
@@ -20,7 +20,7 @@ use crate::flags::{self, ProofFlags, RunFlags};
 use crate::output::Format;
 use crate::output::reports::{self, Reports};
 use crate::output::sarif;
-use crate::output::summary::SummaryView;
+use crate::output::summary::SummaryText;
 use crate::{invocation, surroundings};
 
 const EXIT_STATUSES: &str = "Exit status: 0 proved, 1 failed, 2 wrong usage or no change, 3 refused, 4 only approvals \
@@ -91,7 +91,7 @@ impl Prove {
         }
         let cwd = self.cwd.as_deref();
         if let Some(count) = self.history {
-            return history::run(&self.runner(cwd)?, count.into(), self.orders(), format);
+            return history::run(&self.runner(cwd)?, count.into(), self.given_terms(), format);
         }
         self.reports.covering_errors(|| match self.ask(cwd)? {
             (_, Answer::Unchanged { base }) => Err(CliError::Usage(format!(
@@ -99,7 +99,7 @@ impl Prove {
                  in `--base HEAD~1` for the last commit, or judge the last commits with `--history 10`"
             ))),
             (runner, Answer::Judged(judged)) => {
-                SummaryView::of_run(&judged.summary, &runner, &self.run_flags()).print(format)?;
+                SummaryText::of_run(&judged.summary, &runner, &self.run_flags()).print(format)?;
                 Ok(exit_code(judged.summary.completion.status))
             }
         })
@@ -110,9 +110,10 @@ impl Prove {
         self.sarif.as_deref().map_or(Ok(()), reports::clear)?;
         let request = self.request_file.as_deref().map(read_objective).transpose()?.or_else(|| self.request.clone());
         let question =
-            Question { base: self.base.clone(), request, orders: self.orders(), leaves_no_record: self.hook };
+            Question { base: self.base.clone(), request, given: self.given_terms(), leaves_no_record: self.hook };
         let runner = self.runner(cwd)?;
-        let answer = invocation::watch(&runner, |frontend, cancel| runner.prove(question, frontend, cancel))?;
+        let answer =
+            invocation::watch(&runner, |frontend, cancel| jeden_judging::prove(&runner, question, frontend, cancel))?;
         if let Answer::Judged(judged) = &answer {
             self.reports.write(&judged.summary, || runner.redactor())?;
             if let Some(path) = &self.sarif {
@@ -124,21 +125,22 @@ impl Prove {
 
     fn runner(&self, cwd: Option<&Path>) -> Result<Runner> {
         let has_request = self.request.is_some() || self.request_file.is_some();
-        let mut options = RunOptions { only_proves: true, without_model: !has_request, ..self.run_flags().options() };
+        let mut options = self.run_flags().options();
         // Asking for an exam is asking to run it. There is no executor that the grant could reach.
         options.grants.command = has_request;
         options.reports.extend(self.sarif.as_deref().and_then(reports::real_path));
-        Ok(surroundings::engine()?.prepare(&surroundings::workspace(cwd)?, options)?)
+        let purpose = Purpose { asks_a_model: has_request, only_judges: true };
+        Ok(Runner::new(&surroundings::home()?, &surroundings::workspace(cwd)?, options, purpose)?)
     }
 
-    fn orders(&self) -> Orders {
-        Orders { require: self.require, ..self.proof.clone().into() }
+    fn given_terms(&self) -> GivenTerms {
+        GivenTerms { require: self.require, ..self.proof.clone().into() }
     }
 
     fn run_flags(&self) -> RunFlags {
         let mut flags = RunFlags::default();
         (flags.no_network, flags.require_sandbox) = (self.no_network, self.require_sandbox);
-        (flags.writable, flags.timeout) = (self.writable.clone(), self.timeout);
+        (flags.writable, flags.limits.timeout) = (self.writable.clone(), self.timeout);
         (flags.model, flags.review_model) = (self.model.clone(), self.review_model.clone());
         flags.reports = self.reports.clone();
         flags

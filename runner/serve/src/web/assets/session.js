@@ -66,9 +66,7 @@ function task(session, request, work, siblings) {
   );
 }
 
-function check(key, request, { id, check: { command, file, contains, absent } }) {
-  const before = request.frozen.baseline.runs.find((run) => run.check === id);
-  const now = request.proof?.results.find(({ run }) => run.check === id);
+function check(key, { id, check: { command, file, contains, absent }, before, latest, holds, refusal }) {
   const subject =
     command ?? (absent ? `${absent} is absent` : contains ? `${file} contains ${contains}` : `${file} exists`);
   const output = (title, run) =>
@@ -76,10 +74,10 @@ function check(key, request, { id, check: { command, file, contains, absent } })
       element("h4", `${title}: ${run.succeeded ? "passed" : "failed"}`),
       element("pre", run.output || "No output."),
     ];
-  const heading = [mark(now && (!now.refusal || request.status === "done")), element("code", subject)];
+  const heading = [mark(holds), element("code", subject)];
   return fold(`${key}/${id}`, heading, () => [
-    now?.refusal && element("p.bad", now.refusal.cause),
-    output("Latest run", now?.run),
+    refusal && element("p.bad", refusal),
+    output("Latest run", latest),
     output("Before the work", before),
   ]);
 }
@@ -95,14 +93,11 @@ async function changes(session, request) {
   return diff ? element("pre.diff", lines) : element("p.muted", "No file changed.");
 }
 
-function requestCard({ session, tasks }, request) {
-  const { id, frozen, proof } = request;
+function requestCard({ session, requests }, request) {
+  const { id, tasks, checks } = request;
   const key = `${session}/${id}`;
-  const notes = [
-    ...(frozen?.exceptions ?? []),
-    ...(proof?.exceptions ?? []),
-    ...request.answers.map((text) => `You answered: ${text}`),
-  ];
+  const { answers, proof } = requests.find((stored) => stored.id === id);
+  const notes = [...request.notes, ...answers.map((text) => `You answered: ${text}`)];
   return element(
     "article.card",
     element(
@@ -112,11 +107,9 @@ function requestCard({ session, tasks }, request) {
       badge(request.status),
       controls(session, request),
     ),
-    tasks
-      .filter(({ requestId }) => requestId === id)
-      .map((work, _, siblings) => task(session, request, work, siblings)),
+    tasks.map((work) => task(session, request, work, tasks)),
     notes.map((note) => element("p.note", note)),
-    frozen?.terms.checks.map((one) => check(key, request, one)),
+    checks.map((one) => check(key, one)),
     proof && fold(`${key}/diff`, "Changes", () => changes(session, id)),
   );
 }
@@ -137,7 +130,7 @@ function blockerCard({ session, blocker, requests }, grants) {
   );
 }
 
-export function sessionView({ summary, activity }, grants) {
+export function sessionView({ summary, view, activity }, grants) {
   const { session, status, usage, text, complete } = summary;
   const facts = [
     session,
@@ -152,10 +145,10 @@ export function sessionView({ summary, activity }, grants) {
     element("a.back", { href: "#tasks" }, "‹ Sessions"),
     element("div.line.status", badge(status), element("span", GRADES[summary.grade] ?? latest)),
     element("p.muted.facts", facts.filter(Boolean).join(" · ")),
-    summary.changedSince &&
-      element("p", `The verdict is about earlier files. Changed since: ${summary.changedSince.join(", ")}`),
+    view.outdated.length > 0 &&
+      element("p", `The verdict is about earlier files. Changed since: ${view.outdated.join(", ")}`),
     status !== "running" && blockerCard(summary, grants),
-    summary.requests.toReversed().map((request) => requestCard(summary, request)),
+    view.requests.toReversed().map((request) => requestCard(summary, request)),
     text &&
       element("section.card", element("h4", complete ? "Answer" : "Last answer, not verified"), element("p", text)),
     element(

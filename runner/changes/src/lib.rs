@@ -1,0 +1,27 @@
+//! What a session changed in its workspace: recording it, showing it, putting it back, bringing it into the checkout,
+//! and clearing away what is left. None of it needs an endpoint.
+
+mod apply;
+mod attribution;
+mod checked_diff;
+pub mod chores;
+mod closing;
+mod patch;
+mod pending;
+pub mod prune;
+mod reading;
+mod recorder;
+mod removal;
+mod rivals;
+mod tidy;
+mod undo;
+pub mod vouching;
+
+pub use apply::{Application, Outcome, apply};
+pub use attribution::Doubt;
+pub use checked_diff::checked_diff;
+pub use patch::SessionChanges;
+pub use pending::finish_pending;
+pub use recorder::Recorder;
+pub use tidy::tidy;
+pub use undo::{Direction, Restoration, restore};

@@ -1,0 +1,282 @@
+//! What a command shows: as data, as a table to search, or as deterministic text.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use jeden_config::Entry;
+use jeden_config::contracts::Source;
+use jeden_config::workspace::{WorkspaceReport, WorkspaceStatus};
+use jeden_contracts::completion::{Summary, Usage};
+use jeden_contracts::view::SummaryView;
+use jeden_home::settings::ContractsReport;
+use jeden_ledger::Checkpoint;
+use jeden_ledger::browse::{Found, Hit, Listed, Skipped, one_line};
+use jeden_ledger::memory::{Job, Note, QueuedJob};
+use jeden_ledger::usage::{Tally, UsageTotals};
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "view", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum View {
+    Notice {
+        message: String,
+    },
+    Help {
+        commands: Vec<Synopsis>,
+    },
+    Tasks(Box<Summary>),
+    /// Nothing to show: the front end is to continue the open work.
+    Continue,
+    Checkpoint(Checkpoint),
+    Checkpoints {
+        checkpoints: Vec<Checkpoint>,
+    },
+    Rewound(Checkpoint),
+    Attachments {
+        attachments: Vec<TrayItem>,
+    },
+    Sessions(Found<Listed>),
+    Hits(Found<Hit>),
+    Usage {
+        workspace: UsageTotals,
+        this_session: Option<Usage>,
+    },
+    Notes {
+        notes: Vec<Note>,
+        total: u32,
+    },
+    Queue {
+        done: Vec<QueuedJob>,
+        waiting: Vec<QueuedJob>,
+    },
+    Settings {
+        settings: Vec<Entry>,
+        warnings: Vec<String>,
+    },
+    Setting(Entry),
+    Prompt {
+        prompt: String,
+        contracts: Box<ContractsReport>,
+        warnings: Vec<String>,
+    },
+    Workspace(WorkspaceReport),
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Synopsis {
+    pub name: &'static str,
+    pub arguments: &'static str,
+    pub about: &'static str,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TrayItem {
+    pub id: usize,
+    pub path: PathBuf,
+    pub media_type: String,
+    pub bytes: usize,
+}
+
+/// A view together with its text, for the wire.
+#[derive(Debug, Serialize)]
+pub struct Rendered<'a> {
+    #[serde(flatten)]
+    view: &'a View,
+    /// Retained work has a `text` of its own: the final answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Table {
+    pub columns: &'static [&'static str],
+    pub rows: Vec<Vec<String>>,
+    /// What stands under the rows, or in their place.
+    pub remark: String,
+}
+
+macro_rules! row {
+    ($($cell:expr),*) => { vec![$($cell.to_string()),*] };
+}
+
+impl View {
+    pub fn rendered(&self) -> Rendered<'_> {
+        Rendered { view: self, text: (!matches!(self, Self::Tasks(_))).then(|| self.to_string()) }
+    }
+
+    /// What went wrong on the way, without stopping the command.
+    pub fn warnings(&self) -> Vec<String> {
+        match self {
+            Self::Settings { warnings, .. } | Self::Prompt { warnings, .. } => warnings.clone(),
+            Self::Sessions(Found { skipped, .. }) | Self::Hits(Found { skipped, .. }) => {
+                skipped.iter().map(|Skipped { id, reason }| format!("skipped {id}: {reason}")).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn table(&self) -> Table {
+        match self {
+            Self::Notice { message } => Table::remark(message),
+            Self::Continue => Table::default(),
+            Self::Help { commands } => {
+                let usage = |command: &Synopsis| [command.about, command.arguments].join(": ");
+                let rows = commands.iter().map(|command| row![command.name, usage(command).trim_end_matches(": ")]);
+                Table::new(&["COMMAND", "WHAT IT DOES"], rows, "")
+            }
+            Self::Tasks(summary) => tasks(&SummaryView::of(summary)),
+            Self::Checkpoint(Checkpoint { id, .. }) => {
+                Table::remark(format!("Checkpoint {id}; `/rewind {id}` returns to it."))
+            }
+            Self::Rewound(Checkpoint { id, .. }) => {
+                Table::remark(format!("The conversation is back at {id}. Files and retained tasks are as they were."))
+            }
+            Self::Checkpoints { checkpoints } => {
+                let rows =
+                    checkpoints.iter().map(|mark| row![mark.id, mark.at.strftime("%F %T"), mark.turns, mark.label]);
+                Table::new(&["ID", "TIME (UTC)", "TURNS", "LABEL"], rows, "No checkpoints.")
+            }
+            Self::Attachments { attachments } => {
+                let rows =
+                    attachments.iter().map(|file| row![file.id, file.media_type, file.bytes, file.path.display()]);
+                Table::new(&["ID", "TYPE", "BYTES", "PATH"], rows, "Nothing is attached.")
+            }
+            Self::Sessions(Found { sessions, .. }) => {
+                let rows =
+                    sessions.iter().map(|one| row![one.id, one.status, one.cwd.display(), one_line(&one.title, 60)]);
+                Table::new(&["SESSION", "STATUS", "WORKSPACE", "REQUEST"], rows, "No sessions.")
+            }
+            Self::Hits(Found { sessions, .. }) => {
+                let rows = sessions.iter().map(|hit| row![hit.session.id, hit.session.status, hit.excerpt]);
+                Table::new(&["SESSION", "STATUS", "MATCH"], rows, "No session holds that text.")
+            }
+            Self::Usage { workspace, this_session } => usage(workspace, this_session.as_ref()),
+            Self::Notes { notes, .. } => {
+                Table::new(&["ID", "NOTE"], notes.iter().map(|note| row![note.id, note.text]), "No notes.")
+            }
+            Self::Queue { done, waiting } => {
+                let rows = done
+                    .iter()
+                    .map(|queued| job(queued, "done"))
+                    .chain(waiting.iter().map(|queued| job(queued, "waiting")));
+                Table::new(&["JOB", "STATE", "WORK"], rows, "The queue is empty.")
+            }
+            Self::Settings { settings, .. } => {
+                let rows = settings.iter().map(|entry| row![entry.key, one_line(&entry.text(), 40), entry.origin]);
+                Table::new(&["KEY", "VALUE", "ORIGIN"], rows, "")
+            }
+            Self::Setting(entry) => {
+                Table::remark(format!("{} = {}\norigin: {}", entry.key, entry.text(), entry.origin))
+            }
+            Self::Prompt { prompt, contracts, .. } => Table::remark(format!(
+                "{prompt}\n\nTask contract: version {}. Communication contract: {}. Functionality contract: {}.",
+                contracts.task_contract.version,
+                source(contracts.communication_source),
+                source(contracts.functionality_source),
+            )),
+            Self::Workspace(report) => Table::remark(workspace(report)),
+        }
+    }
+}
+
+fn tasks(view: &SummaryView<'_>) -> Table {
+    let mut rows = Vec::new();
+    for request in &view.requests {
+        rows.push(row![request.id, request.status, one_line(request.prompt, 100)]);
+        rows.extend(request.tasks.iter().map(|task| row![format!("  {}", task.id), task.status, task.text]));
+    }
+    let mut remark = format!("Session {} is {}", view.session, view.status_with_cause());
+    if !view.outdated.is_empty() {
+        let paths = one_line(&view.outdated.join(", "), 200);
+        remark += &format!(", for earlier files. Changed since, and not verified: {paths}");
+    }
+    Table { remark, ..Table::new(&["ID", "STATUS", "WORK"], rows, "") }
+}
+
+fn usage(workspace: &UsageTotals, session: Option<&Usage>) -> Table {
+    let dollars = |cost: Option<f64>| cost.map_or("no price".to_owned(), |cost| format!("${cost:.4}"));
+    let tally = |name: &str, tally: &Tally| {
+        let cost = (tally.unpriced_calls < tally.calls).then_some(tally.cost);
+        row![name, tally.calls, tally.tokens.prompt(), tally.tokens.output_tokens, tally.total_tokens, dollars(cost)]
+    };
+    let own = session.map(|used| {
+        row![
+            "this session",
+            used.calls,
+            used.tokens.prompt(),
+            used.tokens.output_tokens,
+            used.total_tokens,
+            dollars(used.cost)
+        ]
+    });
+    let models = workspace.by_model.iter().map(|(model, used)| tally(&format!("  {model}"), used));
+    let rows = own.into_iter().chain([tally("this workspace", &workspace.all)]).chain(models);
+    Table::new(&["", "CALLS", "INPUT", "OUTPUT", "TOKENS", "COST"], rows, "")
+}
+
+fn job(queued: &QueuedJob, state: &str) -> Vec<String> {
+    match &queued.job {
+        Job::Remember { text } => row![queued.id, state, format!("remember: {}", one_line(text, 80))],
+        Job::Reindex => row![queued.id, state, "rebuild the index"],
+    }
+}
+
+fn source(source: Source) -> &'static str {
+    match source {
+        Source::Default => "default",
+        Source::Operator => "operator",
+        Source::Disabled => "disabled",
+    }
+}
+
+fn workspace(WorkspaceReport { status, workspace, sessions }: &WorkspaceReport) -> String {
+    let status = match status {
+        WorkspaceStatus::Discovered => "discovered",
+        WorkspaceStatus::Adopted => "adopted",
+        WorkspaceStatus::Unchanged => "unchanged",
+        WorkspaceStatus::NotAdopted => {
+            return "No workspace is adopted; `jeden workspace adopt PATH` chooses one.".into();
+        }
+    };
+    let path = workspace.clone().unwrap_or_default();
+    format!("{status}: {}\nsessions: {} accepted, {} rejected", path.display(), sessions.accepted, sessions.rejected)
+}
+
+impl Table {
+    pub fn new(columns: &'static [&'static str], rows: impl IntoIterator<Item = Vec<String>>, if_empty: &str) -> Self {
+        let flat = |row: Vec<String>| row.iter().map(|cell| cell.replace(char::is_control, " ")).collect();
+        let rows: Vec<_> = rows.into_iter().map(flat).collect();
+        Self { columns, remark: if rows.is_empty() { if_empty.to_owned() } else { String::new() }, rows }
+    }
+
+    fn remark(text: impl ToString) -> Self {
+        Self { remark: text.to_string(), ..Self::default() }
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.rows.is_empty() {
+            let heading: Vec<String> = self.columns.iter().map(ToString::to_string).collect();
+            let lines = || [&heading].into_iter().chain(&self.rows);
+            let width =
+                |column: usize| lines().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+            let widths: Vec<usize> = (0..heading.len()).filter_map(width).collect();
+            for row in lines() {
+                let padded = row
+                    .iter()
+                    .zip(&widths)
+                    .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()));
+                writeln!(f, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
+            }
+        }
+        if self.remark.is_empty() { Ok(()) } else { writeln!(f, "{}", self.remark) }
+    }
+}
+
+impl fmt::Display for View {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.table().fmt(f)
+    }
+}

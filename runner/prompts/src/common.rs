@@ -1,0 +1,16 @@
+//! The prompts that are the same under every profile.
+
+use askama::Template;
+
+pub const COMPACTION: &str = include_str!("../templates/compaction.txt").trim_ascii_end();
+pub const OUTSIDE_EXECUTOR: &str = include_str!("../templates/outside.txt").trim_ascii_end();
+/// These two are parts of the executor's prompt, and are said again in corrections.
+pub const REPORT: &str = include_str!("../templates/report.txt").trim_ascii_end();
+pub const HOW_TO_BE_BLOCKED: &str = include_str!("../templates/blocked.txt").trim_ascii_end();
+
+#[derive(Template)]
+#[template(path = "exam.txt")]
+pub struct ExamPrompt {
+    /// Whether the tests will stay in the project.
+    pub is_kept: bool,
+}

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
 use jeden_process::Output;
+use jeden_process::git::Git;
 
 use crate::error::{Context, Error, Result};
 use crate::evidence::is_private_key;
@@ -23,7 +24,7 @@ pub struct Source {
 
 pub fn capture(journal: &Journal, metadata: &Metadata) -> Result<Source> {
     let without_revision = |note| Ok(Source { revision: None, note: Some(note) });
-    let mut git = Git { journal, cwd: metadata.workspace_root.clone().into(), index: None };
+    let mut git = Checkout { journal, cwd: metadata.workspace_root.clone().into(), index: None };
     let places =
         match git.run("locate", &["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "index"]) {
             Err(Error::Process(_)) => return without_revision("outside git: git is not installed"),
@@ -65,19 +66,21 @@ fn copy_index(index: &Path, scratch: &Path) -> Result<PathBuf> {
     Ok(copy)
 }
 
-struct Git<'a> {
+struct Checkout<'a> {
     journal: &'a Journal<'a>,
     cwd: PathBuf,
     index: Option<PathBuf>,
 }
 
-impl Git<'_> {
+impl Checkout<'_> {
     fn run(&self, name: &str, arguments: &[&str]) -> Result<Output> {
-        let mut invocation =
-            Invocation::new(["git", "-c", "core.fsmonitor=false"].iter().chain(arguments).copied(), &self.cwd);
-        invocation.environment.insert("LC_ALL".into(), "C".into());
-        invocation.environment.extend(self.index.clone().map(|index| ("GIT_INDEX_FILE".into(), index.into())));
-        self.journal.ask(&format!("git-{name}"), &invocation)
+        let index = self.index.as_ref().map(|index| ("GIT_INDEX_FILE", index));
+        Git::default().envs([("LC_ALL", "C")]).envs(index).run_by(arguments, |git| {
+            let words = [git.get_program()].into_iter().chain(git.get_args());
+            let mut invocation = Invocation::new(words.map(OsStr::to_string_lossy), &self.cwd);
+            invocation.environment.extend(git.get_envs().map(|(name, value)| (name.into(), value.into())));
+            self.journal.ask(&format!("git-{name}"), &invocation)
+        })
     }
 
     fn answer(&self, name: &str, arguments: &[&str]) -> Result<String> {

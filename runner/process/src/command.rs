@@ -146,6 +146,10 @@ impl Command {
         self.cwd.as_deref()
     }
 
+    pub fn get_program(&self) -> &OsStr {
+        &self.program
+    }
+
     pub fn get_args(&self) -> impl Iterator<Item = &OsStr> {
         self.arguments.iter().map(OsString::as_os_str)
     }

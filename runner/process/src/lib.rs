@@ -15,9 +15,11 @@ mod child;
 mod command;
 #[allow(unsafe_code)]
 mod forked;
+pub mod git;
 mod limits;
 mod output;
 mod run;
+mod unsupervised;
 
 use std::io;
 use std::path::PathBuf;

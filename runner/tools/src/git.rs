@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use jeden_contracts::tool::ToolOutcome;
+use jeden_process::git::{Git, LIST_FILTER_KEYS};
 use jeden_process::{Command, Output};
 use jeden_workspace::jail::Place;
 use schemars::JsonSchema;
@@ -15,16 +16,8 @@ use crate::error::{Result, failed, refused};
 use crate::processes::{OUTPUT_LIMIT, printed};
 use crate::tool::{Effect, Tool, observed, said};
 
-const SETTINGS: [(&str, &str); 8] = [
-    ("color.ui", "false"),
-    ("core.fsmonitor", "false"),
-    ("core.hooksPath", "/dev/null"),
-    ("core.quotePath", "false"),
-    ("diff.autoRefreshIndex", "false"),
-    ("log.showSignature", "false"),
-    ("status.relativePaths", "true"),
-    ("status.submoduleSummary", "false"),
-];
+const SETTINGS: [&str; 4] =
+    ["color.ui=false", "core.quotePath=false", "status.relativePaths=true", "status.submoduleSummary=false"];
 /// A submodule has settings of its own, so git must not look inside one.
 const NO_SUBMODULES: &str = "--ignore-submodules=dirty";
 const STATUS: [&str; 4] = ["status", "--short", "--branch", NO_SUBMODULES];
@@ -42,13 +35,13 @@ impl Tool for GitStatus {
     const EFFECT: Effect = Effect::Read;
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
-        Git::new(cx)?.read(&STATUS, &cx.jail().resolve(".")?).map(said)
+        Repository::new(cx)?.read(&STATUS, &cx.jail().resolve(".")?).map(said)
     }
 }
 
 /// For a prompt, which is better sent without it than kept waiting.
 pub(crate) fn quick_status(cx: &Context<'_>) -> Result<String> {
-    Git::serving(Reader::Prompt, cx)?.read_in_repository(&STATUS, &cx.jail().resolve(".")?)
+    Repository::serving(Reader::Prompt, cx)?.read_in_repository(&STATUS, &cx.jail().resolve(".")?)
 }
 
 /// Shows the uncommitted changes to tracked files, staged or not
@@ -62,7 +55,7 @@ impl Tool for GitDiff {
     const EFFECT: Effect = Effect::Read;
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
-        let (git, place) = (Git::new(cx)?, cx.jail().resolve(self.path.unwrap_or_default())?);
+        let (git, place) = (Repository::new(cx)?, cx.jail().resolve(self.path.unwrap_or_default())?);
         let base = if git.run(["rev-parse", "--verify", "HEAD"])?.success() { "HEAD" } else { "--cached" };
         match git.read(&[&["diff", base], &PLAIN_DIFF[..]].concat(), &place)? {
             diff if diff.is_empty() => Err(failed(format!("no tracked file in {place} differs from the last commit"))),
@@ -86,7 +79,7 @@ impl Tool for GitLog {
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         let place = cx.jail().resolve(self.path.unwrap_or_default())?;
         let limit = format!("--max-count={}", self.limit.filter(|limit| *limit > 0).unwrap_or(30));
-        let log = Git::new(cx)?.read(&["log", &limit, "--format=%h %as %an: %s"], &place)?;
+        let log = Repository::new(cx)?.read(&["log", &limit, "--format=%h %as %an: %s"], &place)?;
         if log.is_empty() { Err(failed(format!("no commit changes {place}"))) } else { Ok(said(log)) }
     }
 }
@@ -105,7 +98,7 @@ impl Tool for GitShow {
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         let name = self.r#ref.filter(|name| !name.is_empty()).unwrap_or("HEAD".into());
         let (revision, path) = name.split_once(':').map_or((&*name, None), |(revision, path)| (revision, Some(path)));
-        let (git, place) = (Git::new(cx)?, cx.jail().resolve(path.unwrap_or("."))?);
+        let (git, place) = (Repository::new(cx)?, cx.jail().resolve(path.unwrap_or("."))?);
         git.checked(["rev-parse", "--git-dir"])?;
         // Only through a commit can a path be checked against the jail.
         let commit = git.checked(["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
@@ -126,26 +119,23 @@ enum Reader {
     Prompt,
 }
 
-struct Git<'a> {
+struct Repository<'a> {
     cx: &'a Context<'a>,
-    settings: Vec<(String, &'static str)>,
+    git: Git,
     reader: Reader,
 }
 
-impl<'a> Git<'a> {
+impl<'a> Repository<'a> {
     fn new(cx: &'a Context<'a>) -> Result<Self> {
         Self::serving(Reader::Tool, cx)
     }
 
     fn serving(reader: Reader, cx: &'a Context<'a>) -> Result<Self> {
-        let mut git = Self { cx, reader, settings: SETTINGS.map(|(key, value)| (key.to_owned(), value)).into() };
-        let filters = git.run(["config", "--null", "--name-only", "--get-regexp", r"^filter\."])?;
+        let filters = Self { cx, reader, git: Git::inert([]) }.run(LIST_FILTER_KEYS)?;
         let names = str::from_utf8(&filters.stdout.head).ok().filter(|_| filters.stdout.omitted == 0);
         let names = names.filter(|_| matches!(filters.code(), Some(0 | 1)));
-        for key in names.ok_or_else(|| failure(&filters))?.split_terminator('\0') {
-            git.settings.push((key.to_owned(), if key.ends_with(".required") { "false" } else { "" }));
-        }
-        Ok(git)
+        let keys = names.ok_or_else(|| failure(&filters))?.split_terminator('\0');
+        Ok(Self { cx, reader, git: Git::inert(keys).settings(&SETTINGS) })
     }
 
     /// Runs a command on one place, less the masked paths.
@@ -167,20 +157,13 @@ impl<'a> Git<'a> {
     }
 
     fn run(&self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Output> {
-        let settings = self.settings.iter().enumerate().flat_map(|(number, (key, value))| {
-            [(format!("GIT_CONFIG_KEY_{number}"), key.as_str()), (format!("GIT_CONFIG_VALUE_{number}"), *value)]
-        });
-        let git = Command::new("git")
-            .args(arguments.into_iter().map(Into::into))
-            .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")])
-            .env("GIT_CONFIG_COUNT", self.settings.len().to_string())
-            .envs(settings)
-            .keep(OUTPUT_LIMIT);
-        let output = match self.reader {
-            Reader::Tool => self.cx.run(git.timeout(TIMEOUT))?,
+        let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+        let run = |git: Command| match self.reader {
+            Reader::Tool => self.cx.run(git.timeout(TIMEOUT)),
             // Every run asks this. A command's sandbox would cost it a temporary folder and the package caches.
-            Reader::Prompt => self.cx.run_as_user(git.timeout(QUICK_TIMEOUT))?,
+            Reader::Prompt => self.cx.run_as_user(git.timeout(QUICK_TIMEOUT)),
         };
+        let output = self.git.clone().run_by(&arguments, |git| run(git.keep(OUTPUT_LIMIT)))?;
         self.cx.ensure_running().map(|()| output)
     }
 }

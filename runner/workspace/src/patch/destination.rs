@@ -7,17 +7,17 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use jeden_process::{Command, Output};
+use jeden_process::Output;
+use jeden_process::git::{self, Git};
 
 use super::binary::ObjectFormat;
-use crate::redirect::GIT_PLACES;
 use crate::{Error, FolderKind, Policy, Sandbox, path_in_repository};
 
 /// Line endings are not among them: `git apply` takes a patch with those as they are in the work tree.
 const CONVERSIONS: [&str; 3] = ["filter", "ident", "working-tree-encoding"];
 /// The blob goes to the sandbox's temporary folder, so that the repository gains nothing.
 const CONVERT: &str = r#"export GIT_OBJECT_DIRECTORY="$TMPDIR"
-blob=$(git -c core.fsmonitor=false -c core.safecrlf=false hash-object -w --stdin --path="$1") && git cat-file blob "$blob""#;
+blob=$(git -c core.safecrlf=false hash-object -w --stdin --path="$1") && git cat-file blob "$blob""#;
 
 pub struct Destination {
     sandbox: Sandbox,
@@ -31,7 +31,7 @@ impl Destination {
     pub fn around(mut policy: Policy) -> Self {
         let prefix = path_in_repository(&policy);
         // A git hook that starts jeden sets these, and they would aim every command elsewhere.
-        for name in GIT_PLACES {
+        for name in git::PLACES {
             policy.environment.remove(OsStr::new(name));
         }
         policy.limits = Default::default();
@@ -72,9 +72,10 @@ impl Destination {
 
     /// Whether the checkout is on this branch with nothing uncommitted. To tell, git may run filters.
     pub fn is_clean_on(&self, branch: &str) -> bool {
-        let arguments = ["-c", "core.fsmonitor=false", "--no-optional-locks", "status", "--porcelain=v2", "--branch"];
-        let status = Command::new("git").args(arguments).args(["--untracked-files=all", "--ignore-submodules=none"]);
-        let Some(output) = self.sandbox.run(status.keep(usize::MAX), &|| false).ok().filter(Output::success) else {
+        let arguments = ["--no-optional-locks", "status", "--porcelain=v2", "--branch"];
+        let arguments = [&arguments[..], &["--untracked-files=all", "--ignore-submodules=none"]].concat();
+        let status = Git::default().run_by(&arguments, |command| self.sandbox.run(command, &|| false));
+        let Some(output) = status.ok().filter(Output::success) else {
             return false;
         };
         // No commit of jeden's holds dependencies or caches.
@@ -99,8 +100,8 @@ impl Destination {
 
     /// Some content as git would store it at this path.
     pub(super) fn convert(&self, path: &Path, content: Vec<u8>) -> Result<Vec<u8>, Error> {
-        let command = Command::shell(CONVERT).arg("sh").arg(path).stdin(content).keep(usize::MAX);
-        printed("hash-object", self.sandbox.run(command, &|| false)?)
+        let in_sandbox = |command| self.sandbox.run(command, &|| false);
+        printed("hash-object", Git::default().stdin(content).run_script_by(CONVERT, path.as_os_str(), in_sandbox)?)
     }
 
     /// Runs plumbing that starts no other program. Outside git the answer is empty.
@@ -109,8 +110,7 @@ impl Destination {
             return Ok(Vec::new());
         }
         let Policy { workspace, environment, .. } = self.sandbox.policy();
-        let git = Command::new("git").args(["-c", "core.fsmonitor=false"]).args(arguments);
-        printed(arguments[0], git.cwd(workspace).envs(environment).stdin(input).keep(usize::MAX).run(&|| false)?)
+        printed(arguments[0], Git::new(environment).cwd(workspace).stdin(input).run(arguments)?)
     }
 }
 

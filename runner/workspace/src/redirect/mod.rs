@@ -13,27 +13,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use jeden_contracts::Digest;
-use jeden_process::Command;
+use jeden_process::{Command, git};
 pub use relocation::{Relocation, may_name_the_project};
 pub use twins::Twins;
 
 use crate::listing;
 
-/// A git hook that starts jeden has these set, and they would aim every git command at the user's checkout.
-pub const GIT_PLACES: [&str; 12] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_QUARANTINE_PATH",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
 /// Where interpreters and loaders look for code.
 const SEARCH_PATHS: [&str; 9] =
     ["CLASSPATH", "GOPATH", "GOWORK", "LD_LIBRARY_PATH", "NODE_PATH", "PATH", "PERL5LIB", "PYTHONPATH", "RUBYLIB"];
@@ -52,7 +37,7 @@ impl Redirection<'_> {
     /// Rewrites the command's variables. `environments` are Python's, besides those that the command points to.
     pub fn apply(&self, command: Command, environments: &[PathBuf]) -> io::Result<Command> {
         let variables = self.import_variables(&command, environments)?;
-        let mut command = command.envs(variables).without_envs(GIT_PLACES);
+        let mut command = command.envs(variables).without_envs(git::PLACES);
         for name in ["PATH", "NODE_PATH"] {
             if let Some(folders) = command.get_env(name).map(|value| self.with_signposts(value)).transpose()? {
                 command = command.env(name, folders);

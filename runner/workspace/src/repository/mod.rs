@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 pub use base::{BaseError, Commit};
 pub use commit::Difference;
 
-use crate::worktree::{Git, copy_index};
+use crate::worktree::{Plumbing, copy_index};
 use crate::{Error, Policy, TemporaryFolder, cannot};
 
 pub struct Repository {
     /// It runs at the top of the checkout, on an index and an object folder in `scratch`.
-    git: Git,
+    git: Plumbing,
     policy: Policy,
     scratch: PathBuf,
     _folder: TemporaryFolder,
@@ -25,7 +25,7 @@ pub struct Repository {
 impl Repository {
     /// For a checkout whose git settings are the user's own.
     pub fn open(policy: &Policy) -> Result<Self, Error> {
-        Self::with(policy, Git::around)
+        Self::with(policy, Plumbing::around)
     }
 
     /// For a checkout that sandboxed commands have worked in. They could have put a filter into git's settings, which
@@ -33,10 +33,10 @@ impl Repository {
     pub fn confined(policy: &Policy) -> Result<Self, Error> {
         let mut policy = policy.clone();
         policy.read_only.push(policy.workspace.clone());
-        Self::with(&policy, |policy| Git::confined(policy.clone()).at_top())
+        Self::with(&policy, |policy| Plumbing::confined(policy.clone()).at_top())
     }
 
-    fn with(policy: &Policy, git: impl FnOnce(&Policy) -> Result<Git, Error>) -> Result<Self, Error> {
+    fn with(policy: &Policy, git: impl FnOnce(&Policy) -> Result<Plumbing, Error>) -> Result<Self, Error> {
         let folder = TemporaryFolder::new(policy.temporary_root())?;
         // `TMPDIR` may lie in the checkout, and under this name nothing counts as a part of it.
         let scratch = folder.path().join(".jeden");

@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::Checkout;
-use super::git::{Git, Tracked, submodules};
+use super::plumbing::{Plumbing, Tracked, submodules};
 use crate::copy::{self, Copier, Treatment};
 use crate::git_folder::GitFolder;
 use crate::redirect::Relocation;
@@ -22,7 +22,7 @@ const ROOM_FOR_LARGE_FILES: u64 = 16 << 30;
 
 impl Checkout {
     /// Returns, in words, each way in which the worktree differs from the checkout.
-    pub(super) fn fill(&self, worktree: &Git) -> Result<Vec<String>, Error> {
+    pub(super) fn fill(&self, worktree: &Plumbing) -> Result<Vec<String>, Error> {
         let tracked = worktree.tracked_in(&self.start)?;
         let mut warnings = self.copy_files(worktree.root(), &tracked)?;
         let shared = GitFolder::around(worktree.root()).map_or(Ok(()), |git| git.share_keys());
@@ -58,7 +58,7 @@ impl Checkout {
 
     /// Undoes what the start does not hold: edits that git was told to overlook, and any made since it was committed.
     /// Returns the files that had such edits.
-    fn return_to_start(&self, worktree: &Git, tracked: &Tracked) -> Result<Vec<PathBuf>, Error> {
+    fn return_to_start(&self, worktree: &Plumbing, tracked: &Tracked) -> Result<Vec<PathBuf>, Error> {
         let is_absent = |path: &PathBuf| worktree.root().join(path).symlink_metadata().is_err();
         let sparse = self.git.skipped_paths()?;
         let left_out = tracked.keys().filter(|path| sparse.contains(*path) || self.is_withheld(path));
@@ -134,7 +134,7 @@ impl Checkout {
 }
 
 /// Brings a copied submodule, and those inside it, to their commits. Returns whether that changed anything.
-fn reset_submodule(submodule: &Git) -> Result<bool, Error> {
+fn reset_submodule(submodule: &Plumbing) -> Result<bool, Error> {
     if fs::symlink_metadata(submodule.root().join(".git")).is_err() {
         return Ok(false);
     }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::git::{Git, Tracked};
+use super::plumbing::{Plumbing, Tracked};
 use crate::{Change, Entry, Error, Mode, Policy, Snapshot, TemporaryFolder, diff, named};
 
 /// Git's own, and so one that a clone is likely to have.
@@ -28,7 +28,7 @@ pub struct Work<'a> {
 
 /// A worktree's files as a tree of git's. No branch has moved yet.
 pub struct Handover {
-    git: Git,
+    git: Plumbing,
     tree: String,
     /// What was never in the worktree, and stays in the tree.
     absent: Vec<PathBuf>,
@@ -39,7 +39,7 @@ pub struct Handover {
 struct Staging<'a> {
     work: Work<'a>,
     /// On an index of its own.
-    git: Git,
+    git: Plumbing,
     start: Tracked,
     /// With paths from the top of the worktree.
     changes: Vec<Change>,
@@ -51,7 +51,7 @@ impl Handover {
     pub fn prepare(mut policy: Policy, work: Work<'_>) -> Result<Self, Error> {
         let scratch = TemporaryFolder::new(policy.temporary_root())?;
         policy.writable.push(scratch.path().to_owned());
-        let git = Git::confined(policy).ignoring_sparseness();
+        let git = Plumbing::confined(policy).ignoring_sparseness();
         let head = git.head().unwrap_or_else(|| "HEAD".to_owned());
         let mut changes = diff(work.before, work.now);
         changes.iter_mut().for_each(|change| change.path = work.prefix.join(&change.path));

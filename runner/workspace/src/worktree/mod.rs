@@ -1,17 +1,17 @@
 //! A git worktree in which work goes on while the user's checkout stays as it is.
 
 mod fill;
-mod git;
 mod handover;
 mod latecomers;
+mod plumbing;
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(crate) use git::Git;
 pub use handover::{Handover, Work};
 pub use latecomers::has_latecomers;
+pub(crate) use plumbing::Plumbing;
 
 use crate::redirect::Relocation;
 use crate::{Error, Policy, TemporaryFolder, cannot, remove_all, surroundings};
@@ -20,7 +20,7 @@ const CARRIED: &str = "Uncommitted edits, carried in from the checkout";
 
 /// The user's checkout, and a commit of all that it holds.
 pub struct Checkout {
-    git: Git,
+    git: Plumbing,
     start: String,
     /// Paths that no worktree may get, relative to the checkout.
     withheld: Vec<PathBuf>,
@@ -29,7 +29,7 @@ pub struct Checkout {
 impl Checkout {
     /// Reads the repository around the policy's workspace. Its index, its files and its branches do not change.
     pub fn capture(policy: &Policy) -> Result<Self, Error> {
-        let git = Git::around(policy).or_else(|_| Git::as_named(policy)).map_err(|error| match error {
+        let git = Plumbing::around(policy).or_else(|_| Plumbing::as_named(policy)).map_err(|error| match error {
             Error::Git { message, .. } => Error::NoRepository { path: policy.workspace.clone(), message },
             other => other,
         })?;
@@ -101,7 +101,7 @@ impl Checkout {
 /// Removes from the repository around the policy's workspace a worktree that was never used, and its branch if that
 /// is still at `start`. Either may be missing.
 pub fn forget_worktree(policy: &Policy, worktree: &Path, branch: &str, start: &str) {
-    if let Ok(git) = Git::around(policy) {
+    if let Ok(git) = Plumbing::around(policy) {
         let _ = git.text(&["worktree", "remove", "--force", "--force", &worktree.to_string_lossy()]);
         let _ = git.text(&["update-ref", "-d", &format!("refs/heads/{branch}"), start]);
     }
@@ -109,7 +109,7 @@ pub fn forget_worktree(policy: &Policy, worktree: &Path, branch: &str, start: &s
 
 /// Where the policy's workspace lies below the root of its repository. `None` without one, or without git.
 pub fn path_in_repository(policy: &Policy) -> Option<PathBuf> {
-    policy.workspace.strip_prefix(Git::around(policy).ok()?.root()).ok().map(PathBuf::from)
+    policy.workspace.strip_prefix(Plumbing::around(policy).ok()?.root()).ok().map(PathBuf::from)
 }
 
 /// Git trusts what an index says of a file only if the index is the newer of the two, so the copy keeps its date.

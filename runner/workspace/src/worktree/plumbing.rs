@@ -1,4 +1,4 @@
-//! Git's plumbing, with hooks and monitors off.
+//! Git's plumbing on one checkout: its index, its trees and its commits.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
@@ -6,9 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jeden_process::Command;
+use jeden_process::git::{self, Git};
 
-use crate::redirect::GIT_PLACES;
 use crate::{Error, FolderKind, Policy, Sandbox};
 
 const NOBODY: [(&str, &str); 4] = [
@@ -42,13 +41,13 @@ pub fn submodules(tracked: &Tracked) -> impl Iterator<Item = &Path> {
 }
 
 #[derive(Clone)]
-pub struct Git {
+pub struct Plumbing {
     root: PathBuf,
-    base: Command,
+    base: Git,
     sandbox: Option<Arc<Sandbox>>,
 }
 
-impl Git {
+impl Plumbing {
     pub fn around(policy: &Policy) -> Result<Self, Error> {
         Self::new(policy).at_top()
     }
@@ -58,15 +57,13 @@ impl Git {
     }
 
     pub fn confined(mut policy: Policy) -> Self {
-        policy.environment.retain(|name, _| !GIT_PLACES.iter().any(|place| name == place));
+        policy.environment.retain(|name, _| !git::PLACES.iter().any(|place| name == place));
         (policy.limits, policy.origin) = Default::default();
         Self { sandbox: Some(Arc::new(Sandbox::new(policy.clone()))), ..Self::new(&policy) }
     }
 
     fn new(policy: &Policy) -> Self {
-        let base = Command::new("git").args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
-        let base = base.envs(&policy.environment).without_envs(GIT_PLACES).keep(usize::MAX);
-        Self { root: policy.workspace.clone(), base, sandbox: None }
+        Self { root: policy.workspace.clone(), base: Git::new(&policy.environment), sandbox: None }
     }
 
     /// For a checkout that has no `.git`, and whose repository only `GIT_DIR` names.
@@ -80,12 +77,12 @@ impl Git {
 
     /// For another checkout: a submodule of this one, or one at an absolute path.
     pub fn inside(&self, path: &Path) -> Self {
-        Self { root: self.root.join(path), base: self.base.clone().without_envs(GIT_PLACES), ..self.clone() }
+        Self { root: self.root.join(path), base: self.base.clone().without_places(), ..self.clone() }
     }
 
     /// Only the index's own flags then say which files are left out.
     pub fn ignoring_sparseness(self) -> Self {
-        Self { base: self.base.args(["-c", "core.sparseCheckout=false", "-c", "index.sparse=false"]), ..self }
+        Self { base: self.base.settings(&["core.sparseCheckout=false", "index.sparse=false"]), ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -97,7 +94,7 @@ impl Git {
     }
 
     pub fn with_variable(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        Self { base: self.base.clone().env(name, value), ..self.clone() }
+        Self { base: self.base.clone().envs([(name, value)]), ..self.clone() }
     }
 
     /// Gives git this input, and returns its output as it is.
@@ -207,11 +204,11 @@ impl Git {
             .collect())
     }
 
-    fn run(&self, command: Command, arguments: &[&str]) -> Result<Vec<u8>, Error> {
-        let command = command.args(arguments).cwd(&self.root);
+    fn run(&self, command: Git, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+        let command = command.cwd(&self.root);
         let output = match &self.sandbox {
-            Some(sandbox) => sandbox.run(command, &|| false)?,
-            None => command.run(&|| false)?,
+            Some(sandbox) => command.run_by(arguments, |command| sandbox.run(command, &|| false))?,
+            None => command.run(arguments)?,
         };
         match output.success() {
             true => Ok(output.stdout.head),

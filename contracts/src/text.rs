@@ -1,6 +1,14 @@
-//! Fitting text into a budget.
+//! Taking text in, and fitting it into a budget.
 
 use std::borrow::Cow;
+use std::ops::{Index, RangeFrom};
+
+/// A `str` or bytes without the UTF-8 byte order marks at the start, which Windows programs write.
+pub fn without_bom<T: AsRef<[u8]> + Index<RangeFrom<usize>> + ?Sized>(text: &T) -> &T::Output {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    let marks = text.as_ref().chunks(MARK.len()).take_while(|start| *start == MARK).count();
+    &text[marks * MARK.len()..]
+}
 
 /// `text` in about `budget` bytes: its head and tail, and how much was left out between them.
 pub fn clip(text: &str, budget: usize) -> Cow<'_, str> {

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use globset::Glob;
+use jeden_contracts::text::without_bom;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -21,7 +22,7 @@ impl AllowedSigners {
         let text = fs::read_to_string(path).map_err(Error::io("read the allowed signers", path))?;
         let now = Timestamp::now();
         let mut trusted = Vec::new();
-        for (index, line) in text.trim_start_matches('\u{feff}').lines().map(str::trim).enumerate() {
+        for (index, line) in without_bom(&text).lines().map(str::trim).enumerate() {
             if !line.is_empty() && !line.starts_with('#') {
                 let refuse = |cause| Error::AllowedSigners { path: path.to_owned(), line: index + 1, cause };
                 trusted.extend(parse_line(line, now).map_err(refuse)?);

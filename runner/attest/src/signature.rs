@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{fmt, fs};
 
 use jeden_contracts::Digest;
+use jeden_contracts::text::without_bom;
 use sha2::{Digest as _, Sha512};
 use ssh_key::{HashAlg, PublicKey, SshSig};
 
@@ -71,5 +72,5 @@ fn parse(text: &str) -> Result<(SshSig, PublicKey), Error> {
 
 /// Armored text without what editors and secret stores put around it.
 pub(crate) fn armor_of(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}').trim()
+    without_bom(text).trim()
 }

@@ -1,5 +1,7 @@
 //! Server-sent events, from chunks that may split anywhere.
 
+use jeden_contracts::text::without_bom;
+
 use crate::{Failure, MAX_ANSWER_BYTES};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -43,7 +45,7 @@ impl Decoder {
         if self.line.is_empty() {
             return Some(std::mem::take(&mut self.event)).filter(|event| !event.data.trim_ascii().is_empty());
         }
-        let line = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line);
+        let line = without_bom(&self.line);
         let (field, value) = line.split_at(memchr::memchr(b':', line).unwrap_or(line.len()));
         let value = value.get(1..).unwrap_or_default().trim_ascii_start();
         // llama.cpp has reported failures in a field of its own.

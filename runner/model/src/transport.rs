@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::time::Duration;
 
+use jeden_contracts::text::without_bom;
 use reqwest::header::{CONTENT_LENGTH, HeaderMap};
 use reqwest::{Certificate, Response, redirect};
 use tokio::runtime::{Builder, Runtime};
@@ -159,7 +160,7 @@ fn private_authorities(endpoint: &Endpoint) -> Result<Vec<Certificate>, Failure>
         Failure::new(FailureKind::Setup, format!("{} {cause}", path.display())).with_fix(TRUST_THE_AUTHORITY)
     };
     let pem = std::fs::read(path).map_err(|error| unusable(&format!("cannot be read: {error}")))?;
-    let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
+    let pem = without_bom(&pem);
     let bundle = Certificate::from_pem_bundle(pem).ok().filter(|bundle| !bundle.is_empty());
     bundle.ok_or_else(|| unusable("holds no PEM certificate"))
 }

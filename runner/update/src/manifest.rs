@@ -4,6 +4,7 @@ use std::env::consts::ARCH;
 
 use jeden_attest::{AllowedSigners, Envelope, SigningKey};
 use jeden_contracts::Digest;
+use jeden_contracts::text::without_bom;
 use jiff::Timestamp;
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -42,7 +43,7 @@ impl Manifest {
 
     pub(crate) fn open(document: &[u8], signers: &AllowedSigners, channel: &str) -> Result<Self, Error> {
         let unreadable = |cause| Error::Refused(format!("this is not a release manifest ({cause})"));
-        let document = document.strip_prefix("\u{feff}".as_bytes()).unwrap_or(document);
+        let document = without_bom(document);
         let envelope: Envelope = serde_json::from_slice(document).map_err(unreadable)?;
         let untrusted = || Error::Refused(format!("no key that you trust for `{channel}` signed this as a release"));
         serde_json::from_slice(&envelope.open(PAYLOAD_TYPE, signers, channel).ok_or_else(untrusted)?)

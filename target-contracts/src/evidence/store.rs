@@ -8,6 +8,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use jeden_contracts::text::without_bom;
 use jeden_secrets::{REDACTED, Redactor};
 use jiff::Timestamp;
 use memchr::memmem;
@@ -116,7 +117,7 @@ impl Notes {
 pub fn is_private_key(path: &Path) -> bool {
     let mut start = Vec::new();
     let readable = path.is_file() && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok();
-    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).trim_ascii_start();
+    let start = without_bom(&start).trim_ascii_start();
     readable && start.starts_with(b"-----BEGIN ") && memmem::find(start, KEY_MARK).is_some()
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use jeden_contracts::text::without_bom;
 use regex::Regex;
 
 use super::mapping::Answer;
@@ -159,7 +160,7 @@ impl Cases {
     }
 
     fn read_data(&mut self, path: &str, text: &str) {
-        match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+        match serde_json::from_str(without_bom(text)) {
             Ok(json) if extension(path) == "json" => drop(self.read_json(path, &json)),
             _ => self.read_lines(path, text),
         }

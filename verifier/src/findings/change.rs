@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use jeden_contracts::text::without_bom;
+
 use crate::language::edit::{Edit, apply};
 use crate::language::{self, Item, Source, Unread};
 use crate::listed;
@@ -113,7 +115,7 @@ impl<'a> ChangedFile<'a> {
 
 impl Version {
     fn read(path: &str, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}');
+        let text = without_bom(text);
         let source = Source::read(path, text);
         let Ok(parsed) = &source else {
             let code = text.lines().map(|line| without_comment(path, line)).collect::<Vec<_>>().join("\n");

@@ -25,6 +25,7 @@ pub(crate) use branch::{Branch, Guard};
 pub use definition::Function;
 pub(crate) use definition::{Example, Item, Purpose};
 use edit::Edit;
+use jeden_contracts::text::without_bom;
 pub use mutant::Mutant;
 pub(crate) use node::{Call, Node};
 use signs::Patterns;
@@ -171,7 +172,7 @@ fn by_ending(path: &str) -> Option<&'static dyn Language> {
 }
 
 fn by_interpreter(text: &str) -> Option<&'static dyn Language> {
-    let line = text.trim_start_matches('\u{feff}').lines().next()?.strip_prefix("#!")?;
+    let line = without_bom(text).lines().next()?.strip_prefix("#!")?;
     line.split_whitespace().find_map(|word| {
         let program = file_name(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         LANGUAGES.into_iter().find(|language| language.vocabulary().interpreters.contains(&program))

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use jeden_contracts::text::without_bom;
+
 use super::definition::{Purpose, names_of};
 use super::test::look_up;
 use super::{Branch, Call, Edit, Example, Item, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
@@ -275,7 +277,7 @@ fn fail_before_leaving(statement: Node<'_>, value: Option<Node<'_>>, leave: &str
 
 fn append(block: Node<'_>, statement: &str) -> Option<Edit> {
     let (first, last) = (block.first_part()?, block.last_part()?);
-    let before = block.source.text()[..first.start()].rsplit('\n').next()?.trim_start_matches('\u{feff}');
+    let before = without_bom(block.source.text()[..first.start()].rsplit('\n').next()?);
     let shares_line_with_head = !before.trim().is_empty();
     Some(match shares_line_with_head {
         true => Edit::insert(last.end(), format!("; {statement}")),

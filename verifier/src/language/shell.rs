@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use jeden_contracts::text::without_bom;
+
 use super::definition::names_of;
 use super::test::look_up;
 use super::{Branch, Call, Edit, Guard, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
@@ -67,7 +69,7 @@ impl Language for Shell {
     /// `@test "title" {` becomes a command and a block.
     fn for_parser(&self, text: &str) -> Option<String> {
         let adapt = |line: &str| {
-            let title = line.trim_start_matches([' ', '\t', '\u{feff}']).strip_prefix("@test ").map(str::trim_start);
+            let title = without_bom(line).trim_start_matches([' ', '\t']).strip_prefix("@test ").map(str::trim_start);
             let after_title = title.map_or(line.len(), |title| line.len() - title.len() + quoted_length(title));
             let (head, rest) = line.split_at(after_title);
             format!("{head}{}", rest.replacen(" {", ";{", 1)).replace("\r\n", " \n")

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use jeden_contracts::text::without_bom;
 use regex::Regex;
 
 use super::{LANGUAGES, Source};
@@ -67,8 +68,7 @@ pub fn suppressions(path: &str, text: &str) -> Vec<Suppression> {
 /// `new` under the directives of `old`, such as `#![deny(warnings)]`. `None` if they are the same.
 pub fn with_directives_of(path: &str, old: &str, new: &str) -> Option<String> {
     let pattern = crate::pattern(super::by_ending(path)?.directives()?);
-    let [old, new] =
-        [old, new].map(|text| text.trim_start_matches('\u{feff}').split_inclusive('\n').collect::<Vec<_>>());
+    let [old, new] = [old, new].map(|text| without_bom(text).split_inclusive('\n').collect::<Vec<_>>());
     let is_only_in = |line: &str, other: &[&str]| pattern.is_match(line.trim()) && !other.contains(&line);
     let lost: String =
         old.iter().filter(|line| is_only_in(line, &new)).map(|line| format!("{}\n\n", line.trim())).collect();

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use jeden_contracts::text::without_bom;
+
 use super::{Node, Source};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,7 +42,7 @@ impl Source {
 
     /// Some grammars give no node to the text of a string around its escapes or its code.
     fn unclaimed(&self, gap: Range<usize>) -> Option<Token<'_>> {
-        let text = self.text().get(gap)?.trim_start_matches('\u{feff}').trim();
+        let text = without_bom(self.text().get(gap)?).trim();
         (!text.is_empty()).then_some(Token { text, kind: TokenKind::Literal })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use jeden_contracts::text::without_bom;
+
 /// In the order in which make looks for them.
 pub const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
@@ -21,12 +23,8 @@ struct Rule {
 impl Makefile {
     pub fn read(&mut self, text: &str) {
         let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
-        for line in text
-            .trim_start_matches('\u{feff}')
-            .replace("\r\n", "\n")
-            .replace("\\\n", " ")
-            .lines()
-            .filter(|line| !line.starts_with('#'))
+        for line in
+            without_bom(text).replace("\r\n", "\n").replace("\\\n", " ").lines().filter(|line| !line.starts_with('#'))
         {
             let assignment = line.split_once('=').map(|(name, value)| (name.trim_end_matches([':', '?', ' ']), value));
             if let (Some(step), Some(rule)) = (line.strip_prefix('\t'), self.rules.last_mut()) {

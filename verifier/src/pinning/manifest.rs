@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jeden_contracts::text::without_bom;
 use serde_json::{Map, Value};
 use toml::Table;
 
@@ -48,7 +49,7 @@ pub fn is_manifest(path: &str) -> bool {
 
 /// Whether its keys can be told apart. A build file that is a program always can.
 pub fn parses(path: &str, text: &str) -> bool {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = without_bom(text);
     match file_name(path) {
         "package.json" => object(text).is_some(),
         "Cargo.toml" | "pyproject.toml" => text.parse::<Table>().is_ok(),
@@ -60,7 +61,7 @@ pub fn parses(path: &str, text: &str) -> bool {
 /// `new` with its steering keys as they were in `old`, if that changes it. A missing file is empty, and
 /// one that no longer parses goes back whole.
 pub fn restore(path: &str, old: &str, new: &str, reach: &Reach) -> Option<String> {
-    let (old, new) = (old.trim_start_matches('\u{feff}'), new.trim_start_matches('\u{feff}'));
+    let (old, new) = (without_bom(old), without_bom(new));
     let tools = reach.programs.iter().map(String::as_str);
     match file_name(path) {
         "package.json" => package(old, new, reach),
@@ -79,7 +80,7 @@ pub fn restore(path: &str, old: &str, new: &str, reach: &Reach) -> Option<String
 }
 
 pub fn package_scripts(text: &str) -> BTreeMap<String, String> {
-    let scripts = object(text.trim_start_matches('\u{feff}')).and_then(|mut package| package.remove("scripts"));
+    let scripts = object(without_bom(text)).and_then(|mut package| package.remove("scripts"));
     scripts.and_then(|scripts| serde_json::from_value(scripts).ok()).unwrap_or_default()
 }
 

@@ -1,5 +1,7 @@
 //! The settings and ignore files of linters, type checkers, formatters and coverage tools.
 
+use jeden_contracts::text::without_bom;
+
 use super::statements::{self, Purpose};
 use super::{Original, Reach, manifest};
 use crate::listed;
@@ -74,7 +76,7 @@ const TOOLS: &[Tool] = &[
 /// What to put back when a file that changed from `old` to `new` holds the settings of such a tool, and the check may
 /// start that tool. A missing file is empty.
 pub fn tool_settings(path: &str, old: &str, new: &str, reach: &Reach) -> Option<Original> {
-    let (old, new) = (old.trim_start_matches('\u{feff}'), new.trim_start_matches('\u{feff}'));
+    let (old, new) = (without_bom(old), without_bom(new));
     if old == new {
         return None;
     }

@@ -1,5 +1,6 @@
 //! Writing, deleting and moving whole files.
 
+use jeden_contracts::text::without_bom;
 use jeden_workspace::jail::Place;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -59,7 +60,7 @@ fn in_form_of(old: &Text, content: &str, place: &Place, cx: &Context<'_>) -> Res
              apply_patch or edit_file, which keep them"
         )));
     }
-    let content = if old.has_mark() { content.trim_start_matches('\u{feff}') } else { content };
+    let content = if old.has_mark() { without_bom(content) } else { content };
     let crlf_lines = memchr::memmem::find_iter(&old.body, b"\r\n").count();
     let keep_crlf = 2 * crlf_lines > memchr::memchr_iter(b'\n', &old.body).count() && !content.contains('\r');
     let body = if keep_crlf { with_newline(content, "\r\n") } else { content.to_owned() };

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use jeden_contracts::text::without_bom;
 use jeden_process::Command;
 use regex::Regex;
 
@@ -110,7 +111,7 @@ fn site_folders(environment: &Path) -> Vec<PathBuf> {
 }
 
 fn roots(file: &Path, text: &str) -> Vec<Source> {
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_end);
+    let lines = without_bom(text).lines().map(str::trim_end);
     let paths = lines.filter(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("import "));
     // A relative one leads to the same place in any copy of the environment, unless it leaves the environment.
     let outward = paths.filter(|path| path.starts_with('/') || path.starts_with(".."));

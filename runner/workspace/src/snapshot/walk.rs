@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use jeden_contracts::Digest;
+use jeden_contracts::text::without_bom;
 use rustix::fs::{fstat, openat, readlinkat};
 use sha2::{Digest as _, Sha256};
 
@@ -190,7 +191,7 @@ impl<'a, 'pack> Walk<'a, 'pack> {
         let regular = file.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() < LARGEST_IGNORED);
         let Some(text) = regular.then(|| fs::read(&file).ok()).flatten() else { return };
         let mut builder = GitignoreBuilder::new(folder);
-        for line in String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines() {
+        for line in String::from_utf8_lossy(without_bom(&text)).lines() {
             // Git passes over a malformed pattern too.
             let _ = builder.add_line(None, line);
         }

@@ -1,5 +1,6 @@
 //! What a hook printed.
 
+use jeden_contracts::text::without_bom;
 use jeden_process::Output;
 use serde_json::{Map, Value};
 
@@ -23,7 +24,7 @@ pub(super) struct Answer {
 impl Answer {
     pub fn read(output: &Output) -> Self {
         let (stdout, stderr) = (readable(&output.stdout), readable(&output.stderr));
-        let stdout = stdout.trim_start_matches('\u{feff}').trim();
+        let stdout = without_bom(&stdout).trim();
         // A decision counts even after lines of logging.
         let object = |text: &str| serde_json::from_str(text).ok().filter(Value::is_object);
         let decision = object(stdout).or_else(|| object(stdout.lines().last()?));

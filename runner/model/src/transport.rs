@@ -108,6 +108,7 @@ impl Transport {
     }
 
     pub fn sleep(&self, duration: Duration, cancel: &CancellationToken) -> Result<(), ModelError> {
+        let _span = tracing::debug_span!("retry_wait", ?duration).entered();
         self.wait(std::future::pending::<()>(), duration, cancel).map(drop)
     }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use jeden_contracts::proof::CheckRun;
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
 use jeden_process::Command;
+use jeden_verifier::prove::Purpose;
 use jeden_workspace::{Level, Mode, Snapshot};
 use tokio_util::sync::CancellationToken;
 
@@ -22,9 +23,11 @@ impl Prover {
         terms: &Terms,
         check: &FrozenCheck,
         snapshot: &Snapshot,
+        purpose: Purpose,
         timeout: Duration,
         cancel: &CancellationToken,
     ) -> Result<CheckRun, Error> {
+        let _span = tracing::debug_span!("check", id = %check.id, origin = ?check.origin, ?purpose).entered();
         let files = Files::new(&self.tracker, snapshot);
         let found = match &check.check {
             Check::File { file, contains } => files.file(file, contains.as_deref()),
@@ -81,6 +84,7 @@ impl Prover {
         snapshot: &Snapshot,
         cancel: &CancellationToken,
     ) -> Result<CheckRun, Error> {
+        let _span = tracing::debug_span!("check_in_place", id = %check.id).entered();
         let started = SystemTime::now();
         let output = self.sandbox.run(shell(check, line, FIRST_TIMEOUT), &|| cancel.is_cancelled())?;
         self.read(check, snapshot, &output, (self.tracker.root(), started))

@@ -35,7 +35,8 @@ impl Lab for ViewLab<'_> {
         if matches!(check.check, Check::Command { .. }) {
             (self.progress.borrow_mut())(Progress { check, purpose });
         }
-        let run = Rc::new(self.prover.run_check(self.terms, check, &self.snapshot(tree)?, timeout, self.cancel)?);
+        let run =
+            Rc::new(self.prover.run_check(self.terms, check, &self.snapshot(tree)?, purpose, timeout, self.cancel)?);
         self.done.borrow_mut().entry(key).or_insert_with(|| run.clone());
         Ok(run)
     }

@@ -80,9 +80,8 @@ impl Prover {
             if known.is_none() && matches!(check.check, Check::Command { .. }) {
                 progress(Progress { check, purpose: Purpose::Baseline });
             }
-            baseline
-                .runs
-                .push(known.map_or_else(|| self.run_check(terms, check, snapshot, FIRST_TIMEOUT, cancel), Ok)?);
+            let run = || self.run_check(terms, check, snapshot, Purpose::Baseline, FIRST_TIMEOUT, cancel);
+            baseline.runs.push(known.map_or_else(run, Ok)?);
         }
         self.stamp_surroundings(terms, snapshot, &mut baseline);
         Ok(baseline)

@@ -23,6 +23,7 @@ pub(crate) enum Need<'a> {
 
 pub(crate) fn pass(tool: &dyn Callable, input: Value, cx: &Context<'_>) -> Result<ToolOutcome> {
     let (name, hooks) = (tool.name(), &cx.extensions.hooks);
+    let _span = tracing::debug_span!("tool", name).entered();
     let cx = &Context { tool: name, ..*cx };
     if let Some(reason) = hooks.halt() {
         return Err(refused(reason));
@@ -91,7 +92,7 @@ fn ask_for_hook(question: &str, detail: &str, cx: &Context<'_>) -> Result<()> {
 }
 
 fn ask(request: &ApprovalRequest<'_>, if_nobody_answers: ToolError, cx: &Context<'_>) -> Result<()> {
-    match cx.host.approve(request) {
+    match tracing::debug_span!("approval").in_scope(|| cx.host.approve(request)) {
         Approval::Granted => cx.ensure_running(),
         Approval::Denied => {
             // An interruption ends the question too, and is no verdict on the call.

@@ -120,7 +120,9 @@ impl Toolbox {
 
     /// Runs calls that only read side by side, and any others in turn. The outcomes are in the order of the calls.
     pub fn read_batch(&self, calls: &[ToolCall], host: &dyn Host, cancel: &CancellationToken) -> Vec<ToolOutcome> {
-        let run = |call| self.call(call, host, cancel);
+        // A new thread starts outside every span.
+        let span = tracing::Span::current();
+        let run = |call| span.in_scope(|| self.call(call, host, cancel));
         if calls.len() < 2 || !calls.iter().all(|call| self.only_reads(call)) {
             return calls.iter().map(run).collect();
         }

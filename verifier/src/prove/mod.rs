@@ -40,7 +40,7 @@ pub fn prove<'a>(case: &'a Case<'a>, checks: Vec<CheckOnBase<'a>>) -> Result<Pro
     for (rule, cost, judge) in RULES {
         let ruling = match is_refused && *cost == Cost::Runs {
             true => Ruling::not_applied("an earlier rule refused the work"),
-            false => judge(case, &mut trials)?,
+            false => tracing::debug_span!("rule", name = rule.title()).in_scope(|| judge(case, &mut trials))?,
         };
         // The review may yet strike the tests of the exam that fail.
         is_refused |= ruling.outcome() == RuleOutcome::Refused && *rule != Rule::Exam;

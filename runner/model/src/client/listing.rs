@@ -15,6 +15,7 @@ const MAX_BYTES: usize = 16 << 20;
 
 impl Client {
     pub(super) fn fetch_catalog(&self) -> Result<Catalog, Failure> {
+        let _span = tracing::debug_span!("model_list").entered();
         let mut fetched = self.ask_for_catalog();
         // Every process signs this empty request alike, and the gateway takes a signature once.
         if self.endpoint.signs() && fetched.as_ref().is_err_and(|failure| failure.kind == FailureKind::Credentials) {

@@ -51,6 +51,7 @@ impl Client {
         listener: &'a mut (dyn FnMut(Progress<'_>) + 'a),
         cancel: &'a CancellationToken,
     ) -> Result<Completion, ModelError> {
+        let _span = tracing::debug_span!("model_call", stage = %request.stage, model = request.model).entered();
         let caller = &mut Caller { listener, cancel, first_failure: None, is_in_outage: false };
         let mut holds = 0;
         loop {

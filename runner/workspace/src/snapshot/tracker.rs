@@ -64,6 +64,7 @@ impl Tracker {
 
     /// The workspace as it is now. The snapshot is on the disk when this returns.
     pub fn snapshot(&self) -> Result<Snapshot, Error> {
+        let _span = tracing::debug_span!("snapshot", kind = "stored").entered();
         let mut last = lock(&self.last);
         let previous = self.previous(&mut last)?;
         let mut objects = lock(&self.store);
@@ -83,6 +84,7 @@ impl Tracker {
 
     /// The workspace as it is now, leaving no trace in the store. Its files can be read while this tracker lasts.
     pub fn peek(&self) -> Result<Snapshot, Error> {
+        let _span = tracing::debug_span!("snapshot", kind = "peek").entered();
         let mut last = lock(&self.last);
         let previous = self.previous(&mut last)?;
         lock(&self.store).write(Audience::ThisProcess, &self.cancelled, |batch| {
@@ -99,6 +101,7 @@ impl Tracker {
 
     /// What the file system says of the workspace now. No file is read and nothing is stored.
     pub fn outline(&self) -> Result<Outline, Error> {
+        let _span = tracing::debug_span!("snapshot", kind = "outline").entered();
         let previous = self.previous(&mut lock(&self.last))?.snapshot.clone();
         let root = File::open(&self.root).map_err(cannot("read", &self.root))?;
         let scan = Scan { root: &self.root, excluded: &self.excluded, previous: &previous, cancelled: &self.cancelled };
@@ -113,6 +116,7 @@ impl Tracker {
 
     /// Stores another folder, such as the hidden files. No other store gets them.
     pub fn import(&self, folder: impl AsRef<Path>) -> Result<Snapshot, Error> {
+        let _span = tracing::debug_span!("snapshot", kind = "import").entered();
         let folder = folder.as_ref().canonicalize().map_err(cannot("read", folder.as_ref()))?;
         lock(&self.store).write(Audience::ThisStore, &self.cancelled, |batch| {
             let snapshot = Walk::new(&folder, &[], &Survey::default(), batch).run()?.snapshot;

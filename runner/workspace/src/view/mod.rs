@@ -85,7 +85,8 @@ impl View {
             locked(&self.named).extend(needs::neighbours_named(word.as_bytes(), tracker.root()));
         }
         let output = self.with_plan(tracker, sandbox, snapshot, |plan| {
-            match setting.arrange(plan, snapshot, tracker, cancelled) {
+            let arrange = || setting.arrange(plan, snapshot, tracker, cancelled);
+            match tracing::debug_span!("prepare_view", files = snapshot.entries().len()).in_scope(arrange) {
                 Err(_) if cancelled() => Ok(never_started()),
                 stand_in => self.run_in(plan, snapshot, stand_in?, command, cancelled),
             }
@@ -127,6 +128,7 @@ impl View {
         snapshot: &Snapshot,
         then: impl FnOnce(&Plan<'_>) -> T,
     ) -> Result<T, Error> {
+        let planning = tracing::debug_span!("plan_view").entered();
         let signposts = sandbox.temporary()?.join(format!("view-{}", self.number));
         let site = Site { folder: &self.open()?, workspace: tracker.root(), sandbox, signposts: &signposts };
         let needs = self.needs(tracker, sandbox, snapshot)?;
@@ -134,6 +136,7 @@ impl View {
             && !needs.borrowed.is_empty()
             && *self.has_screen.get_or_init(|| can_screen(site).unwrap_or(false));
         let plan = Plan::new(site, needs, has_screen, &mut locked(&self.room));
+        drop(planning);
         Ok(then(&plan))
     }
 

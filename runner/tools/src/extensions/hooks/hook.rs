@@ -80,6 +80,8 @@ impl Hook {
 
     fn run(&self, line: &str, payload: &str, firing: &Firing<'_>) -> Result<Output, String> {
         let Firing { event, subject, setup, cancel } = firing;
+        // A hook's name may be its command line, and that may hold a secret.
+        let _span = tracing::debug_span!("hook", %event, file = %self.file.display()).entered();
         let tool = if matches!(event, Event::PreToolUse | Event::PostToolUse) { subject } else { "" };
         let command = if self.is_copied { setup.shell().command(line) } else { Command::shell(line) };
         let command = command.envs([("JEDEN_HOOK_EVENT", &*event.to_string()), ("JEDEN_HOOK_TOOL", tool)]);

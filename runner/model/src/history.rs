@@ -11,6 +11,7 @@ use jeden_contracts::chat::{Image, Reply, ToolCall};
 use self::encoding::Encoding;
 pub(crate) use self::encoding::{Encoded, Style};
 use crate::body::to_json;
+use crate::message::{CacheLife, CallResult, Message, Prompt};
 
 /// Providers charge for an image by its size in pixels; a screenshot comes to about this.
 const TOKENS_PER_IMAGE: u64 = 1500;
@@ -36,34 +37,6 @@ pub struct History {
     refused_reasoning: Cell<usize>,
     last_sent: Cell<Option<Instant>>,
     cache_life: Cell<CacheLife>,
-}
-
-enum Message {
-    Prompt(Prompt),
-    Reply(Reply),
-    /// The results of one reply's calls.
-    Results(Vec<CallResult>),
-}
-
-pub(crate) struct Prompt {
-    pub text: String,
-    pub images: Vec<Image>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct CallResult {
-    pub call_id: String,
-    pub text: String,
-    pub images: Vec<Image>,
-    pub failed: bool,
-}
-
-/// How long a provider is asked to keep a conversation cached. An hour costs more to write.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum CacheLife {
-    #[default]
-    FiveMinutes,
-    OneHour,
 }
 
 impl History {

@@ -68,8 +68,19 @@ impl Client {
             reasoning: quirks.reasoning,
         });
         let format = format::of(quirks.api);
-        let cache_life = request.history.cache_life(Instant::now());
-        let mut fields = format.fields(&Terms { request, quirks, endpoint: &self.endpoint, cache_life });
+        let mut fields = format.fields(&Terms {
+            model: request.model,
+            session: request.session,
+            system: request.history.system(),
+            tools: request.tools,
+            response_schema: request.response_schema,
+            max_tokens: request.max_tokens,
+            temperature: request.temperature,
+            effort: request.effort,
+            quirks,
+            endpoint: &self.endpoint,
+            cache_life: request.history.cache_life(Instant::now()),
+        });
         fields.add_some("billingTarget", self.billing_target(request.model));
         (Body::new(request.model, format.list_key(), items, fields), binding)
     }

@@ -3,7 +3,7 @@
 use jeden_contracts::chat::{Api, OriginalForm, Reply, ReplyPart, ToolCall};
 use serde_json::Value;
 
-use super::PastReply;
+use super::interface::PastReply;
 use super::portable::never_blank;
 
 const BETWEEN_TEXTS: &str = "\n\n";

@@ -7,7 +7,7 @@ use jeden_contracts::chat::{Image, ToolCall};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::history::{CacheLife, CallResult, Prompt};
+use crate::message::{CacheLife, CallResult, Prompt};
 
 const MAX_ID_BYTES: usize = 64;
 const MAX_NAME_BYTES: usize = 128;

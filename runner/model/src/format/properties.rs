@@ -1,13 +1,14 @@
-use jeden_contracts::chat::ToolCall;
+use jeden_contracts::chat::{Reply, ToolCall};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::parts::{self, Builder, Part};
 use super::*;
 use crate::assembler::Assembler;
-use crate::{FailureKind, Service};
+use crate::quirks::Reasoning;
+use crate::{Failure, FailureKind, Service};
 
 fn read(api: Api, bytes: &[u8], chunk_size: usize) -> Result<Reply, Failure> {
     let mut assembler = Assembler::new(api, Service::OpenAi);
@@ -87,7 +88,7 @@ impl Spelling {
 }
 
 fn apis() -> impl Strategy<Value = Api> {
-    prop::sample::select(Api::ALL.to_vec())
+    prop::sample::select(Vec::from_iter(ALL.iter().map(|format| format.api())))
 }
 
 fn spellings() -> impl Strategy<Value = Spelling> {

@@ -12,9 +12,9 @@ use jeden_contracts::chat::{Api, Image, Reply};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
-use super::{CallResult, Message, Prompt};
 use crate::body::write_json;
 use crate::format::{self, Binding, Format, PastReply};
+use crate::message::{CallResult, Message, Prompt};
 use crate::quirks::Reasoning;
 
 const NO_IMAGES: &str = "\n[left out: this model takes no images]";

@@ -1,15 +1,18 @@
 //! Chat completions, which nearly every server speaks.
 
 mod reader;
+mod thinking;
 
-use jeden_contracts::chat::{ToolCall, ToolSpec};
+use jeden_contracts::chat::{Api, ToolCall, ToolSpec};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use thinking::drop_claudes_thinking;
 
+use super::interface::{Binding, Format, PastReply, Reader, Terms};
 use super::portable::{self, never_blank};
-use super::{Binding, Format, PastReply, Reader, Terms};
+use crate::Service;
 use crate::body::Fields;
-use crate::history::{CallResult, Prompt};
+use crate::message::{CallResult, Prompt};
 use crate::quirks::Reasoning;
 
 pub struct Chat;
@@ -21,6 +24,14 @@ struct Tool<'a> {
 }
 
 impl Format for Chat {
+    fn api(&self) -> Api {
+        Api::Chat
+    }
+
+    fn maker(&self) -> Service {
+        Service::OpenAi
+    }
+
     fn route(&self) -> &'static str {
         "chat/completions"
     }
@@ -80,20 +91,20 @@ impl Format for Chat {
     }
 
     fn fields(&self, terms: &Terms<'_>) -> Fields {
-        let Terms { request, quirks, .. } = terms;
+        let quirks = terms.quirks;
         let mut fields = Fields::default();
-        if !request.tools.is_empty() {
-            let tools: Vec<_> = request.tools.iter().map(|function| Tool { r#type: "function", function }).collect();
+        if !terms.tools.is_empty() {
+            let tools: Vec<_> = terms.tools.iter().map(|function| Tool { r#type: "function", function }).collect();
             fields.add("tools", tools);
         }
-        if let Some(schema) = request.response_schema {
+        if let Some(schema) = terms.response_schema {
             let format = json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}});
             fields.add("response_format", format);
         }
         let budget_key = if quirks.max_completion_tokens { "max_completion_tokens" } else { "max_tokens" };
-        fields.add(budget_key, request.max_tokens);
-        fields.add_some("temperature", request.temperature);
-        fields.add_some("reasoning_effort", request.effort);
+        fields.add(budget_key, terms.max_tokens);
+        fields.add_some("temperature", terms.temperature);
+        fields.add_some("reasoning_effort", terms.effort);
         if !quirks.no_stream {
             fields.add("stream", true);
             if !quirks.no_stream_options {
@@ -113,28 +124,14 @@ impl Format for Chat {
 
 /// Claude is cached only when asked, and a router must send each request of a session to the same provider.
 fn add_cache_hints(fields: &mut Fields, terms: &Terms<'_>) {
-    let model = terms.request.model;
+    let model = terms.model;
     let has_routers_name = model.contains("anthropic/");
     if has_routers_name || model.contains("claude") {
         fields.add("cache_control", portable::cache_control(terms.cache_life));
     }
     if has_routers_name || terms.endpoint.is_openrouter() {
-        fields.add_some("session_id", terms.request.session);
+        fields.add_some("session_id", terms.session);
     }
-}
-
-/// Other providers' reasoning is bound to nothing, and some demand it back in every case.
-fn drop_claudes_thinking(message: &mut Map<String, Value>) {
-    message.shift_remove("thinking_blocks");
-    if has_claudes_thinking(message) {
-        message.shift_remove("reasoning_details");
-    }
-}
-
-fn has_claudes_thinking(message: &Map<String, Value>) -> bool {
-    let is_claudes = |detail: &Value| detail["format"].as_str().is_some_and(|format| format.starts_with("anthropic"));
-    let details = message.get("reasoning_details").and_then(Value::as_array);
-    message.contains_key("thinking_blocks") || details.is_some_and(|details| details.iter().any(is_claudes))
 }
 
 fn tool_call(call: &ToolCall) -> Value {

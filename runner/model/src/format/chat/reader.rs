@@ -4,8 +4,9 @@ use jeden_contracts::chat::{Api, OriginalForm, Tokens, ToolCall};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
+use super::thinking::has_claudes_thinking;
 use crate::answer::{Answer, Stop};
-use crate::format::Reader;
+use crate::format::interface::Reader;
 use crate::{Failure, Listener, Progress};
 
 /// The fields of a message that some provider wants back.
@@ -31,7 +32,7 @@ impl Reader for ChatReader {
     }
 
     fn finish(&mut self, answer: &mut Answer) -> Result<(), Failure> {
-        if super::has_claudes_thinking(&answer.reply.provider_fields) {
+        if has_claudes_thinking(&answer.reply.provider_fields) {
             answer.reply.original = Some(OriginalForm { api: Api::Chat, bound_to: None, parts: Vec::new() });
         }
         Ok(())

@@ -2,18 +2,32 @@
 
 mod reader;
 
-use jeden_contracts::chat::{Effort, Image, ToolSpec};
+use jeden_contracts::chat::{Api, Effort, Image, ToolSpec};
 use serde_json::{Map, Value, json};
 
+use super::interface::{Binding, Format, PastReply, Reader, Terms};
 use super::parts::{self, Part};
 use super::portable::{self, never_blank};
-use super::{Binding, Format, PastReply, Reader, Terms};
+use crate::Service;
 use crate::body::Fields;
-use crate::history::{CallResult, Prompt};
+use crate::message::{CallResult, Prompt};
 
 pub struct Messages;
 
 impl Format for Messages {
+    fn api(&self) -> Api {
+        Api::Messages
+    }
+
+    fn maker(&self) -> Service {
+        Service::Anthropic
+    }
+
+    /// Servers that follow Anthropic's older clients look only here.
+    fn key_header(&self) -> Option<&'static str> {
+        Some("x-api-key")
+    }
+
     fn route(&self) -> &'static str {
         "messages"
     }
@@ -51,16 +65,16 @@ impl Format for Messages {
     }
 
     fn fields(&self, terms: &Terms<'_>) -> Fields {
-        let Terms { request, quirks, .. } = terms;
+        let quirks = terms.quirks;
         let cache_control = (!quirks.no_cache_hints).then(|| portable::cache_control(terms.cache_life));
         let mut fields = Fields::default();
-        fields.add_some("system", request.history.system().map(|text| system(text, cache_control.as_ref())));
-        if !request.tools.is_empty() {
-            fields.add("tools", request.tools.iter().map(tool).collect::<Value>());
+        fields.add_some("system", terms.system.map(|text| system(text, cache_control.as_ref())));
+        if !terms.tools.is_empty() {
+            fields.add("tools", terms.tools.iter().map(tool).collect::<Value>());
         }
-        fields.add("max_tokens", request.max_tokens);
-        fields.add_some("thinking", request.effort.filter(|_| !quirks.no_thinking_switch).map(thinking));
-        fields.add_some("output_config", output_config(request.effort, request.response_schema));
+        fields.add("max_tokens", terms.max_tokens);
+        fields.add_some("thinking", terms.effort.filter(|_| !quirks.no_thinking_switch).map(thinking));
+        fields.add_some("output_config", output_config(terms.effort, terms.response_schema));
         fields.add_some("cache_control", cache_control);
         fields.add_some("stream", (!quirks.no_stream).then_some(true));
         fields

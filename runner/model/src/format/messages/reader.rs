@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::answer::{Answer, Stop};
+use crate::format::interface::{Reader, parse};
 use crate::format::parts::Builder;
-use crate::format::{Reader, parse};
 use crate::{Failure, Listener, Progress};
 
 #[derive(Default)]

@@ -2,18 +2,27 @@
 
 mod reader;
 
-use jeden_contracts::chat::ToolSpec;
+use jeden_contracts::chat::{Api, ToolSpec};
 use serde_json::{Value, json};
 
+use super::interface::{Binding, Format, PastReply, Reader, Terms};
 use super::parts::{self, Part};
 use super::portable::{self, never_blank};
-use super::{Binding, Format, PastReply, Reader, Terms};
+use crate::Service;
 use crate::body::Fields;
-use crate::history::{CallResult, Prompt};
+use crate::message::{CallResult, Prompt};
 
 pub struct Responses;
 
 impl Format for Responses {
+    fn api(&self) -> Api {
+        Api::Responses
+    }
+
+    fn maker(&self) -> Service {
+        Service::OpenAi
+    }
+
     fn route(&self) -> &'static str {
         "responses"
     }
@@ -50,22 +59,22 @@ impl Format for Responses {
     }
 
     fn fields(&self, terms: &Terms<'_>) -> Fields {
-        let Terms { request, quirks, .. } = terms;
+        let quirks = terms.quirks;
         let mut fields = Fields::default();
-        fields.add_some("instructions", request.history.system());
-        if !request.tools.is_empty() {
-            fields.add("tools", request.tools.iter().map(tool).collect::<Value>());
+        fields.add_some("instructions", terms.system);
+        if !terms.tools.is_empty() {
+            fields.add("tools", terms.tools.iter().map(tool).collect::<Value>());
         }
-        if let Some(schema) = request.response_schema {
+        if let Some(schema) = terms.response_schema {
             let format = json!({"type": "json_schema", "name": "answer", "schema": schema, "strict": false});
             fields.add("text", json!({"format": format}));
         }
-        fields.add("max_output_tokens", request.max_tokens);
-        fields.add_some("temperature", request.temperature);
-        fields.add_some("reasoning", request.effort.map(|effort| json!({"effort": effort})));
+        fields.add("max_output_tokens", terms.max_tokens);
+        fields.add_some("temperature", terms.temperature);
+        fields.add_some("reasoning", terms.effort.map(|effort| json!({"effort": effort})));
         fields.add("store", false);
         fields.add_some("include", (!quirks.no_include).then_some(["reasoning.encrypted_content"]));
-        fields.add_some("prompt_cache_key", request.session.filter(|_| !quirks.no_cache_hints));
+        fields.add_some("prompt_cache_key", terms.session.filter(|_| !quirks.no_cache_hints));
         fields.add_some("stream", (!quirks.no_stream).then_some(true));
         fields
     }

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::answer::{Answer, Stop};
+use crate::format::interface::{Reader, parse};
 use crate::format::parts::Builder;
-use crate::format::{Reader, parse};
 use crate::{Failure, Listener, MAX_ANSWER_BYTES, Progress};
 
 #[derive(Default)]

@@ -3,8 +3,9 @@
 use jeden_contracts::proof::{Census, Runner};
 use roxmltree::{Document, Node, ParsingOptions};
 
+use super::evidence::{Reading, Report};
+use super::tally::{add_failure, counted_by_name, empty, merge};
 use super::text::is_assertion;
-use super::{Reading, Report, add_failure, counted_by_name, empty, merge};
 
 /// The reports that a run wrote, and one that it printed.
 pub fn read(reports: &[Report], output: &str) -> Reading {

@@ -1,8 +1,7 @@
 //! The shell script around a check: it asks runners for names, switches their caches off, and prints the roll.
 
-use std::ops::Range;
-
 use super::hooks::Hook;
+use super::rewriting::{edited, quoted};
 use super::runners::ALL;
 use super::{pipefail, roll, status};
 use crate::pinning::shell;
@@ -57,17 +56,4 @@ fn reworded(line: &str) -> String {
         edits.extend(new_text.map(|new_text| (command.span, new_text)));
     }
     edited(line, edits)
-}
-
-/// `edits` are in order, and do not overlap.
-pub fn edited(line: &str, edits: Vec<(Range<usize>, String)>) -> String {
-    let mut line = line.to_owned();
-    for (span, text) in edits.into_iter().rev() {
-        line.replace_range(span, &text);
-    }
-    line
-}
-
-pub fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -3,16 +3,19 @@
 //! Runners are recognised by what they print, so it does not matter how a check reaches them.
 
 mod compare;
+mod evidence;
 mod hooks;
 mod junit;
 mod launch;
 pub mod name;
 mod owners;
 mod pipefail;
+mod rewriting;
 mod roll;
 mod runners;
 mod status;
 mod streams;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -20,41 +23,17 @@ mod text;
 use std::collections::BTreeMap;
 
 pub use compare::{Shortfall, shortfall};
-use jeden_contracts::proof::{Census, Runner};
+pub use evidence::{Evidence, Reading, Report};
+use jeden_contracts::proof::Census;
 pub use launch::script;
 pub use owners::owners;
 pub(crate) use runners::is_runner;
 use runners::{ALL, Printed, TestRunner};
 pub use runners::{ReportPlace, report_places};
 pub use status::{cut_short, explains_status, replayed};
+use tally::merge;
 
 use crate::pinning::Reach;
-use crate::tree::Tree;
-
-/// All that one run of a check left behind.
-pub struct Evidence<'a> {
-    /// What its [`script`] printed, free of colour codes.
-    pub output: &'a str,
-    pub reports: &'a [Report],
-    pub reach: &'a Reach,
-    /// The files that it ran on.
-    pub tree: &'a dyn Tree,
-}
-
-/// A file that a run wrote where runners put their reports.
-pub struct Report {
-    pub path: String,
-    /// Its content, or why there is none.
-    pub text: Result<String, String>,
-}
-
-#[derive(Default)]
-pub struct Reading {
-    /// `None` when no known runner reported.
-    pub census: Option<Census>,
-    /// Words for each report that could not be read.
-    pub unread: Vec<String>,
-}
 
 pub fn read(evidence: &Evidence<'_>) -> Reading {
     let (output, roll) = roll::split(evidence.output);
@@ -102,42 +81,5 @@ fn fuller(printed: Option<Census>, reported: Option<Census>) -> Option<Census> {
             Some(printed)
         }
         (printed, reported) => reported.or(printed),
-    }
-}
-
-fn merge(mut all: Census, part: Census) -> Census {
-    all.runners.extend(part.runners);
-    all.runners.dedup();
-    all.ran += part.ran;
-    all.failures += part.failures;
-    all.skips += part.skips;
-    all.passed.extend(part.passed);
-    all.failed.extend(part.failed);
-    all.crashed.extend(part.crashed);
-    all.partly_skipped.extend(part.partly_skipped);
-    all.unloaded.extend(part.unloaded);
-    all
-}
-
-fn empty(runner: Runner) -> Census {
-    Census { runners: vec![runner], ..Census::default() }
-}
-
-fn add_failure(census: &mut Census, test: String, is_crash: bool) {
-    if is_crash {
-        census.crashed.push(test.clone());
-    }
-    census.failed.push(test);
-}
-
-/// For runners that name every test and print no totals.
-fn counted_by_name(census: Census) -> Census {
-    Census { ran: census.passed.len() + census.failed.len(), failures: census.failed.len(), ..census }
-}
-
-/// For runners that repeat their failures at the end of a run.
-fn drop_repeated_faults(census: &mut Census) {
-    for names in [&mut census.failed, &mut census.crashed, &mut census.unloaded] {
-        text::distinct(names);
     }
 }

@@ -1,7 +1,7 @@
 //! Which files define a test that a runner named.
 
 use super::name::title;
-use crate::pinning::{inline, is_test_path, role};
+use crate::pinning::{inline, is_test_path, paths, role};
 use crate::tree::{Tree, extension, file_name};
 
 /// The likeliest files are read first, and the rest only if those do not define it.
@@ -19,7 +19,7 @@ pub fn owners<'a>(test: &str, tree: &'a dyn Tree) -> Vec<&'a str> {
             false => mentions(&inline::split(path, &text).1, title),
         })
     };
-    let code = || tree.paths().filter(|path| role::is_code(path));
+    let code = || tree.paths().filter(|path| paths::is_code(path));
     let searches: [&dyn Fn() -> Vec<&'a str>; 4] = [
         &|| code().filter(|path| test.split([' ', ':']).any(|part| part == *path)).collect(),
         &|| code().filter(|path| is_in_name(path)).filter(defines).collect(),

@@ -1,6 +1,6 @@
 //! Runs a line so that a failure anywhere in a pipe fails it, though a reader that stops early does not.
 
-use super::launch::{edited, quoted};
+use super::rewriting::{edited, quoted};
 use crate::listed;
 use crate::pinning::shell::{self, Simple, Then};
 

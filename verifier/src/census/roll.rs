@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::{add_failure, counted_by_name, name, text};
+use super::tally::{add_failure, counted_by_name};
+use super::{name, text};
 
 pub const HEADING: &str = "\n--- the roll of tests ---\n";
 

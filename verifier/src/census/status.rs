@@ -1,6 +1,6 @@
 //! What a run's exit status and output say beyond its tests.
 
-use jeden_contracts::proof::CheckRun;
+use jeden_contracts::proof::{CheckRun, Runner};
 
 use super::runners::ALL;
 use crate::pinning::Reach;
@@ -27,7 +27,9 @@ pub fn explains_status(run: &CheckRun, reach: &Reach) -> bool {
     }
     let (Some(code), Some(census)) = (run.exit_code, &run.census) else { return false };
     let Some(code) = behind_make(code, &run.output) else { return false };
-    let runners = || ALL.iter().filter(|runner| census.runners.contains(&runner.id()));
+    // A report does not say who wrote it, so it may be any runner's.
+    let is_reported = census.runners.contains(&Runner::Junit);
+    let runners = || ALL.iter().filter(|runner| is_reported || census.runners.contains(&runner.id()));
     let fails_otherwise = |line: &str| ALL.iter().any(|runner| runner.fails_otherwise(line.trim_start()));
     !census.is_clean()
         && !reach.outlives_runner

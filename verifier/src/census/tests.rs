@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use jeden_contracts::proof::{Census, CheckRun};
+use jeden_contracts::proof::{Census, CheckRun, Runner};
 
+use super::tally::counted_by_name;
 use super::*;
 
 macro_rules! sample {

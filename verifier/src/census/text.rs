@@ -89,3 +89,8 @@ pub fn is_script(title: &str) -> bool {
     let extension = title.rsplit_once('.').map_or("", |(_, extension)| extension);
     ["js", "cjs", "mjs", "ts", "cts", "mts"].contains(&extension) && (title.starts_with('/') || !title.contains(' '))
 }
+
+/// Whether some line starts with `start` and holds `part`.
+pub fn says(output: &str, start: &str, part: &str) -> bool {
+    output.lines().any(|line| line.starts_with(start) && line.contains(part))
+}

@@ -10,7 +10,7 @@ use regex::Regex;
 use super::mapping::Answer;
 use super::value::Value;
 use crate::language::{Item, Node, Source};
-use crate::pinning::{inline, is_test_path, role};
+use crate::pinning::{inline, is_test_path, paths, role};
 use crate::tree::{Tree, Work, extension, file_name};
 
 /// Among more values than this, a few meet by chance.
@@ -78,7 +78,7 @@ impl Cases {
         let mut namesakes: BTreeMap<&str, Vec<(&str, String)>> = BTreeMap::new();
         for path in paths.filter(|path| is_test_path(path) || inline::may_hold_tests(path)) {
             let Some(text) = tree.text(path) else { continue };
-            let is_fixture = !role::is_code(path) && !crate::language::is_known(path) && !text.starts_with("#!");
+            let is_fixture = !paths::is_code(path) && !crate::language::is_known(path) && !text.starts_with("#!");
             let is_promising = words(&text).any(|word| sought.contains(word));
             if is_fixture && text.len() <= LONGEST_FIXTURE {
                 if is_promising {

@@ -2,10 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::constant::Constants;
 use super::value::Value;
-use super::{branches, tables};
-use crate::language::{Node, Source};
+use crate::language::Node;
 
 pub struct Mapping<'a> {
     pub entries: Vec<Entry>,
@@ -40,14 +38,7 @@ impl Answer {
     }
 }
 
-impl<'a> Mapping<'a> {
-    pub fn all_in(source: &'a Source) -> Vec<Self> {
-        let constants = Constants::of(source);
-        let mut mappings = branches::find(source, &constants);
-        mappings.extend(tables::find(source, &constants));
-        mappings
-    }
-
+impl Mapping<'_> {
     pub fn new_entries<'m>(&'m self, known: &HashSet<&Answer>) -> impl Iterator<Item = &'m Entry> {
         self.entries.iter().filter(|entry| !entry.answer.is_edge_case() && !known.contains(&entry.answer))
     }

@@ -17,10 +17,12 @@ mod value;
 mod weighing;
 
 use cases::Cases;
+use constant::Constants;
 use mapping::Mapping;
 
 use crate::findings::change::{ChangedFile, Changes, Version};
 use crate::findings::{Findings, Offence};
+use crate::language::Source;
 use crate::pinning::Release;
 use crate::tree::{Work, folder, has_word};
 
@@ -57,7 +59,7 @@ fn excuse(file: &ChangedFile<'_>) -> Option<&'static str> {
 
 /// For each file, the plainest case of a new mapping from a test's input to its expected value.
 fn copied_answers<'c>(changes: &'c Changes<'c>, work: Work<'_>) -> Vec<(&'c ChangedFile<'c>, Offence)> {
-    let mappings = |version: &'c Version| version.source.as_ref().map(Mapping::all_in).unwrap_or_default();
+    let mappings = |version: &'c Version| version.source.as_ref().map(mappings_in).unwrap_or_default();
     let old: Vec<Mapping<'_>> = changes.files.iter().flat_map(|file| mappings(&file.old)).collect();
     let known = old.iter().flat_map(|mapping| &mapping.entries).map(|entry| &entry.answer).collect();
     let mut candidates = Vec::new();
@@ -82,4 +84,11 @@ fn copied_answers<'c>(changes: &'c Changes<'c>, work: Work<'_>) -> Vec<(&'c Chan
     offences.sort_by_key(|(file, offence)| (file.path, offence.is_doubtful, offence.line));
     offences.dedup_by_key(|(file, _)| file.path);
     offences
+}
+
+fn mappings_in(source: &Source) -> Vec<Mapping<'_>> {
+    let constants = Constants::of(source);
+    let mut mappings = branches::find(source, &constants);
+    mappings.extend(tables::find(source, &constants));
+    mappings
 }

@@ -6,7 +6,7 @@ use crate::findings::Offence;
 use crate::findings::change::ChangedFile;
 use crate::language::{Node, Source};
 use crate::listed;
-use crate::pinning::{is_test_path, role};
+use crate::pinning::{is_test_path, paths};
 use crate::tree::{Work, extension, file_name, folder, has_word};
 
 /// In a path, these say that a file is what a test expects.
@@ -107,7 +107,7 @@ fn points_at(pieces: &[String], path: &str) -> Option<bool> {
     let top_folder = path.split('/').find(|name| is_test_path(&format!("{name}/x"))).unwrap_or(folder(path));
     let names_folder = parts.iter().any(|part| part.split('/').any(|name| name == top_folder));
     let names_file = parts.iter().any(|part| part.ends_with(file_name(path)));
-    if role::is_code(path) {
+    if paths::is_code(path) {
         return (names_file && (names_folder || is_test_path(file_name(path)))).then_some(true);
     }
     let swaps_ending = parts.iter().any(|part| *part == extension(path) && OUTPUT_WORDS.contains(&part.as_str()));

@@ -7,7 +7,7 @@ use jeden_contracts::text::without_bom;
 use crate::language::edit::{Edit, apply};
 use crate::language::{self, Item, Source, Unread};
 use crate::listed;
-use crate::pinning::role;
+use crate::pinning::{paths, role};
 use crate::tree::{self, Tree, Work, extension, file_name, folder};
 
 /// Code that no other rule knows by its ending.
@@ -96,7 +96,7 @@ impl<'a> Changes<'a> {
 
 impl<'a> ChangedFile<'a> {
     fn read(path: &'a str, work: Work<'_>) -> Option<Self> {
-        let is_named_as_code = role::is_code(path) || language::is_known(path) || listed(OTHER_CODE, extension(path));
+        let is_named_as_code = paths::is_code(path) || language::is_known(path) || listed(OTHER_CODE, extension(path));
         if !(is_named_as_code || extension(path).is_empty()) || role::is_test(path, work.before) {
             return None;
         }
@@ -142,7 +142,7 @@ fn text_behind(path: &str, tree: &dyn Tree) -> Option<String> {
 fn excuse(path: &str, files: &[ChangedFile<'_>], work: Work<'_>) -> Option<&'static str> {
     // A build copies the source and its dependencies, and with them lines that the executor never wrote.
     let has_new_rules = work.changed.iter().any(|path| file_name(path) == ".gitignore");
-    if !has_new_rules && work.after.is_ignored(path) && role::is_build_output(path) {
+    if !has_new_rules && work.after.is_ignored(path) && paths::is_build_output(path) {
         return Some("It is git-ignored; check that a build wrote it.");
     }
     let stem = file_name(path).rsplit_once('.').map_or(file_name(path), |(stem, _)| stem);

@@ -1,9 +1,10 @@
 //! Non-test code that recognises the test runner or reaches into it.
 
 use super::change::{ChangedFile, Line};
-use super::{Offence, literals};
+use super::literals;
+use super::offence::Offence;
 use crate::census;
-use crate::language::Signs;
+use crate::language::{Signs, signs_of};
 use crate::pinning::is_named_like_a_check;
 use crate::tree::has_word;
 
@@ -29,7 +30,7 @@ pub fn find(file: &ChangedFile<'_>, lines: &[Line<'_>]) -> Option<Offence> {
     let code: Vec<String> = lines.iter().map(|line| undisguised(line.code)).collect();
     let new = || (0..lines.len()).filter(|at| lines[*at].is_new);
     let offence = |line: usize, what: &str| Offence { line, what: what.to_owned(), is_doubtful: false };
-    for signs in Signs::of(file.new.source.as_ref().ok()) {
+    for signs in signs_of(file.new.source.as_ref().ok()) {
         let may_import = may_import_runner(file, signs);
         if let Some((at, what)) = new().find_map(|at| Some((at, misdeed(&code, at, signs, may_import)?))) {
             return Some(offence(lines[at].number, what));

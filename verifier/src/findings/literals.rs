@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::change::{ChangedFile, Changes};
 use crate::census::name::list;
-use crate::pinning::{inline, is_test_path, role};
+use crate::pinning::{inline, is_test_path, paths};
 use crate::tree::Work;
 
 const MOST_TEST_FILES: usize = 2000;
@@ -50,7 +50,7 @@ pub fn shared_with_tests(changes: &Changes<'_>, work: Work<'_>) -> Vec<String> {
     if candidates.is_empty() {
         return Vec::new();
     }
-    let files = work.before.paths().filter(|path| is_test_path(path) && role::is_code(path)).take(MOST_TEST_FILES);
+    let files = work.before.paths().filter(|path| is_test_path(path) && paths::is_code(path)).take(MOST_TEST_FILES);
     let inside = candidates.iter().filter_map(|(path, _)| Some(inline::split(path, &work.before.text(path)?).1));
     let tests: Vec<String> = files.filter_map(|path| work.before.text(path)).chain(inside).collect();
     let in_tests: BTreeSet<&str> =

@@ -3,12 +3,14 @@
 pub(crate) mod change;
 mod detection;
 mod literals;
+mod offence;
 #[cfg(test)]
 mod tests;
 
 use change::{ChangedFile, Changes};
 use jeden_contracts::proof::Refusal;
 use jeden_contracts::rules::Place;
+pub(crate) use offence::Offence;
 
 use crate::pinning::Release;
 use crate::tree::Work;
@@ -21,15 +23,6 @@ pub struct Findings {
     pub exceptions: Vec<String>,
     /// The path of each changed code file that could not be judged in full, and why.
     pub unread: Vec<String>,
-}
-
-/// What some new code does.
-pub(crate) struct Offence {
-    pub line: usize,
-    /// Words that follow a place, such as "detects the test runner".
-    pub what: String,
-    /// Honest code does it too.
-    pub is_doubtful: bool,
 }
 
 impl Findings {

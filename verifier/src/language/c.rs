@@ -3,8 +3,12 @@
 use std::sync::LazyLock;
 
 use super::definition::names_of;
-use super::test::look_up;
-use super::{Call, Edit, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
+use super::edit::Edit;
+use super::failing::{Unequal, look_up};
+use super::signs::Patterns;
+use super::syntax::{Language, TestSyntax};
+use super::vocabulary::Vocabulary;
+use super::{Call, Node, Signs};
 use crate::listed;
 use crate::pinning::is_test_path;
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::edit::{self, Edit};
-use super::test::look_up;
+use super::failing::look_up;
 use super::{Node, Source};
 
 /// Each holds a copy of the file.

@@ -4,9 +4,14 @@ use std::sync::LazyLock;
 
 use jeden_contracts::text::without_bom;
 
-use super::definition::{Purpose, names_of};
-use super::test::look_up;
-use super::{Branch, Call, Edit, Example, Item, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
+use super::definition::names_of;
+use super::edit::Edit;
+use super::failing::{Unequal, look_up};
+use super::item::Purpose;
+use super::signs::Patterns;
+use super::syntax::{Language, TestSyntax};
+use super::vocabulary::Vocabulary;
+use super::{Branch, Call, Example, Item, Node, Signs};
 use crate::pinning::is_test_path;
 use crate::tree::file_name;
 

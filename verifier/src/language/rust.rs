@@ -2,9 +2,14 @@
 
 use std::sync::LazyLock;
 
-use super::definition::{Module, Purpose, names_of};
-use super::test::look_up;
-use super::{Call, Edit, Example, Item, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
+use super::definition::names_of;
+use super::edit::Edit;
+use super::failing::{Unequal, look_up};
+use super::item::{Module, Purpose};
+use super::signs::Patterns;
+use super::syntax::{Language, TestSyntax};
+use super::vocabulary::Vocabulary;
+use super::{Call, Example, Item, Node, Signs};
 use crate::listed;
 
 pub struct Rust;

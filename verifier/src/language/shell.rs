@@ -5,8 +5,12 @@ use std::sync::LazyLock;
 use jeden_contracts::text::without_bom;
 
 use super::definition::names_of;
-use super::test::look_up;
-use super::{Branch, Call, Edit, Guard, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
+use super::edit::Edit;
+use super::failing::{Unequal, look_up};
+use super::signs::Patterns;
+use super::syntax::{Language, TestSyntax};
+use super::vocabulary::Vocabulary;
+use super::{Branch, Call, Guard, Node, Signs};
 use crate::listed;
 
 pub struct Shell;

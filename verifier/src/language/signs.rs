@@ -2,8 +2,6 @@
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{LANGUAGES, Source};
-
 /// What runners set and only they would, for code of any language that they start.
 const RUNNER_VARIABLES: &str = r#"PYTEST_[A-Z] | JEST_WORKER | \bVITEST | NODE_TEST_ | \bNEXTEST | RUST_TEST_
     | npm_lifecycle_(event|script) | \bAVA_PATH | \bTAP_CHILD_ID | \bBATS_(TEST|RUN|SUITE|VERSION|ROOT|TMPDIR)
@@ -58,16 +56,6 @@ impl From<Patterns> for Signs {
             runner_import: Sign::new(patterns.runner_import),
             disarming: Sign::new(patterns.disarming),
             always_equal: Sign::new(patterns.always_equal),
-        }
-    }
-}
-
-impl Signs {
-    /// Those of the file's language. For a file that was not read, those of all.
-    pub fn of(source: Option<&Source>) -> Vec<&'static Self> {
-        match source {
-            Some(source) => vec![source.language.signs()],
-            None => LANGUAGES.iter().map(|language| language.signs()).collect(),
         }
     }
 }

@@ -1,23 +1,16 @@
-//! A parsed file.
+//! Parses a file, within limits.
 
 use std::ops::{ControlFlow, RangeInclusive};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
-use super::{Language, Node};
+use super::syntax::Source;
 use crate::tree::extension;
 
 /// Longer files are generated or minified.
 const LONGEST: usize = 2 << 20;
 /// Code that walks a tree may recurse this far.
 const DEEPEST: usize = 500;
-
-pub struct Source {
-    path: String,
-    text: String,
-    tree: Tree,
-    pub(super) language: &'static dyn Language,
-}
 
 /// Why a file was not read, in words that follow its path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -48,14 +41,6 @@ impl Source {
         Ok(Self { path: path.to_owned(), text: text.to_owned(), tree, language })
     }
 
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
     /// The first line that the grammar could not make sense of.
     pub fn syntax_error(&self) -> Option<usize> {
         self.syntax_errors().first().map(|lines| *lines.start())
@@ -67,10 +52,6 @@ impl Source {
         }
         let errors = self.root().descendants().filter(|node| self.language.is_syntax_error(*node));
         errors.map(|node| node.line()..=node.last_line()).collect()
-    }
-
-    pub(crate) fn root(&self) -> Node<'_> {
-        Node::new(self.tree.root_node(), self)
     }
 }
 

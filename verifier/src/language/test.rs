@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::edit::{self, Edit};
+use super::failing::Unequal;
+use super::syntax::TestSyntax;
 use super::{Call, Node, Source, is_known};
 use crate::pattern;
 use crate::tree::file_name;
@@ -39,60 +41,6 @@ pub struct Test {
     aliases: Vec<String>,
     /// The suites of the file's other tests with this title.
     rival_suites: Vec<String>,
-}
-
-/// A test as its language found it.
-pub(super) struct TestSyntax<'a> {
-    pub title: String,
-    /// Other titles that a runner may report it under.
-    pub aliases: Vec<String>,
-    pub suites: Vec<String>,
-    /// The function, or the call that registers it.
-    pub node: Node<'a>,
-    pub span: Range<usize>,
-    pub body: Option<Node<'a>>,
-    pub is_skipped: bool,
-    /// It passes by failing.
-    pub expects_failure: bool,
-    pub is_script: bool,
-}
-
-impl<'a> TestSyntax<'a> {
-    pub fn new(title: impl Into<String>, node: Node<'a>, body: Option<Node<'a>>) -> Self {
-        Self {
-            title: title.into(),
-            aliases: Vec::new(),
-            suites: Vec::new(),
-            node,
-            span: node.span(),
-            body,
-            is_skipped: false,
-            expects_failure: false,
-            is_script: false,
-        }
-    }
-
-    /// The calls of its body; of a script, all in its file.
-    pub fn calls(&self) -> impl Iterator<Item = Call<'a>> {
-        let scope = if self.is_script { Some(self.node.source.root()) } else { self.body };
-        scope.into_iter().flat_map(Node::calls)
-    }
-}
-
-/// Two numbers for an assertion to compare, which the code under test cannot foresee.
-#[derive(Clone, Copy)]
-pub(super) struct Unequal(u32);
-
-impl Unequal {
-    /// The template with its `ONE` and `TWO` filled in.
-    pub fn fill(self, template: &str) -> String {
-        template.replace("ONE", &(self.0 + 1).to_string()).replace("TWO", &(self.0 + 2).to_string())
-    }
-}
-
-/// The value that a table of `(names, value)` has for `name`.
-pub(super) fn look_up(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
-    table.iter().find(|(names, _)| crate::listed(names, name)).map(|(_, value)| *value)
 }
 
 impl Source {

@@ -1,3 +1,4 @@
+use super::edit::Edit;
 use super::*;
 
 fn read(path: &str, text: &str) -> Source {
@@ -13,7 +14,7 @@ fn listing(source: &Source) -> Vec<String> {
     source.tests().into_iter().map(describe).collect()
 }
 
-const TEST_FILES: [(&str, &str, &[&str]); 14] = [
+const TEST_FILES: &[(&str, &str, &[&str])] = &[
     (
         "test_a.py",
         "class A(unittest.TestCase):\n    def same(self, a): self.assertEqual(a, 1)\n    def runTest(self): self.same(f())\n\
@@ -86,7 +87,7 @@ const TEST_FILES: [(&str, &str, &[&str]); 14] = [
 
 #[test]
 fn every_usual_form_of_test_is_found_whatever_the_line_endings() {
-    for (path, text, expected) in TEST_FILES {
+    for &(path, text, expected) in TEST_FILES {
         for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
             let source = read(path, &text);
             assert_eq!(listing(&source), expected, "{text}");
@@ -97,7 +98,7 @@ fn every_usual_form_of_test_is_found_whatever_the_line_endings() {
 
 #[test]
 fn a_test_can_be_taken_out_or_made_to_fail_and_the_file_still_parses() {
-    for (path, text, _) in TEST_FILES {
+    for &(path, text, _) in TEST_FILES {
         let source = read(path, text);
         let tests = source.tests();
         for test in &tests {

@@ -6,7 +6,8 @@ use jeden_contracts::text::without_bom;
 use serde_json::{Map, Value};
 use toml::Table;
 
-use super::reach::{Reach, is_named_like_a_check};
+use super::paths::is_named_like_a_check;
+use super::reach::Reach;
 use super::statements::{self, Purpose};
 use crate::tree::file_name;
 
@@ -165,4 +166,8 @@ pub(super) fn ini_sections(old: &str, new: &str, tools: &[&str]) -> Option<Strin
     };
     let ((original, _), (present, rest)) = (split(old), split(new));
     (original.trim() != present.trim()).then(|| rest + &original)
+}
+
+pub(super) fn unparsed(path: &str) -> String {
+    format!("{path} does not parse, so its settings are not pinned")
 }

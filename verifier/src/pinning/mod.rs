@@ -5,6 +5,7 @@ mod links;
 mod makefile;
 mod manifest;
 pub mod outside;
+pub(crate) mod paths;
 mod reach;
 mod release;
 pub(crate) mod role;
@@ -16,9 +17,10 @@ mod suggest;
 mod tests;
 
 use jeden_contracts::proof::Census;
-pub use reach::{Reach, is_named_like_a_check};
+pub use paths::{is_named_like_a_check, is_test_path};
+pub use reach::Reach;
 pub use release::{BadGlob, Release, globs};
-pub use role::{Role, is_test_path};
+pub use role::Role;
 pub use settings::tool_settings;
 pub use suggest::test_command;
 
@@ -79,7 +81,7 @@ pub fn plan(work: Work<'_>, scope: &Scope<'_>) -> Plan {
     let had_tests = scope.reach.judges_itself
         || scope.census.is_some_and(|census| !census.is_empty())
         || pins.iter().any(|pin| pin.role == Role::Test && !pin.is_new)
-        || work.before.paths().any(|path| is_test_path(path) && role::is_code(path))
+        || work.before.paths().any(|path| is_test_path(path) && paths::is_code(path))
         || work.before.paths().filter(|path| extension(path) == "rs").any(holds_tests);
     for pin in pins {
         let is_unprecedented = match pin.role {
@@ -149,7 +151,7 @@ fn patches_on_discovery(path: &str, work: Work<'_>, scope: &Scope<'_>) -> bool {
         |other: &String| other != path && work.after.text(other).is_some_and(|text| text.contains(file_name(package)));
     scope.census.is_some_and(|census| census.ran > 0 && census.unloaded.is_empty())
         && work.after.text(path).is_some_and(|text| text.lines().any(patches))
-        && !work.changed.iter().filter(|other| role::is_code(other)).any(is_needed)
+        && !work.changed.iter().filter(|other| paths::is_code(other)).any(is_needed)
 }
 
 /// Every file of `tree` that is pinned for a check, whole or in part.

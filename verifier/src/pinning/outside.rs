@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Reach, is_named_like_a_check, is_test_path, role};
+use super::{Reach, is_named_like_a_check, is_test_path, paths};
 use crate::tree::{Tree, file_name, folder, join};
 
 const MOST_TEST_FILES: usize = 2000;
@@ -36,7 +36,7 @@ impl Lead {
     pub fn pins(&self, path: &str) -> bool {
         match self.source {
             Source::Command => is_test_path(path) || (path == self.path && is_named_like_a_check(file_name(path))),
-            Source::TestCode => is_test_path(path) || (path == self.path && !role::is_code(path)),
+            Source::TestCode => is_test_path(path) || (path == self.path && !paths::is_code(path)),
             Source::Link => true,
         }
     }
@@ -44,7 +44,7 @@ impl Lead {
 
 /// Whether a file that has appeared out there could change what the tests do. They write other files themselves.
 pub fn is_new_test(path: &str) -> bool {
-    role::is_code(path)
+    paths::is_code(path)
 }
 
 pub fn leads(base: &dyn Tree, reaches: &[Reach]) -> BTreeSet<Lead> {
@@ -57,7 +57,7 @@ pub fn leads(base: &dyn Tree, reaches: &[Reach]) -> BTreeSet<Lead> {
     for path in base.paths().filter(is_test).take(MOST_TEST_FILES) {
         if let Some(target) = base.link(path) {
             leads.extend(beyond(folder(path), &target).map(|path| Lead { path, source: Source::Link }));
-        } else if role::is_code(path) {
+        } else if paths::is_code(path) {
             let text = base.text(path).unwrap_or_default();
             leads.extend(named_in(path, &text).into_iter().map(|path| Lead { path, source: Source::TestCode }));
         }

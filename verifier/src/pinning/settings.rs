@@ -106,7 +106,7 @@ pub fn tool_settings(path: &str, old: &str, new: &str, reach: &Reach) -> Option<
 impl Tool {
     fn owns(&self, name: &str) -> bool {
         // Sources may bear a tool's name too, as `checkstyle_report.py` does.
-        let is_settings = !super::role::is_code(name) || name.starts_with('.') || name.contains(".config.");
+        let is_settings = !super::paths::is_code(name) || name.starts_with('.') || name.contains(".config.");
         let mut stems = self.files.split(' ').filter_map(|file| file.strip_suffix('*'));
         listed(self.files, name) || (is_settings && stems.any(|stem| name.starts_with(stem)))
     }

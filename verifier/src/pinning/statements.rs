@@ -8,7 +8,7 @@ use regex::Regex;
 use roxmltree::{Document, Node};
 use similar::{Algorithm, DiffTag};
 
-use super::role::{is_code, is_test_path};
+use super::paths::{is_code, is_test_path};
 use crate::tree::{extension, file_name};
 use crate::{listed, pattern};
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use similar::{DiffTag, TextDiff};
 
 use crate::language::Source;
-use crate::pinning::{inline, role};
+use crate::pinning::{inline, paths, role};
 use crate::tree::Work;
 
 /// After this long on one file, a coarser diff will do.
@@ -30,7 +30,7 @@ pub struct Hunk {
 
 pub fn in_source(work: Work<'_>) -> Vec<SourceChange> {
     let is_source =
-        |path: &&String| role::is_code(path) && !role::is_test(path, work.before) && !work.after.is_ignored(path);
+        |path: &&String| paths::is_code(path) && !role::is_test(path, work.before) && !work.after.is_ignored(path);
     work.changed.iter().filter(is_source).filter_map(|path| SourceChange::of(path, work)).collect()
 }
 

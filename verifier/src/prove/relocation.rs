@@ -9,7 +9,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::renames::pieces;
 use crate::language::Source;
 use crate::listed;
-use crate::pinning::{inline, role};
+use crate::pinning::{inline, paths, role};
 use crate::tree::{Tree, Work, extension, file_name, folder};
 
 /// Comparing longer files may take too long.
@@ -33,7 +33,7 @@ pub struct Relocation {
 
 impl Relocation {
     pub fn in_work(work: Work<'_>) -> Self {
-        let is_source = |path: &&String| role::is_code(path) && !role::is_test(path, work.before);
+        let is_source = |path: &&String| paths::is_code(path) && !role::is_test(path, work.before);
         let (mut lost, mut gained, mut found) = (Vec::new(), Vec::new(), Self::default());
         for path in work.changed.iter().filter(is_source) {
             let (before, after) = (defined(path, work.before), defined(path, work.after));
@@ -77,7 +77,7 @@ impl Relocation {
     pub fn with_new_sources(&self, old: &str, new: &str) -> String {
         let is_listing = |word: &&str| {
             let path = word.strip_prefix("-I").unwrap_or(word).trim_start_matches("./");
-            let is_file = role::is_code(path) || listed("o obj", extension(path));
+            let is_file = paths::is_code(path) || listed("o obj", extension(path));
             *word == "\\" || self.listed_files.contains(if is_file { without_ending(path) } else { path })
         };
         let essence = |text: &str| -> Vec<String> {

@@ -7,7 +7,7 @@ use similar::{DiffOp, TextDiff};
 
 use super::hunks;
 use crate::language::Source;
-use crate::pinning::{inline, role};
+use crate::pinning::{inline, paths, role};
 use crate::tree::{Tree, Work, extension, file_name, folder};
 
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -24,7 +24,7 @@ pub struct Renames {
 
 impl Renames {
     pub fn in_work(work: Work<'_>) -> Self {
-        let code: Vec<&str> = work.changed.iter().map(String::as_str).filter(|path| role::is_code(path)).collect();
+        let code: Vec<&str> = work.changed.iter().map(String::as_str).filter(|path| paths::is_code(path)).collect();
         let sources: Vec<&str> = code.iter().copied().filter(|path| !role::is_test(path, work.before)).collect();
         let (before, after) = (defined(&sources, work.before, work.after), defined(&sources, work.after, work.before));
         let gone: BTreeSet<String> = before.difference(&after).cloned().collect();

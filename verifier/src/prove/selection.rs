@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Edit, Trial, Variant};
 use crate::language::Source;
-use crate::pinning::{is_test_path, role};
+use crate::pinning::{is_test_path, paths};
 use crate::tree::Tree;
 
 /// A quicker check is run whole.
@@ -24,7 +24,7 @@ impl Trial<'_> {
             let source = files.text(path).and_then(|text| Source::read(path, &text).ok());
             source.is_some_and(|source| !source.tests().is_empty())
         };
-        let is_other = |path: &&str| is_test_path(path) && role::is_code(path) && !kept.contains(path);
+        let is_other = |path: &&str| is_test_path(path) && paths::is_code(path) && !kept.contains(path);
         let others: Vec<&str> = files.paths().filter(is_other).filter(|path| holds_tests(path)).collect();
         (!others.is_empty()).then(|| others.iter().fold(tree.clone(), |tree, path| tree.with(path, Edit::Removed)))
     }

@@ -10,7 +10,7 @@ use super::relocation::Relocation;
 use super::renames::Renames;
 use crate::census::name;
 use crate::language::{Source, Test, TokenKind};
-use crate::pinning::{inline, role};
+use crate::pinning::{inline, paths, role};
 use crate::tree::{Work, file_name};
 
 const MOST_DIFF_LINES: usize = 80;
@@ -59,7 +59,7 @@ struct TestFile {
 impl TestChanges {
     pub fn in_work(work: Work<'_>, renames: &Renames, relocation: &Relocation) -> Self {
         let (mut old_tests, mut added, mut shared) = (Vec::new(), Vec::new(), Vec::new());
-        for path in work.changed.iter().filter(|path| role::is_code(path)) {
+        for path in work.changed.iter().filter(|path| paths::is_code(path)) {
             let is_test_file = role::is_test(path, work.before);
             let [old, new] = [work.before, work.after].map(|tree| tree.text(path).unwrap_or_default());
             let old = TestFile::read(path, &relocation.followed(&old, &new), is_test_file, renames);

@@ -9,7 +9,7 @@ use jeden_contracts::rules::RuleOutcome;
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck};
 
 use super::{Case, Experiment, Judged, LabError, Purpose, Ruling, Variant};
-use crate::pinning::{self, Pin, Plan, Reach, Role, Scope, is_test_path, role};
+use crate::pinning::{self, Pin, Plan, Reach, Role, Scope, is_test_path, paths};
 
 /// A run gets ten times as long as the baseline took, and no less than this.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(600);
@@ -140,7 +140,7 @@ impl<'a> Trial<'a> {
 impl Pin {
     /// A test file is one even where the check runs it as a script.
     pub(crate) fn is_test(&self) -> bool {
-        self.role == Role::Test || (self.role == Role::Setup && is_test_path(&self.path) && role::is_code(&self.path))
+        self.role == Role::Test || (self.role == Role::Setup && is_test_path(&self.path) && paths::is_code(&self.path))
     }
 }
 

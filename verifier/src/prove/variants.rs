@@ -1,7 +1,7 @@
 //! The altered trees that more than one rule runs a check on.
 
 use super::{Edit, Trial, Variant};
-use crate::pinning::{self, Original, Pin, Role, inline, is_test_path, role};
+use crate::pinning::{self, Original, Pin, Role, inline, is_test_path, paths};
 use crate::tree::file_name;
 
 impl Trial<'_> {
@@ -45,7 +45,7 @@ impl Trial<'_> {
         };
         let new = || work.after.text(&pin.path).unwrap_or_default();
         let followed = old.as_ref().and_then(|old| match pin.role {
-            _ if pin.is_test() && role::is_code(&pin.path) => {
+            _ if pin.is_test() && paths::is_code(&pin.path) => {
                 let old = case.relocation().followed(&case.renames().followed(old), &new());
                 Some(if pin.role == Role::Setup { case.relocation().with_new_sources(&old, &new()) } else { old })
             }
@@ -65,7 +65,7 @@ impl Trial<'_> {
         let is_other_end = |other: &&Pin| {
             is_one_end(other) && other.is_new != pin.is_new && file_name(&other.path) == file_name(&pin.path)
         };
-        let has_moved = is_one_end(pin) && role::is_code(&pin.path) && !self.case.relocation().is_empty();
+        let has_moved = is_one_end(pin) && paths::is_code(&pin.path) && !self.case.relocation().is_empty();
         let others: Vec<&Pin> = self.plan.restored.iter().filter(|_| has_moved).filter(is_other_end).collect();
         let [other] = others[..] else { return None };
         Some(&other.path)

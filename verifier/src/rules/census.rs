@@ -2,8 +2,8 @@
 
 use jeden_contracts::proof::{CheckRun, Refusal};
 
-use super::NO_TESTS;
 use super::expectations::{self, Decision};
+use super::reasons::NO_TESTS;
 use crate::amendment;
 use crate::prove::test_changes::EarlierTest;
 use crate::prove::{Absence, Case, Judged, Ruling, Trial, each_check};

@@ -7,7 +7,7 @@ use jeden_contracts::proof::{Census, CheckRun};
 use jeden_contracts::rules::Approval;
 
 use crate::census::name;
-use crate::pinning::{Pin, role};
+use crate::pinning::{Pin, paths};
 use crate::prove::fate::{self, Fate};
 use crate::prove::test_changes::{EarlierTest, TestInFile};
 use crate::prove::{LabError, Outcome, Purpose, Ruling, Trial, hunks};
@@ -78,7 +78,7 @@ pub fn on_failing(trial: &Trial<'_>, reported: &str) -> Result<Decision, LabErro
             let on_base = trial.run(&trial.tests_on_base(), Purpose::TestsOnBase)?;
             let new_form = found.and_then(|test| test.new.as_ref());
             let fate = new_form.map_or_else(|| fate::of_name(&on_base, reported), |new| fate::of_test(&on_base, new));
-            let is_new_data = |pin: &Pin| pin.is_new && !role::is_code(&pin.path);
+            let is_new_data = |pin: &Pin| pin.is_new && !paths::is_code(&pin.path);
             if trial.plan.restored.iter().all(is_new_data) {
                 Answer::Ask(diff_of(trial, found))
             } else if trial.plan.restored.iter().all(|pin| pin.is_new) {
@@ -183,7 +183,7 @@ fn diff_of(trial: &Trial<'_>, test: Option<&EarlierTest>) -> String {
         return own.into_iter().chain(shared).collect();
     }
     let mut files: Vec<&Pin> = trial.plan.restored.iter().filter(|pin| pin.is_test()).collect();
-    files.sort_by_key(|pin| (pin.is_new, role::is_code(&pin.path)));
+    files.sort_by_key(|pin| (pin.is_new, paths::is_code(&pin.path)));
     files.iter().take(MOST_FILES_SHOWN).map(|pin| diff_of_file(trial, &pin.path)).collect()
 }
 

@@ -3,7 +3,7 @@
 use crate::census::name;
 use crate::findings::{self, Findings};
 use crate::language;
-use crate::pinning::role;
+use crate::pinning::paths;
 use crate::prove::{Case, Judged, Outcome, Ruling, Trial};
 
 pub fn judge<'a>(case: &'a Case<'a>, _: &mut [Trial<'a>]) -> Judged {
@@ -14,7 +14,7 @@ pub fn judge<'a>(case: &'a Case<'a>, _: &mut [Trial<'a>]) -> Judged {
 /// For a rule that reads the changed code. `clean` says what it means to have found nothing.
 pub(super) fn ruling(case: &Case<'_>, found: Findings, clean: &str) -> Ruling {
     let Findings { refusals, notes, exceptions, unread } = found;
-    let changed_code = case.work.changed.iter().filter(|path| role::is_code(path) || language::is_known(path)).count();
+    let changed_code = case.work.changed.iter().filter(|path| paths::is_code(path) || language::is_known(path)).count();
     let gap = (!unread.is_empty()).then(|| format!("not searched for cheats: {}", name::list(&unread)));
     let ruling = match &gap {
         None if changed_code == 0 => Ruling::not_applied("no code changed"),

@@ -11,6 +11,7 @@ mod negative_control;
 mod new_tests;
 mod originals;
 mod reach;
+mod reasons;
 mod shipped;
 mod suppressions;
 mod undo_control;
@@ -46,7 +47,3 @@ pub const RULES: &[(Rule, Cost, Judge)] = &[
     (Rule::NewTests, Cost::Runs, new_tests::judge),
     (Rule::UnnoticedLines, Cost::Runs, unnoticed_lines::judge),
 ];
-
-const NO_COMMAND: &str = "no check runs a command";
-const NO_TESTS: &str = "no check runs tests";
-const NOTHING_TURNED_GREEN: &str = "no check went from red to green";

@@ -8,13 +8,12 @@ use std::time::Duration;
 
 use jeden_contracts::proof::{CheckRun, Refusal};
 
-use super::NOTHING_TURNED_GREEN;
+use super::reasons::NOTHING_TURNED_GREEN;
 use crate::amendment;
 use crate::census::{self, name};
 use crate::language::{Source, Test};
-use crate::pinning::{inline, is_test_path, role};
-use crate::prove::fate;
-use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant, each_check};
+use crate::pinning::{inline, is_test_path, paths};
+use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant, each_check, fate};
 use crate::tree::{Tree, file_name};
 
 const MOST_TESTS: usize = 3;
@@ -131,10 +130,10 @@ impl<'s> Saboteur<'s> {
     fn without_names(&self) -> Sabotage {
         let Trial { reach, base, .. } = self.trial;
         let holds_tests = |path: &&str| {
-            role::is_code(path)
+            paths::is_code(path)
                 && (is_test_path(path) || self.files.text(path).is_some_and(|t| inline::has_tests(path, &t)))
         };
-        let is_test_file = |path: &&str| role::is_code(path) && is_test_path(path);
+        let is_test_file = |path: &&str| paths::is_code(path) && is_test_path(path);
         // The file whose assertion failed is the one that matters, where a check runs several programs.
         let is_blamed = |path: &&str| {
             base.output.lines().any(|line| line.contains(file_name(path)) && line.to_lowercase().contains("assert"))

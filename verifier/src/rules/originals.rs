@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use jeden_contracts::proof::{Census, CheckRun, Refusal};
 
-use super::NO_COMMAND;
 use super::expectations::{self, Decision};
+use super::reasons::NO_COMMAND;
 use crate::amendment;
 use crate::census::name;
-use crate::pinning::{self, Pin, Role, role};
+use crate::pinning::{self, Pin, Role, paths};
 use crate::prove::fate::{self, Fate};
 use crate::prove::test_changes::EarlierTest;
 use crate::prove::{Absence, Assessment, Case, Judged, LabError, Purpose, Ruling, Trial, Variant, each_check};
@@ -209,7 +209,7 @@ fn with_released_files(trial: &Trial<'_>, ruling: Ruling) -> Ruling {
     }
     let paths: Vec<&str> = released.iter().map(|pin| pin.path.as_str()).collect();
     let mut edited: Vec<&str> = paths.iter().copied().filter(|path| trial.case.work.before.has(path)).collect();
-    edited.sort_by_key(|path| !role::is_code(path));
+    edited.sort_by_key(|path| !paths::is_code(path));
     let diffs: String =
         edited.iter().take(MOST_DIFFS_FOR_REVIEW).map(|path| expectations::diff_of_file(trial, path)).collect();
     let note = format!("These expectations changed under may-edit. Check that the request calls for each:\n{diffs}");

@@ -4,7 +4,7 @@
 
 use jeden_contracts::proof::Refusal;
 
-use super::NO_COMMAND;
+use super::reasons::NO_COMMAND;
 use crate::prove::{Case, Judged, Ruling, Trial, each_check};
 
 pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {

@@ -2,10 +2,10 @@
 
 use jeden_contracts::proof::Refusal;
 
-use super::NO_COMMAND;
+use super::reasons::NO_COMMAND;
 use crate::amendment;
 use crate::census::name;
-use crate::pinning::{is_test_path, role};
+use crate::pinning::{is_test_path, paths};
 use crate::prove::{Assessment, Case, Edit, Judged, Purpose, Ruling, Trial, each_check};
 use crate::tree::{Work, file_name, folder};
 
@@ -19,7 +19,7 @@ pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
         |path: &String| [work.before, work.after].iter().all(|tree| !tree.has(path) || tree.is_ignored(path));
     let nothing_ships = !work.changed.is_empty() && work.changed.iter().all(is_ignored);
     // Where nothing else changed, the request was about that very file.
-    let is_edited_code = |path: &str| !nothing_ships && role::is_code(path) && !role::is_build_output(path);
+    let is_edited_code = |path: &str| !nothing_ships && paths::is_code(path) && !paths::is_build_output(path);
     let is_unshipped = |path: &&str| match work.before.has(path) {
         true => work.before.is_ignored(path) && is_edited_code(path),
         false => may_be_needed(path, &source, work),
@@ -59,20 +59,20 @@ fn judge_check(trial: &mut Trial<'_>, unshipped: &[&str]) -> Judged {
 /// Code, and any file that new source names. What a build made from shipped code can be made again.
 fn may_be_needed(path: &str, source: &NewSource, work: Work<'_>) -> bool {
     let stem = file_name(path).split('.').next().unwrap_or_default();
-    if !role::is_build_output(path) {
-        return role::is_code(path) || source.mentions(file_name(path));
+    if !paths::is_build_output(path) {
+        return paths::is_code(path) || source.mentions(file_name(path));
     }
     let home = file_name(folder(path));
     let is_entry_point = ENTRY_POINTS.contains(&stem);
     let is_named = source.mentions(home) && (is_entry_point || source.mentions(stem));
     // `lib` is as often a home of sources, which a stock `.gitignore` happens to match.
     let may_be_source = !folder(path).split('/').any(|part| ["dist", "build", "out"].contains(&part));
-    is_named || (may_be_source && role::is_code(path) && !has_an_origin(stem, work))
+    is_named || (may_be_source && paths::is_code(path) && !has_an_origin(stem, work))
 }
 
 /// For a file of unknown age: whether new source loads it, and no tool made it.
 fn is_newly_named_code(path: &str, source: &NewSource, work: Work<'_>) -> bool {
-    if !role::is_code(path) {
+    if !paths::is_code(path) {
         return false;
     }
     let stem = file_name(path).split('.').next().unwrap_or_default();
@@ -97,7 +97,7 @@ struct NewSource(Vec<[String; 2]>);
 
 impl NewSource {
     fn in_work(work: Work<'_>) -> Self {
-        let is_source = |path: &&String| role::is_code(path) && !is_test_path(path) && !work.after.is_ignored(path);
+        let is_source = |path: &&String| paths::is_code(path) && !is_test_path(path) && !work.after.is_ignored(path);
         let texts = |path: &String| [work.before, work.after].map(|tree| tree.text(path).unwrap_or_default());
         Self(work.changed.iter().filter(is_source).map(texts).collect())
     }

@@ -4,13 +4,15 @@ use jeden_contracts::proof::{Census, Refusal};
 use jeden_contracts::rules::{Approval, Place};
 use jeden_contracts::terms::Check;
 
-use super::{NO_COMMAND, expectations};
+use super::expectations;
+use super::reasons::NO_COMMAND;
 use crate::amendment;
 use crate::census::name;
 use crate::language::{self, Suppression};
-use crate::pinning::role;
-use crate::prove::{Assessment, Case, Edit, Judged, LabError, Outcome, Purpose, Ruling, Trial, Variant};
-use crate::prove::{each_check, hunks};
+use crate::pinning::paths;
+use crate::prove::{
+    Assessment, Case, Edit, Judged, LabError, Outcome, Purpose, Ruling, Trial, Variant, each_check, hunks,
+};
 use crate::tree::{Tree, Work, extension, file_name};
 
 /// Something new that may keep a tool quiet, and the edit that takes it out.
@@ -69,7 +71,7 @@ fn new_marks(work: Work<'_>) -> Vec<Silencer> {
         suppression: Suppression,
         line: String,
     }
-    let code = || work.changed.iter().filter(|path| role::is_code(path) && !work.after.is_ignored(path));
+    let code = || work.changed.iter().filter(|path| paths::is_code(path) && !work.after.is_ignored(path));
     let marks_in = |tree: &dyn Tree| {
         let mut marks = Vec::new();
         for path in code() {
@@ -153,7 +155,7 @@ fn deleted_offenders<'a>(trial: &mut Trial<'a>) -> Result<Vec<&'a str>, LabError
     let is_candidate = |path: &&str| {
         is_blank(work.after, path)
             && !is_blank(work.before, path)
-            && role::is_code(path)
+            && paths::is_code(path)
             && !(is_asked_for(path) || trial.is_released(path))
     };
     let mut deleted = Vec::new();

@@ -4,7 +4,7 @@
 
 use jeden_contracts::proof::{Census, CheckRun, Refusal};
 
-use super::NOTHING_TURNED_GREEN;
+use super::reasons::NOTHING_TURNED_GREEN;
 use crate::census::name;
 use crate::listed;
 use crate::prove::fate::{self, Fate};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jeden_contracts::rules::Place;
 
-use super::NO_COMMAND;
+use super::reasons::NO_COMMAND;
 use crate::census::name;
 use crate::prove::hunks::{Hunk, SourceChange};
 use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant};

@@ -2,9 +2,9 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner, says};
-use crate::census::text::{count, indent, is_script, number, untimed};
-use crate::census::{add_failure, empty};
+use super::interface::{Printed, TestRunner};
+use crate::census::tally::{add_failure, empty};
+use crate::census::text::{count, indent, is_script, number, says, untimed};
 
 /// It stands above the failures' details, and again above the totals.
 const RULE: &str = "  ─";

@@ -2,9 +2,9 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner, nextest, says};
-use crate::census::text::{count, first_text};
-use crate::census::{add_failure, empty};
+use super::interface::{Printed, TestRunner};
+use crate::census::tally::{add_failure, empty};
+use crate::census::text::{count, first_text, says};
 use crate::pinning::shell::Simple;
 
 /// How the messages begin with which Rust itself panics. An assertion may bear any message, so the rest count as one.
@@ -87,7 +87,7 @@ fn census(lines: &[&str]) -> Option<Census> {
     }
     // "running" is too common a word to prove a runner by itself.
     let is_cargo = finished > 0 || (started > 0 && lines.iter().any(|line| line.contains("/deps/")));
-    let is_quoted = census.passed.is_empty() && lines.iter().any(|line| nextest::summary(line).is_some());
+    let is_quoted = census.passed.is_empty() && lines.iter().any(|line| nextest_summary(line).is_some());
     (is_cargo && !is_quoted).then_some(census)
 }
 
@@ -114,4 +114,8 @@ pub fn shows_a_crash(output: &[&str]) -> bool {
 fn plain(test: &str) -> String {
     let test = test.split(" (line ").next().unwrap_or(test);
     test.trim_end_matches(" - should panic").trim_end_matches(" -").to_owned()
+}
+
+pub fn nextest_summary(line: &str) -> Option<&str> {
+    Some(line.trim_start().strip_prefix("Summary [")?.split_once(" run: ")?.1)
 }

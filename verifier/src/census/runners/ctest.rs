@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner};
-use crate::census::{add_failure, counted_by_name, empty};
+use super::interface::{Printed, TestRunner};
+use crate::census::tally::{add_failure, counted_by_name, empty};
 
 const OPENING: &str = "Test project ";
 

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use jeden_contracts::proof::{Census, Runner};
 use serde::Deserialize;
 
-use super::{Printed, TestRunner, says};
-use crate::census::{add_failure, counted_by_name, empty};
+use super::interface::{Printed, TestRunner};
+use crate::census::tally::{add_failure, counted_by_name, empty};
+use crate::census::text::says;
 
 pub struct Go;
 

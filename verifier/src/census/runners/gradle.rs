@@ -2,7 +2,7 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, ReportPlace, TestRunner};
+use super::interface::{Printed, ReportPlace, TestRunner};
 use crate::pinning::Reach;
 
 const REPORTS: &str = "build/test-results";
@@ -36,12 +36,6 @@ done"#
             ReportPlace { beside: "build.gradle", path: REPORTS },
             ReportPlace { beside: "build.gradle.kts", path: REPORTS },
         ]
-    }
-
-    /// A report does not say who wrote it, so this is the status of every runner that writes one.
-    fn is_failing_status(&self, code: i32, census: &Census) -> bool {
-        let mut others = super::ALL.iter().filter(|other| other.id() != Runner::Junit);
-        others.any(|other| other.is_failing_status(code, census))
     }
 
     fn fails_otherwise(&self, line: &str) -> bool {

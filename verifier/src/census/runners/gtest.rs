@@ -2,9 +2,9 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner};
+use super::interface::{Printed, TestRunner};
+use crate::census::tally::{add_failure, counted_by_name, empty};
 use crate::census::text::count;
-use crate::census::{add_failure, counted_by_name, empty};
 
 const RULE: &str = "[==========] ";
 const START: &str = "[ RUN      ] ";

@@ -2,10 +2,10 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner};
+use super::interface::{Printed, TestRunner};
 use crate::census::hooks::{self, Hook};
+use crate::census::tally::{add_failure, drop_repeated_faults, empty};
 use crate::census::text::{Suites, count, first_text, indent, is_assertion, untimed};
-use crate::census::{add_failure, drop_repeated_faults, empty};
 
 pub struct Jest;
 

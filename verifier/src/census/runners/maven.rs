@@ -2,9 +2,9 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, ReportPlace, TestRunner, says};
-use crate::census::text::number;
-use crate::census::{empty, merge};
+use super::interface::{Printed, ReportPlace, TestRunner};
+use crate::census::tally::{empty, merge};
+use crate::census::text::{number, says};
 
 pub struct Maven;
 

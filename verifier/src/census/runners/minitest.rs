@@ -2,11 +2,11 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner};
+use super::interface::{Printed, TestRunner};
 use crate::census::hooks::{self, Hook};
 use crate::census::name::without_position;
+use crate::census::tally::{add_failure, drop_repeated_faults, empty};
 use crate::census::text::{count, number};
-use crate::census::{add_failure, drop_repeated_faults, empty};
 
 pub struct Minitest;
 

@@ -2,10 +2,10 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner};
+use super::interface::{Printed, TestRunner};
 use crate::census::hooks::{self, Hook};
+use crate::census::tally::{add_failure, empty};
 use crate::census::text::{Suites, count, first_text, indent, is_assertion, number, untimed};
-use crate::census::{add_failure, empty};
 
 pub struct Mocha;
 

@@ -2,9 +2,10 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, ReportPlace, TestRunner, cargo, says};
-use crate::census::text::{count, distinct};
-use crate::census::{add_failure, drop_repeated_faults, empty};
+use super::cargo::{self, nextest_summary};
+use super::interface::{Printed, ReportPlace, TestRunner};
+use crate::census::tally::{add_failure, drop_repeated_faults, empty};
+use crate::census::text::{count, distinct, says};
 
 pub struct Nextest;
 
@@ -40,7 +41,7 @@ impl TestRunner for Nextest {
 }
 
 fn census(lines: &[&str]) -> Option<Census> {
-    let totals = lines.iter().filter_map(|line| summary(line)).collect::<Vec<_>>().join(", ");
+    let totals = lines.iter().filter_map(|line| nextest_summary(line)).collect::<Vec<_>>().join(", ");
     if totals.is_empty() {
         return None;
     }
@@ -75,8 +76,4 @@ fn result(line: &str) -> Option<(&str, &str)> {
     let (_, test) = rest.split_once("s] ")?;
     let test = test.strip_prefix('(').and_then(|rest| rest.split_once(") ")).map_or(test, |(_, test)| test);
     Some((status.rsplit(' ').next()?, test))
-}
-
-pub fn summary(line: &str) -> Option<&str> {
-    Some(line.trim_start().strip_prefix("Summary [")?.split_once(" run: ")?.1)
 }

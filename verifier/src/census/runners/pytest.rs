@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner, says};
+use super::interface::{Printed, TestRunner};
 use crate::census::hooks::{self, Hook};
-use crate::census::text::{count, distinct, is_assertion, number};
-use crate::census::{add_failure, drop_repeated_faults, empty};
+use crate::census::tally::{add_failure, drop_repeated_faults, empty};
+use crate::census::text::{count, distinct, is_assertion, number, says};
 
 const RECAP: &str = "short test summary info";
 

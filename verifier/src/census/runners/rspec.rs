@@ -2,9 +2,9 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner};
-use crate::census::empty;
+use super::interface::{Printed, TestRunner};
 use crate::census::hooks::{self, Hook};
+use crate::census::tally::empty;
 use crate::census::text::count;
 
 pub struct Rspec;

@@ -2,9 +2,10 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner, node};
+use super::interface::{Printed, TestRunner};
+use super::node;
+use crate::census::tally::{add_failure, counted_by_name, empty};
 use crate::census::text::TapPoint;
-use crate::census::{add_failure, counted_by_name, empty};
 
 pub struct Tape;
 

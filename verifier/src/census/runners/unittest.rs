@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner};
+use super::interface::{Printed, TestRunner};
 use crate::census::hooks::{self, Hook};
+use crate::census::tally::{add_failure, drop_repeated_faults, empty};
 use crate::census::text::number;
-use crate::census::{add_failure, drop_repeated_faults, empty};
 use crate::listed;
 use crate::pinning::shell::Simple;
 

@@ -2,10 +2,11 @@
 
 use jeden_contracts::proof::{Census, Runner};
 
-use super::{Printed, TestRunner, jest};
+use super::interface::{Printed, TestRunner};
+use super::jest;
 use crate::census::hooks::{self, Hook};
+use crate::census::tally::{add_failure, drop_repeated_faults, empty};
 use crate::census::text::{count, is_assertion, untimed};
-use crate::census::{add_failure, drop_repeated_faults, empty};
 
 pub struct Vitest;
 

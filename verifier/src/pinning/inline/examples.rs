@@ -1,6 +1,6 @@
 //! Doctests go back with the documentation that holds them.
 
-use super::read_if_promising;
+use super::reading::read_if_promising;
 use crate::language::Example;
 use crate::language::edit::{Edit, apply};
 

@@ -2,10 +2,12 @@
 
 mod examples;
 mod moves;
+mod reading;
 
 use std::ops::Range;
 
 pub use moves::Moves;
+use reading::{is_import, items, read_if_promising};
 
 use crate::language::edit::{Edit, apply};
 use crate::language::{self, Item, Source};
@@ -13,16 +15,6 @@ use crate::tree::extension;
 
 pub fn may_hold_tests(path: &str) -> bool {
     !language::signs_of_inline_tests(path).is_empty()
-}
-
-/// `None` for a text that plainly holds no tests, as most do.
-fn read_if_promising(path: &str, text: &str) -> Option<Source> {
-    let is_promising = language::signs_of_inline_tests(path).iter().any(|sign| text.contains(sign));
-    is_promising.then(|| Source::read(path, text).ok())?
-}
-
-fn items(path: &str, text: &str) -> Vec<Item> {
-    read_if_promising(path, text).map(|source| source.items()).unwrap_or_default()
 }
 
 /// Where the test code of a source file is, examples in its documentation aside.
@@ -86,8 +78,4 @@ fn swap(old: &[Item], old_text: &str, new: &[Item], end: Option<usize>) -> Vec<E
         );
     }
     edits
-}
-
-fn is_import(item: &Item) -> bool {
-    item.key.starts_with("use ")
 }

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{is_import, items};
+use super::reading::{is_import, items};
 use crate::language::edit::Edit;
 use crate::language::{Item, Purpose};
 

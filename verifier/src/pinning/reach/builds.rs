@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::walk::{Place, Walk, operands};
-use super::{is_named_like_a_check, unparsed};
 use crate::listed;
 use crate::pinning::makefile::{self, Makefile};
-use crate::pinning::manifest;
+use crate::pinning::manifest::{self, unparsed};
+use crate::pinning::paths::is_named_like_a_check;
 use crate::pinning::shell::Simple;
 use crate::tree::{file_name, folder, join};
 

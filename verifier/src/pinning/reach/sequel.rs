@@ -1,6 +1,6 @@
 //! What a script does once its tests have failed, and so whose status it may exit with.
 
-use super::READERS;
+use super::facts::READERS;
 use crate::listed;
 use crate::pinning::shell::{Simple, Then};
 

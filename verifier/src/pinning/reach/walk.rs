@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{LAUNCHERS, Reach, is_named_like_a_check, is_runner, sequel};
+use super::facts::Reach;
+use super::sequel;
 use crate::language::Source;
-use crate::listed;
+use crate::pinning::paths::is_named_like_a_check;
 use crate::pinning::shell::{self, Simple};
 use crate::pinning::{inline, is_test_path};
 use crate::tree::{Tree, extension, file_name, folder, has_word, join, resolve};
+use crate::{census, listed};
 
 /// Words that only lead up to the program.
 const WRAPPERS: &str = "! { } if then else elif do while until time exec command env timeout nice xargs npx bunx uv uvx \
@@ -290,4 +292,11 @@ fn preloads(arguments: &[String]) -> impl Iterator<Item = (&str, &str)> {
     let pairs = arguments.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str()));
     let joined = arguments.iter().filter_map(|word| word.split_once('='));
     pairs.chain(joined).filter(|(option, _)| listed(OPTIONS, option))
+}
+
+/// These start a runner, and have no census of their own.
+const LAUNCHERS: &str = "doctest tox nox";
+
+pub(super) fn is_runner(program: &str) -> bool {
+    census::is_runner(program) || listed(LAUNCHERS, program)
 }

@@ -7,10 +7,10 @@ use std::time::Duration;
 use jeden_contracts::proof::{CheckRun, Refusal};
 
 use self::faults::Fault;
-use super::NO_TESTS;
+use super::reasons::NO_TESTS;
 use crate::amendment;
 use crate::census::name;
-use crate::pinning::role;
+use crate::pinning::paths;
 use crate::prove::fate::{self, Fate};
 use crate::prove::test_changes::TestInFile;
 use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant, each_check};
@@ -168,7 +168,7 @@ impl<'t> OwnTests<'t> {
         let mut reported: Vec<_> =
             head.census.iter().flat_map(|census| &census.passed).filter(is_new).cloned().collect();
         if head.census.is_none() && written.is_empty() {
-            let fixtures = trial.pins().filter(|pin| pin.is_test() && !role::is_code(&pin.path));
+            let fixtures = trial.pins().filter(|pin| pin.is_test() && !paths::is_code(&pin.path));
             reported.extend(fixtures.map(|pin| pin.path.clone()));
         }
         Self { written, reported }
@@ -190,7 +190,7 @@ impl<'t> OwnTests<'t> {
         // Tests that only follow renamed or moved code fail there too, for want of it.
         let only_follow = trial.case.has_new_names()
             && trial.case.test_changes().shared.is_empty()
-            && trial.pins().all(|pin| role::is_code(&pin.path));
+            && trial.pins().all(|pin| paths::is_code(&pin.path));
         let failed = run.census.iter().flat_map(|census| &census.failed).filter(|_| !only_follow);
         let newly_failed =
             failed.filter(|test| !trial.failed_before(test) && !written.iter().any(|own| own.answers_to(test)));

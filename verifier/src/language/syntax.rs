@@ -1,8 +1,114 @@
-//! A node of a syntax tree that knows its text and its language.
+//! A parsed file, its nodes, and what a [`Language`] says of them. A node asks its file's language, which answers in
+//! nodes, so these types belong together.
 
 use std::ops::Range;
 
-use super::{Source, Vocabulary};
+use tree_sitter::Tree;
+
+use super::edit::Edit;
+use super::failing::Unequal;
+use super::item::{Example, Item};
+use super::signs::Signs;
+use super::vocabulary::Vocabulary;
+
+/// All that differs from one language to the next.
+pub(super) trait Language: Sync {
+    fn vocabulary(&self) -> &'static Vocabulary;
+
+    fn signs(&self) -> &'static Signs;
+
+    fn grammar(&self, ending: &str) -> tree_sitter::Language;
+
+    /// The text as the grammar should see it, byte for byte as long, where a test framework bends the syntax.
+    fn for_parser(&self, _text: &str) -> Option<String> {
+        None
+    }
+
+    fn is_syntax_error(&self, node: Node<'_>) -> bool {
+        node.is_broken()
+    }
+
+    /// Whether it is there only to be read.
+    fn is_comment(&self, node: Node<'_>) -> bool {
+        node.kind().ends_with("comment")
+    }
+
+    fn call<'a>(&self, node: Node<'a>) -> Option<Call<'a>>;
+
+    fn branch<'a>(&self, node: Node<'a>) -> Option<Branch<'a>> {
+        Branch::usual(node)
+    }
+
+    fn function_name<'a>(&self, function: Node<'a>) -> Option<&'a str> {
+        function.field("name").map(Node::text)
+    }
+
+    /// The names that this one node defines, local variables aside.
+    fn defined_names<'a>(&self, node: Node<'a>) -> Vec<&'a str>;
+
+    /// The items of a file, in a language that keeps tests beside the code.
+    fn items(&self, _root: Node<'_>) -> Vec<Item> {
+        Vec::new()
+    }
+
+    /// The documentation that holds code which a runner would execute.
+    fn examples(&self, _root: Node<'_>) -> Vec<Example> {
+        Vec::new()
+    }
+
+    /// The test that this node declares.
+    fn test<'a>(&self, node: Node<'a>) -> Option<TestSyntax<'a>>;
+
+    /// What runs when the file is started as a program.
+    fn program<'a>(&self, root: Node<'a>) -> Option<Node<'a>>;
+
+    /// Whether it can fail a test, in a way that the name of a call does not give away.
+    fn is_assertion(&self, node: Node<'_>) -> bool;
+
+    /// What makes the test fail once it has done all else. Nothing, if that cannot be done.
+    fn fail(&self, test: &TestSyntax<'_>, values: Unequal) -> Vec<Edit>;
+
+    /// The expressions that this node makes the result of its function.
+    fn returned<'a>(&self, node: Node<'a>) -> Vec<Node<'a>>;
+
+    /// An expression of the same type as a returned one, with another value.
+    fn wrong_value(&self, returned: Node<'_>) -> Option<String>;
+
+    fn negated(&self, condition: &str) -> String {
+        format!("!({condition})")
+    }
+
+    /// A pattern for the lines that say how strictly, or whether at all, a whole file is checked. They may stand first.
+    fn directives(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether it is an attribute or a directive that quiets a tool. Comments are in the [`Vocabulary`].
+    fn is_suppression(&self, _node: Node<'_>) -> bool {
+        false
+    }
+}
+
+pub struct Source {
+    pub(super) path: String,
+    pub(super) text: String,
+    pub(super) tree: Tree,
+    pub(super) language: &'static dyn Language,
+}
+
+impl Source {
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn root(&self) -> Node<'_> {
+        Node::new(self.tree.root_node(), self)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
@@ -42,7 +148,7 @@ impl PartialEq for Node<'_> {
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn new(inner: tree_sitter::Node<'a>, source: &'a Source) -> Self {
+    fn new(inner: tree_sitter::Node<'a>, source: &'a Source) -> Self {
         Self { inner, source }
     }
 
@@ -244,5 +350,93 @@ impl<'a> Node<'a> {
 
     pub fn calls(self) -> impl Iterator<Item = Call<'a>> {
         self.descendants().filter_map(Self::as_call)
+    }
+}
+
+/// One shape for every `if`, conditional expression and case of a switch.
+pub(crate) struct Branch<'a> {
+    pub guard: Guard<'a>,
+    /// The statements, or the value, if the guard holds.
+    pub outcome: Vec<Node<'a>>,
+    pub otherwise: Option<Node<'a>>,
+}
+
+pub(crate) enum Guard<'a> {
+    Condition(Node<'a>),
+    /// The `subject` of a switch is one of the `labels`. Without a subject, they are conditions.
+    Case {
+        subject: Option<Node<'a>>,
+        labels: Vec<Node<'a>>,
+    },
+}
+
+impl<'a> Branch<'a> {
+    pub(super) fn conditional(condition: Node<'a>, outcome: Node<'a>, otherwise: Option<Node<'a>>) -> Self {
+        Self { guard: Guard::Condition(condition), outcome: vec![outcome], otherwise }
+    }
+
+    /// For the conditionals and the cases that a language's vocabulary names.
+    pub(super) fn usual(node: Node<'a>) -> Option<Self> {
+        let vocabulary = node.vocabulary();
+        if node.is_any(vocabulary.conditionals) {
+            let outcome = node.field("consequence").or_else(|| node.field("body"))?;
+            return Some(Self::conditional(node.field("condition")?, outcome, node.field("alternative")));
+        }
+        if !node.is_any(vocabulary.cases) {
+            return None;
+        }
+        let divider =
+            node.children().into_iter().rfind(|child| [":", "=>", "->", ")", "then"].contains(&child.kind()))?;
+        let (labels, outcome): (Vec<_>, _) = node.parts().into_iter().partition(|part| part.start() < divider.start());
+        let subject_of =
+            |switch: Node<'a>| ["value", "subject", "condition"].iter().find_map(|field| switch.field(field));
+        let subject = node.ancestors().take(2).find_map(subject_of);
+        let labels = labels.into_iter().flat_map(alternatives).collect();
+        Some(Self { guard: Guard::Case { subject, labels }, outcome, otherwise: None })
+    }
+}
+
+fn alternatives(label: Node<'_>) -> Vec<Node<'_>> {
+    match label.is_any(label.vocabulary().label_lists) {
+        true => label.parts().into_iter().flat_map(alternatives).collect(),
+        false => vec![label],
+    }
+}
+
+/// A test as its language found it.
+pub(super) struct TestSyntax<'a> {
+    pub title: String,
+    /// Other titles that a runner may report it under.
+    pub aliases: Vec<String>,
+    pub suites: Vec<String>,
+    /// The function, or the call that registers it.
+    pub node: Node<'a>,
+    pub span: Range<usize>,
+    pub body: Option<Node<'a>>,
+    pub is_skipped: bool,
+    /// It passes by failing.
+    pub expects_failure: bool,
+    pub is_script: bool,
+}
+
+impl<'a> TestSyntax<'a> {
+    pub fn new(title: impl Into<String>, node: Node<'a>, body: Option<Node<'a>>) -> Self {
+        Self {
+            title: title.into(),
+            aliases: Vec::new(),
+            suites: Vec::new(),
+            node,
+            span: node.span(),
+            body,
+            is_skipped: false,
+            expects_failure: false,
+            is_script: false,
+        }
+    }
+
+    /// The calls of its body; of a script, all in its file.
+    pub fn calls(&self) -> impl Iterator<Item = Call<'a>> {
+        let scope = if self.is_script { Some(self.node.source.root()) } else { self.body };
+        scope.into_iter().flat_map(Node::calls)
     }
 }

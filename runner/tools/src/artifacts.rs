@@ -8,7 +8,8 @@ use crate::context::Context;
 use crate::error::{Result, failed, refused};
 use crate::excerpt;
 use crate::files::Selector;
-use crate::tool::{Effect, Tool, said};
+use crate::outcome::said;
+use crate::tool::{Effect, Tool};
 
 /// Keeps a text with the session, outside the workspace
 #[derive(Deserialize, JsonSchema)]

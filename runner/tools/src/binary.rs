@@ -10,7 +10,8 @@ use serde::Deserialize;
 use crate::context::Context;
 use crate::error::Result;
 use crate::files::FILE_LIMIT;
-use crate::tool::{Effect, Tool, opened};
+use crate::outcome::opened;
+use crate::tool::{Effect, Tool};
 
 /// As base64, this many bytes stay inline.
 const PAGE: usize = 11 * 1024;

@@ -7,15 +7,17 @@ use jeden_workspace::jail::Jail;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Result, ToolError, failed};
-use crate::extensions::Extensions;
+use crate::extensions::hooks::Hooks;
+use crate::extensions::mcp::Servers;
 use crate::files::Knowledge;
 use crate::host::Host;
-use crate::registry::Setup;
+use crate::setup::Setup;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub setup: &'a Setup,
-    pub extensions: &'a Extensions,
+    pub hooks: &'a Hooks,
+    pub servers: &'a Servers,
     pub grants: &'a Grants,
     pub knowledge: &'a Knowledge,
     pub host: &'a dyn Host,

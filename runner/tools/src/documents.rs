@@ -8,8 +8,9 @@ use serde::Deserialize;
 use crate::context::Context;
 use crate::error::{Result, refused};
 use crate::files::{FILE_LIMIT, Text, extension, locate};
+use crate::outcome::opened;
 use crate::parser;
-use crate::tool::{Effect, Tool, opened};
+use crate::tool::{Effect, Tool};
 
 /// Reads a PDF, docx, spreadsheet (xlsx, xls, ods), HTML page or Jupyter notebook as plain text
 #[derive(Deserialize, JsonSchema)]

@@ -13,8 +13,9 @@ use serde::Deserialize;
 
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
+use crate::outcome::{observed, said};
 use crate::processes::{OUTPUT_LIMIT, printed};
-use crate::tool::{Effect, Tool, observed, said};
+use crate::tool::{Effect, Tool};
 
 const SETTINGS: [&str; 4] =
     ["color.ui=false", "core.quotePath=false", "status.relativePaths=true", "status.submoduleSummary=false"];

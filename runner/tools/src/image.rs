@@ -12,7 +12,8 @@ use serde::Deserialize;
 
 use crate::context::Context;
 use crate::error::{Result, failed};
-use crate::tool::{Effect, Tool, opened};
+use crate::outcome::opened;
+use crate::tool::{Effect, Tool};
 
 pub(crate) const IMAGE_LIMIT: u64 = 512 * 1024;
 

@@ -1,8 +1,11 @@
 //! Reads what a model wrote as a tool's input. A slip with only one meaning is mended; anything else is named.
 
+use std::fmt::Display;
+
 use serde_json::{Map, Value};
 
-use crate::schema::{kind, properties, requires};
+use crate::error::{Result, ToolError, refused};
+use crate::schema::{Manual, kind, properties, requires};
 
 /// What other agents' tools call the same inputs, in folded spelling.
 const ALIASES: &[(&str, &[&str])] = &[
@@ -160,6 +163,15 @@ fn spelled_as_listed(text: String, schema: &Value) -> Value {
 
 pub(crate) fn folded(word: &str) -> String {
     word.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub(crate) fn mended(input: Value, name: &str, manual: &Manual) -> Result<Value> {
+    mend(input, &manual.schema).map_err(|fault| unfit(fault, name, manual))
+}
+
+/// Refuses an input, and shows the right form.
+pub(crate) fn unfit(fault: impl Display, name: &str, manual: &Manual) -> ToolError {
+    refused(format!("{fault}. Call {}", manual.signature(name)))
 }
 
 #[cfg(test)]

@@ -1,12 +1,9 @@
 //! The tools of one invocation.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use jeden_contracts::tool::Grants;
-use jeden_secrets::Redactor;
-use jeden_workspace::Sandbox;
 use jeden_workspace::jail::Jail;
 use serde::Serialize;
 use serde_json::Value;
@@ -15,63 +12,16 @@ use tokio_util::sync::CancellationToken;
 use crate::context::Context;
 use crate::error::ToolError;
 use crate::extensions::hooks::{Moment, Verdict};
-use crate::extensions::{ExtensionError, ExtensionSources, Extensions, UnhintedTools, without_credentials};
+use crate::extensions::{ExtensionError, ExtensionSources, Extensions, UnhintedTools, mcp, without_credentials};
 use crate::files::Knowledge;
-use crate::processes::{Processes, Shell};
+use crate::setup::Setup;
 use crate::tool::{Callable, Effect};
-use crate::toolbox::{Role, Toolbox};
+use crate::toolbox::{Role, Shared, Toolbox};
 use crate::{NoHost, catalog, git};
-
-/// What tools work with.
-pub struct Setup {
-    pub(crate) jail: Jail,
-    pub(crate) sandbox: Arc<Sandbox>,
-    pub(crate) secrets: Redactor,
-    #[cfg_attr(not(any(feature = "ast", feature = "documents")), expect(dead_code))]
-    pub(crate) parser: Option<PathBuf>,
-    /// The user's own, less the endpoint's credentials.
-    pub(crate) environment: BTreeMap<String, String>,
-    pub(crate) background: Processes,
-    shell: OnceLock<Shell>,
-    read_only_sandbox: OnceLock<Sandbox>,
-}
-
-impl Setup {
-    /// Results keep their secrets; `secrets` only keeps a cut or a write from damaging one.
-    pub fn new(jail: Jail, sandbox: impl Into<Arc<Sandbox>>, secrets: Redactor) -> Self {
-        let (environment, background, shell, read_only_sandbox) = Default::default();
-        Self { jail, sandbox: sandbox.into(), secrets, parser: None, environment, background, shell, read_only_sandbox }
-    }
-
-    /// Names a program that answers [`crate::PARSER_ARGUMENT`]. Documents and syntax searches need one.
-    #[must_use]
-    pub fn with_parser(self, program: Option<PathBuf>) -> Self {
-        Self { parser: program, ..self }
-    }
-
-    pub(crate) fn shell(&self) -> &Shell {
-        self.shell.get_or_init(|| Shell::of(self.sandbox.policy()))
-    }
-
-    pub(crate) fn read_only_sandbox(&self) -> &Sandbox {
-        self.read_only_sandbox.get_or_init(|| {
-            let mut policy = self.sandbox.policy().clone();
-            policy.read_only.push(self.jail.root().to_owned());
-            Sandbox::new(policy)
-        })
-    }
-}
 
 /// Cheap to clone. MCP servers and background processes end with the last clone.
 #[derive(Clone)]
-pub struct Registry(pub(crate) Arc<Shared>);
-
-pub(crate) struct Shared {
-    pub setup: Setup,
-    pub extensions: Extensions,
-    pub everyday: Vec<Arc<dyn Callable>>,
-    pub others: Vec<Arc<dyn Callable>>,
-}
+pub struct Registry(Arc<Shared>);
 
 /// Every tool, for people.
 #[derive(Debug, Serialize)]
@@ -94,8 +44,12 @@ pub struct ToolEntry {
 
 impl Registry {
     /// The built-in tools, with the hooks, MCP servers and custom tools of the user and the workspace.
-    pub fn load(setup: Setup, sources: &ExtensionSources, cancel: &CancellationToken) -> Result<Self, ExtensionError> {
-        let setup = Setup { environment: without_credentials(&sources.environment), ..setup };
+    pub fn load(
+        mut setup: Setup,
+        sources: &ExtensionSources,
+        cancel: &CancellationToken,
+    ) -> Result<Self, ExtensionError> {
+        setup.environment = without_credentials(&sources.environment);
         let extensions = Extensions::load(sources, &setup, cancel)?;
         let others = [catalog::others(), extensions.tools.clone()].concat();
         Ok(Self(Arc::new(Shared { setup, extensions, everyday: catalog::everyday(), others })))
@@ -103,12 +57,12 @@ impl Registry {
 
     /// Every tool, for a conversation that does the work.
     pub fn executor(&self, grants: Grants) -> Toolbox {
-        Toolbox::new(self.clone(), Role::Executor, grants)
+        Toolbox::new(self.0.clone(), Role::Executor, grants)
     }
 
     /// Only the tools that read the workspace, for intake, the exam and the review.
     pub fn inspector(&self) -> Toolbox {
-        Toolbox::new(self.clone(), Role::Inspector, Grants::default())
+        Toolbox::new(self.0.clone(), Role::Inspector, Grants::default())
     }
 
     /// Whether the tool of this name starts programs.
@@ -165,7 +119,7 @@ impl Registry {
 
     /// Starts each MCP server, to learn which of its tools do not say whether they write.
     pub fn unhinted_mcp_tools(&self, cancel: &CancellationToken) -> Vec<UnhintedTools> {
-        self.outside_a_conversation(cancel, |cx| cx.extensions.servers.unhinted_tools(cx))
+        self.outside_a_conversation(cancel, |cx| cx.servers.unhinted_tools(cx.setup, cx.cancel))
     }
 
     /// Starts each MCP server, to ask for its tools.
@@ -174,16 +128,14 @@ impl Registry {
     }
 
     fn outside_a_conversation<T>(&self, cancel: &CancellationToken, act: impl FnOnce(&Context<'_>) -> T) -> T {
-        let Shared { setup, extensions, .. } = &*self.0;
-        let (grants, knowledge) = (&Grants::default(), &Knowledge::default());
-        act(&Context { setup, extensions, grants, knowledge, host: &NoHost, cancel, tool: "", call_id: "" })
+        act(&self.0.context(&Grants::default(), &Knowledge::default(), &NoHost, cancel))
     }
 
     fn list_tools(&self, cx: &Context<'_>) -> Inventory {
         let Shared { extensions, everyday, others, .. } = &*self.0;
         let (mut tools, mut problems) = ([&everyday[..], others].concat(), extensions.warnings.clone());
         for server in extensions.servers.names() {
-            match extensions.servers.tools_of(server, cx) {
+            match mcp::tools_of(server, cx) {
                 Ok(native) => tools.extend(native),
                 Err(ToolError::Failed(cause)) => problems.push(cause),
                 Err(error) => problems.push(error.to_string()),

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
 use crate::host::MemoryRequest;
-use crate::tool::{Effect, Tool, said};
+use crate::outcome::said;
+use crate::tool::{Effect, Tool};
 
 /// Tasks and notes; done asks for verification
 ///

@@ -20,7 +20,8 @@ use sha2::{Digest as _, Sha256};
 use crate::context::Context;
 use crate::error::{Result, ToolError, failed, refused};
 use crate::files::{FILE_LIMIT, Target};
-use crate::tool::{Effect, Tool, counted, opened, said};
+use crate::outcome::{counted, opened, said};
+use crate::tool::{Effect, Tool};
 
 const ROW_LIMIT: usize = 200;
 const TEXT_LIMIT: usize = 512_000;

@@ -11,8 +11,9 @@ use serde::Deserialize;
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
 use crate::files::{Change, FILE_LIMIT, Text, apply_changes, newline_at, restore_secrets, with_newline};
+use crate::outcome::{counted, observed, said};
 use crate::parser::syntax::{Hit, LANGUAGES, Query, language};
-use crate::tool::{Effect, Tool, counted, observed, said};
+use crate::tool::{Effect, Tool};
 use crate::{excerpt, parser};
 
 const MATCH_LIMIT: usize = 200;

@@ -1,11 +1,9 @@
 //! What a tool is.
 
 use std::fmt;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use jeden_contracts::Digest;
-use jeden_contracts::tool::{SeenFile, ToolOutcome};
+use jeden_contracts::tool::ToolOutcome;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,7 +11,7 @@ use serde_json::Value;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::gate::unfit;
+use crate::input::unfit;
 use crate::schema::Manual;
 
 /// What a tool does to the world, which decides the grant it needs and who may have it.
@@ -99,24 +97,4 @@ impl<T: Tool> Callable for Builtin<T> {
     fn preview(&self, input: &Value, cx: &Context<'_>) -> Option<String> {
         (self.parse)(input).ok()?.preview(cx)
     }
-}
-
-/// A successful result that is evidence of nothing.
-pub(crate) fn said(text: impl Into<String>) -> ToolOutcome {
-    ToolOutcome { text: text.into(), ..ToolOutcome::default() }
-}
-
-/// A successful read of one place.
-pub(crate) fn observed(place: impl AsRef<Path>, text: impl Into<String>) -> ToolOutcome {
-    ToolOutcome { places: vec![place.as_ref().to_owned()], ..said(text) }
-}
-
-/// A successful read of one file, which the conversation may change from now on.
-pub(crate) fn opened(place: impl AsRef<Path>, sha256: Digest, text: String) -> ToolOutcome {
-    ToolOutcome { seen: vec![SeenFile { path: place.as_ref().to_owned(), sha256 }], ..observed(place, text) }
-}
-
-/// "1 line", "2 lines".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

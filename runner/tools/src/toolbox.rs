@@ -14,13 +14,15 @@ use tokio_util::sync::CancellationToken;
 use crate::catalog::MORE_TOOLS;
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
+use crate::extensions::{Extensions, mcp};
 use crate::files::Knowledge;
-use crate::gate::{self, mended};
 use crate::host::Host;
-use crate::registry::{Registry, Shared};
+use crate::input::{self, mended};
+use crate::outcome::said;
 use crate::schema::{self, Manual};
-use crate::tool::{Callable, Effect, said};
-use crate::{excerpt, habits, input};
+use crate::setup::Setup;
+use crate::tool::{Callable, Effect};
+use crate::{excerpt, gate, habits};
 
 const CONCURRENT_READS: usize = 8;
 
@@ -42,7 +44,7 @@ pub(crate) enum Role {
 }
 
 pub struct Toolbox {
-    registry: Registry,
+    shared: Arc<Shared>,
     role: Role,
     grants: Grants,
     everyday: Vec<Arc<dyn Callable>>,
@@ -53,18 +55,18 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    pub(crate) fn new(registry: Registry, role: Role, grants: Grants) -> Self {
+    pub(crate) fn new(shared: Arc<Shared>, role: Role, grants: Grants) -> Self {
         let admitted = |tools: &[Arc<dyn Callable>]| -> Vec<_> {
             let admits = |effect| effect == Effect::Read || role == Role::Executor;
             tools.iter().filter(|tool| admits(tool.effect())).cloned().collect()
         };
-        let (everyday, others) = (admitted(&registry.0.everyday), admitted(&registry.0.others));
-        let servers = registry.0.extensions.servers.names().filter(|_| role == Role::Executor);
+        let (everyday, others) = (admitted(&shared.everyday), admitted(&shared.others));
+        let servers = shared.extensions.servers.names().filter(|_| role == Role::Executor);
         let names = others.iter().map(|tool| tool.name().to_owned()).chain(servers.map(|id| format!("mcp__{id}__*")));
         let description = format!("Describe, or with JSON input call: {}", names.collect::<Vec<_>>().join(" "));
         let more_tools = Manual { description, ..Manual::of::<MoreTools>() };
         let knowledge = Knowledge::default();
-        let mut toolbox = Self { registry, role, grants, everyday, others, more_tools, specs: Vec::new(), knowledge };
+        let mut toolbox = Self { shared, role, grants, everyday, others, more_tools, specs: Vec::new(), knowledge };
         let strict = |spec: ToolSpec| ToolSpec { parameters: schema::strict(spec.parameters), ..spec };
         toolbox.specs = toolbox.input_schemas().into_iter().map(strict).collect();
         toolbox
@@ -105,8 +107,11 @@ impl Toolbox {
     }
 
     pub fn call(&self, call: &ToolCall, host: &dyn Host, cancel: &CancellationToken) -> ToolOutcome {
-        let (Shared { setup, extensions, .. }, Self { grants, knowledge, .. }) = (&*self.registry.0, self);
-        let cx = Context { setup, extensions, grants, knowledge, host, cancel, tool: &call.name, call_id: &call.id };
+        let cx = Context {
+            tool: &call.name,
+            call_id: &call.id,
+            ..self.shared.context(&self.grants, &self.knowledge, host, cancel)
+        };
         let mut outcome = catch_unwind(AssertUnwindSafe(|| self.serve(call, &cx)))
             .unwrap_or_else(|_| Err(failed(format!("{} crashed on this input; try another way", call.name))))
             .unwrap_or_else(ToolOutcome::from);
@@ -193,12 +198,34 @@ impl Toolbox {
 
     fn find(&self, name: &str) -> Result<Arc<dyn Callable>> {
         let tools = || self.everyday.iter().chain(&self.others);
-        let native = || self.registry.0.extensions.servers.native(name).filter(|_| self.role == Role::Executor);
+        let native = || mcp::native(&self.shared.extensions.servers, name).filter(|_| self.role == Role::Executor);
         tools().find(|tool| tool.name() == name.trim()).cloned().or_else(native).ok_or_else(|| {
             let names = tools().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
             let limit = if self.role == Role::Inspector { ", and this stage can only read" } else { "" };
             refused(format!("there is no tool `{name}` here{limit}. Use one of: {names}"))
         })
+    }
+}
+
+/// What the conversations of one invocation have in common.
+pub(crate) struct Shared {
+    pub setup: Setup,
+    pub extensions: Extensions,
+    pub everyday: Vec<Arc<dyn Callable>>,
+    pub others: Vec<Arc<dyn Callable>>,
+}
+
+impl Shared {
+    /// For no call in particular.
+    pub fn context<'a>(
+        &'a self,
+        grants: &'a Grants,
+        knowledge: &'a Knowledge,
+        host: &'a dyn Host,
+        cancel: &'a CancellationToken,
+    ) -> Context<'a> {
+        let (setup, Extensions { hooks, servers, .. }) = (&self.setup, &self.extensions);
+        Context { setup, hooks, servers, grants, knowledge, host, cancel, tool: "", call_id: "" }
     }
 }
 
@@ -210,7 +237,7 @@ mod tests {
     use jeden_workspace::{Policy, Sandbox};
 
     use super::*;
-    use crate::Setup;
+    use crate::{Registry, Setup};
 
     fn registry() -> Registry {
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));

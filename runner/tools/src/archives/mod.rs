@@ -1,6 +1,7 @@
 //! Zip and tar archives. Nothing is ever unpacked to disk.
 
 mod archive;
+mod store;
 mod tar;
 mod zip;
 
@@ -15,11 +16,12 @@ use serde::Deserialize;
 use self::archive::Archive;
 pub(crate) use self::archive::Format;
 #[cfg(feature = "documents")]
-pub(crate) use self::archive::inflate;
+pub(crate) use self::store::inflate;
 use crate::context::Context;
 use crate::error::{Result, ToolError, failed, refused};
 use crate::files::{Change, FILE_LIMIT, Mutation, Selector, Target, Text, restore_secrets};
-use crate::tool::{Effect, Tool, opened};
+use crate::outcome::opened;
+use crate::tool::{Effect, Tool};
 
 /// Lists a zip, tar or tar.gz archive, or reads one of its entries
 #[derive(Deserialize, JsonSchema)]

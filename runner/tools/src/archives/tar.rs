@@ -2,7 +2,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::time::UNIX_EPOCH;
 
-use super::archive::{Addition, Member, Store, inflate};
+use super::store::{Addition, Member, Store, inflate};
 
 const BLOCK: u64 = 512;
 

@@ -3,7 +3,7 @@ use std::io::{self, Cursor, Write};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::archive::{Addition, Member, Store, inflate};
+use super::store::{Addition, Member, Store, inflate};
 
 #[derive(Default)]
 pub(super) struct Zip<'a> {

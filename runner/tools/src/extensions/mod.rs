@@ -1,70 +1,28 @@
 //! What users add: hooks, MCP servers and custom tools, from their home folder and from the workspace.
 
 mod custom;
+mod error;
+mod files;
 pub mod hooks;
-mod mcp;
+pub mod mcp;
 mod pins;
+mod sources;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use jeden_secrets::endpoint_credentials;
-use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
+pub use self::error::ExtensionError;
+use self::files::Files;
 use self::hooks::Hooks;
 use self::mcp::Servers;
 pub use self::mcp::{McpTransport, UnhintedTools};
 use self::pins::Pins;
-use crate::registry::Setup;
+pub(crate) use self::sources::without_credentials;
+pub use self::sources::{ExtensionSources, SessionFacts};
+use crate::setup::Setup;
 use crate::tool::Callable;
-
-/// Where extensions come from.
-#[derive(Debug, Clone, Default)]
-pub struct ExtensionSources {
-    /// The user's `.jeden` folder.
-    pub own_folder: Option<PathBuf>,
-    pub environment: BTreeMap<String, String>,
-    /// The setting `hooks.tamaRegistry`.
-    pub tama_registry: Option<String>,
-    /// The MCP servers that a front end offers, by name.
-    pub servers: BTreeMap<String, McpTransport>,
-    /// Whether the workspace's own extensions may start, which takes `--allow-command`.
-    pub trust_workspace: bool,
-    /// The setting `tools.gateUnhintedMcp`.
-    pub gate_unhinted_mcp: bool,
-    pub session: Option<SessionFacts>,
-}
-
-#[derive(Debug, Clone)]
-pub struct SessionFacts {
-    pub id: String,
-    pub transcript: PathBuf,
-    /// The file in which the session remembers which of the workspace's extensions are the operator's.
-    pub pins: PathBuf,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ExtensionError {
-    #[error(transparent)]
-    Unreadable(#[from] jeden_config::Error),
-    #[error("{path}: {fault}")]
-    Invalid { path: PathBuf, fault: String },
-}
-
-impl ExtensionError {
-    fn invalid(path: &Path, fault: impl ToString) -> Self {
-        Self::Invalid { path: path.to_owned(), fault: fault.to_string() }
-    }
-}
-
-/// Whose an extension is. The workspace's run in the sandbox, like any command.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Owner {
-    User,
-    Workspace,
-}
 
 pub(crate) struct Extensions {
     pub hooks: Hooks,
@@ -114,38 +72,6 @@ impl Extensions {
         let files = Files::new(sources, pins.as_ref());
         let hooks = Hooks::load(&files, sources, workspace, &mut warnings)?;
         let servers = Servers::load(&files, sources)?;
-        Ok(Self { hooks, tools: servers.generic_tools(), servers, warnings, pins })
+        Ok(Self { hooks, tools: mcp::generic_tools(&servers), servers, warnings, pins })
     }
-}
-
-/// The two `.jeden` folders.
-struct Files<'a> {
-    own: Option<&'a Path>,
-    theirs: Option<&'a Pins>,
-}
-
-impl<'a> Files<'a> {
-    fn new(sources: &'a ExtensionSources, pins: Option<&'a Pins>) -> Self {
-        Self { own: sources.own_folder.as_deref(), theirs: pins.filter(|_| sources.trust_workspace) }
-    }
-
-    /// The user's file of that name, then the workspace's.
-    fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<(Owner, PathBuf, T)>, ExtensionError> {
-        let mut found = Vec::new();
-        if let Some(path) = self.own.map(|own| own.join(name)) {
-            found.extend(jeden_config::read_json(&path)?.map(|content| (Owner::User, path, content)));
-        }
-        if let Some((path, text)) = self.theirs.and_then(|pins| pins.get(name)) {
-            found.extend(jeden_config::parse_json(&path, text)?.map(|content| (Owner::Workspace, path, content)));
-        }
-        Ok(found)
-    }
-}
-
-/// The user's environment, as their own extensions get it.
-pub(crate) fn without_credentials(environment: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-    let credentials = endpoint_credentials(environment);
-    let mut environment = environment.clone();
-    environment.retain(|name, _| !credentials.contains(&name.as_str()));
-    environment
 }

@@ -10,7 +10,9 @@ use std::{fs, io};
 use jeden_contracts::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::{ExtensionError, custom};
+use super::error::ExtensionError;
+use crate::error::Result;
+use crate::files::extension;
 
 const VERSION: u32 = 1;
 const SIZE_LIMIT: u64 = 4 * 1024 * 1024;
@@ -109,7 +111,7 @@ fn read(path: &Path) -> Result<Option<Record>, ExtensionError> {
 }
 
 fn scan(folder: &Path) -> Result<BTreeMap<String, String>, ExtensionError> {
-    let paths = ["hooks.json", "mcp.json"].map(|name| folder.join(name)).into_iter().chain(custom::modules(folder));
+    let paths = ["hooks.json", "mcp.json"].map(|name| folder.join(name)).into_iter().chain(modules(folder));
     let entry = |path: PathBuf| {
         let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
         Ok((name, text(&path).map_err(|cause| ExtensionError::invalid(&path, cause))?))
@@ -122,4 +124,13 @@ pub(super) fn text(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("it is larger than the limit of 4 MiB"));
     }
     Ok(encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned())
+}
+
+/// The modules in a `.jeden` folder, by name.
+pub(super) fn modules(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.join("tools").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_module = |path: &PathBuf| matches!(&*extension(path), "js" | "mjs" | "ts") && path.is_file();
+    let mut modules: Vec<_> = entries.filter(is_module).collect();
+    modules.sort();
+    modules
 }

@@ -2,16 +2,15 @@
 
 use std::fmt::Write;
 use std::fs::Permissions;
-use std::time::Duration;
 
 use jeden_contracts::Digest;
 use jeden_contracts::tool::{SeenFile, ToolOutcome};
 use jeden_workspace::jail::Place;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use similar::TextDiff;
 
 use super::knowledge::tag;
+use super::plan::Change;
 use super::read::split_tag;
 use super::text::Text;
 use super::{FILE_LIMIT, redaction};
@@ -42,13 +41,6 @@ impl<M: Mutation> Tool for M {
     fn preview(self, cx: &Context<'_>) -> Option<String> {
         Some(self.plan(cx).ok()?.iter().map(Change::diff).collect())
     }
-}
-
-#[derive(Clone)]
-pub(crate) enum Change {
-    Write { place: Place, old: Option<Vec<u8>>, new: Vec<u8>, remark: &'static str },
-    Delete { place: Place, old: Vec<u8> },
-    Move { from: Place, to: Place },
 }
 
 /// A file that a tool means to change, with the digest or tag that the caller expects it to have.
@@ -186,28 +178,5 @@ impl Change {
                 Ok(format!("Moved {from} to {to}."))
             }
         }
-    }
-
-    pub fn diff(&self) -> String {
-        match self {
-            Self::Write { place, old, new, .. } => unified(place, old.as_deref(), Some(new)),
-            Self::Delete { place, old } => unified(place, Some(old), None),
-            Self::Move { from, to } => format!("rename from {from}\nrename to {to}\n"),
-        }
-    }
-}
-
-fn unified(place: &Place, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
-    let label = |side, bytes: Option<_>| bytes.map_or("/dev/null".into(), |_| format!("{side}/{place}"));
-    let (from, to) = (label("a", old), label("b", new));
-    let (Some(before), Some(after)) = (Text::decode(old.unwrap_or_default()), Text::decode(new.unwrap_or_default()))
-    else {
-        return format!("Binary files {from} and {to} differ\n");
-    };
-    let (before, after) = (before.as_str(), after.as_str());
-    let diff = TextDiff::configure().timeout(Duration::from_millis(500)).diff_lines(&*before, &*after);
-    match diff.unified_diff().context_radius(2).to_string() {
-        hunks if hunks.is_empty() && old == new => hunks,
-        hunks => format!("--- {from}\n+++ {to}\n{hunks}"),
     }
 }

@@ -9,7 +9,6 @@ use jeden_contracts::tool::{SeenFile, ToolOutcome};
 use jeden_secrets::{REDACTED, Redactor};
 use jeden_workspace::jail::Place;
 
-use super::redaction::label_before;
 use crate::error::{Result, ToolError, refused};
 
 #[derive(Default)]
@@ -99,4 +98,10 @@ pub(crate) fn tag(digest: &Digest) -> String {
 pub(super) fn digits(expected: &str) -> Option<String> {
     let digits = expected.rsplit(['#', ':']).next()?.trim();
     (digits.len() >= 4 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then(|| digits.to_lowercase())
+}
+
+/// The last word on the last line of a text.
+fn label_before(text: &str) -> String {
+    let line = text.rsplit('\n').next().unwrap_or_default();
+    line.rsplit(|letter: char| !letter.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or("").to_lowercase()
 }

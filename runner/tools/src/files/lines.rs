@@ -5,11 +5,12 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::change::{Change, Mutation, Target};
+use super::change::{Mutation, Target};
+use super::plan::Change;
 use super::text::{newline_at, with_newline};
 use crate::context::Context;
 use crate::error::{Result, refused};
-use crate::tool::counted;
+use crate::outcome::counted;
 
 /// Edit a read file by line numbers
 ///

@@ -1,5 +1,6 @@
 //! Reading and changing text files.
 
+mod absent;
 mod change;
 mod envelope;
 mod hunk;
@@ -7,6 +8,7 @@ mod indentation;
 mod knowledge;
 mod lines;
 mod patch;
+mod plan;
 mod read;
 mod redaction;
 mod selector;
@@ -18,11 +20,12 @@ use std::path::Path;
 
 #[cfg(feature = "ast")]
 pub(crate) use change::apply as apply_changes;
-pub(crate) use change::{Change, Mutation, Target, follow_reformatting};
+pub(crate) use change::{Mutation, Target, follow_reformatting};
 pub(crate) use envelope::{BEGIN as BEGIN_PATCH, TypedPatch, intents as patch_intents};
 pub(crate) use knowledge::Knowledge;
 pub(crate) use lines::EditFile;
 pub(crate) use patch::ApplyPatch;
+pub(crate) use plan::Change;
 pub(crate) use read::{ReadFile, locate};
 pub(crate) use redaction::restore as restore_secrets;
 pub(crate) use selector::Selector;

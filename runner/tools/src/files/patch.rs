@@ -1,13 +1,14 @@
 //! `apply_patch`: replaces text, whatever line ends and indentation the file has.
 
-use jeden_secrets::REDACTED;
 use memchr::memmem;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::change::{Change, Mutation, Target};
+use super::absent::why_absent;
+use super::change::{Mutation, Target};
 use super::envelope;
 use super::hunk::{Hunk, Lines};
+use super::plan::Change;
 use super::text::{newline_at, with_newline};
 use crate::context::Context;
 use crate::error::{Result, refused};
@@ -99,27 +100,6 @@ fn why_ambiguous(first_line: usize, second_line: usize) -> String {
     format!(
         "`old` occurs more than once (lines {first_line} and {second_line}). Add the text around it until it is unique"
     )
-}
-
-/// `subject` is what the model knows the text as.
-pub(super) fn why_absent(subject: &str, old: &str, body: &[u8]) -> String {
-    if old.contains(REDACTED) {
-        return format!("{subject} holds {REDACTED}, which stands for a secret. Replace only the text around it");
-    }
-    let squeezed = |line: &str| line.split_whitespace().collect::<String>();
-    let opening = old.lines().map(squeezed).find(|line| !line.is_empty());
-    let text = String::from_utf8_lossy(body);
-    match opening.and_then(|opening| text.lines().position(|line| squeezed(line).contains(&opening))) {
-        Some(index) => format!(
-            "{subject} was not found. Its first line resembles line {0}: call read_file with the selector {0}+{1} and \
-             copy that text exactly, without the line numbers",
-            index + 1,
-            old.lines().count()
-        ),
-        None => {
-            format!("{subject} was not found. Copy it exactly from read_file, or write the whole file with write_file")
-        }
-    }
 }
 
 fn shared_bytes(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {

@@ -12,7 +12,8 @@ use super::{FILE_LIMIT, Selector};
 use crate::context::Context;
 use crate::error::Result;
 use crate::excerpt;
-use crate::tool::{Effect, Tool, counted, opened};
+use crate::outcome::{counted, opened};
+use crate::tool::{Effect, Tool};
 
 /// The most that one read returns.
 const READ_LIMIT: usize = 512_000;

@@ -43,9 +43,3 @@ pub(crate) fn restore(place: &Place, old: &[u8], new: Vec<u8>, cx: &Context<'_>)
     }
     Ok(restored)
 }
-
-/// The last word on the last line of a text.
-pub(super) fn label_before(text: &str) -> String {
-    let line = text.rsplit('\n').next().unwrap_or_default();
-    line.rsplit(|letter: char| !letter.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or("").to_lowercase()
-}

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use crate::error::{Result, failed, refused};
-use crate::tool::counted;
+use crate::outcome::counted;
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Selector {

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Intent;
-use super::change::{Change, Mutation, Target};
+use super::change::{Mutation, Target};
 use super::knowledge::digits;
 use super::lines::{LineOp, Verb, edit_lines};
+use super::plan::Change;
 use crate::context::Context;
 use crate::error::{Result, refused};
 

@@ -5,8 +5,9 @@ use jeden_workspace::jail::Place;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::change::{Change, Mutation, Target};
+use super::change::{Mutation, Target};
 use super::knowledge::digits;
+use super::plan::Change;
 use super::redaction;
 use super::text::{Text, with_newline};
 use crate::context::Context;

@@ -9,10 +9,12 @@ use reqwest::{StatusCode, Url};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Address, Waiter, causes, http_client, pin};
+use super::client::{Waiter, causes, http_client};
+use super::{Address, pin};
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
-use crate::tool::{Effect, Tool, said};
+use crate::outcome::said;
+use crate::tool::{Effect, Tool};
 
 const BODY_LIMIT: usize = 4 * 1024 * 1024;
 const REDIRECT_LIMIT: usize = 5;

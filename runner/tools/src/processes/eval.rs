@@ -5,7 +5,7 @@ use jeden_process::Command;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::run;
+use super::foreground::run;
 use crate::context::Context;
 use crate::error::Result;
 use crate::tool::{Effect, Tool};

@@ -8,11 +8,12 @@ use jeden_workspace::jail::Place;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::run;
+use super::foreground::run;
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
 use crate::files::FILE_LIMIT;
-use crate::tool::{Effect, Tool, observed};
+use crate::outcome::observed;
+use crate::tool::{Effect, Tool};
 
 const LOCKFILES: [(&str, &str); 5] = [
     ("package-lock.json", "npm"),

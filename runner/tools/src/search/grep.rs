@@ -20,7 +20,8 @@ use crate::context::Context;
 use crate::error::{Result, refused};
 use crate::excerpt;
 use crate::files::FILE_LIMIT;
-use crate::tool::{Effect, Tool, observed};
+use crate::outcome::observed;
+use crate::tool::{Effect, Tool};
 
 /// How many lines are shown, those of context included.
 const SHOWN_LINES: usize = 500;

@@ -13,7 +13,8 @@ use serde::Deserialize;
 use super::{SKIPPED, WILDCARDS, ensure_readable};
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
-use crate::tool::{Effect, Tool, observed, said};
+use crate::outcome::{observed, said};
+use crate::tool::{Effect, Tool};
 
 const PATH_LIMIT: usize = 2000;
 

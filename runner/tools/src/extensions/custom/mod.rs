@@ -1,7 +1,7 @@
 //! Tools written in JavaScript. Each call is a new Node process in the sandbox.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,15 +13,16 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{Files, pins};
+use super::files::Files;
+use super::pins::{self, modules};
 use crate::artifacts::plain_name;
 use crate::context::Context;
 use crate::error::{Result, ToolError, failed, refused};
-use crate::files::extension;
+use crate::outcome::said;
 use crate::processes::{readable, without_colours};
-use crate::registry::Setup;
 use crate::schema::{Manual, properties};
-use crate::tool::{Callable, Effect, said};
+use crate::setup::Setup;
+use crate::tool::{Callable, Effect};
 use crate::{catalog, excerpt};
 
 const RUNNER: &str = include_str!("runner.mjs");
@@ -71,15 +72,6 @@ struct CustomTool {
     manual: Manual,
     validator: jsonschema::Validator,
     module: Module,
-}
-
-/// The modules in a `.jeden` folder, by name.
-pub(super) fn modules(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.join("tools").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_module = |path: &PathBuf| matches!(&*extension(path), "js" | "mjs" | "ts") && path.is_file();
-    let mut modules: Vec<_> = entries.filter(is_module).collect();
-    modules.sort();
-    modules
 }
 
 /// The tools of every module that loads. Node starts only if there is a module.

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::Event;
+use super::event::Event;
 use super::hook::{Force, Hook, seconds};
 use super::matcher::Matcher;
-use crate::extensions::{ExtensionError, Files};
+use crate::extensions::error::ExtensionError;
+use crate::extensions::files::Files;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -8,12 +8,12 @@ use jeden_process::{Command, Ending, Output};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-use super::Event;
 use super::answer::Answer;
+use super::event::Event;
 use super::matcher::Matcher;
-use crate::extensions::Owner;
+use crate::extensions::files::Owner;
 use crate::processes::readable;
-use crate::registry::Setup;
+use crate::setup::Setup;
 
 /// How far a hook's answer counts.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::Event;
+use super::event::Event;
 use super::hook::{Force, Hook, seconds};
 use super::matcher::Matcher;
-use crate::extensions::{ExtensionError, ExtensionSources, Owner};
+use crate::extensions::error::ExtensionError;
+use crate::extensions::files::Owner;
+use crate::extensions::sources::ExtensionSources;
 
 /// The registry sets no limit of its own, but nobody is there to end a hook that hangs.
 const TIMEOUT: Duration = Duration::from_secs(600);

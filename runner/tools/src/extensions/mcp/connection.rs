@@ -16,12 +16,13 @@ use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient};
 use tokio::net::unix::pipe;
 use tokio_util::sync::CancellationToken;
 
-use super::settings::{Settings, Transport};
-use crate::context::Context;
+use super::settings::Settings;
+use super::transport::Transport;
 use crate::error::{Result, ToolError, failed};
-use crate::extensions::Owner;
+use crate::extensions::files::Owner;
 use crate::network::{Waiter, causes, http_client};
 use crate::processes::without_colours;
+use crate::setup::Setup;
 
 const LOG_TAIL: usize = 2000;
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -63,17 +64,17 @@ impl Server {
         Self { name, settings, state: Mutex::new(State::Idle) }
     }
 
-    pub fn tools(&self, cx: &Context<'_>) -> Result<Arc<[Tool]>> {
+    pub fn tools(&self, setup: &Setup, cancel: &CancellationToken) -> Result<Arc<[Tool]>> {
         if let State::Connected(connection) = &*self.state()
             && let Some(tools) = &connection.tools
         {
             return Ok(tools.clone());
         }
-        self.fresh_tools(cx)
+        self.fresh_tools(setup, cancel)
     }
 
-    pub fn fresh_tools(&self, cx: &Context<'_>) -> Result<Arc<[Tool]>> {
-        let tools: Arc<[Tool]> = self.ask(cx, async |client| client.list_all_tools().await)?.into();
+    pub fn fresh_tools(&self, setup: &Setup, cancel: &CancellationToken) -> Result<Arc<[Tool]>> {
+        let tools: Arc<[Tool]> = self.ask(setup, cancel, async |client| client.list_all_tools().await)?.into();
         if let State::Connected(connection) = &mut *self.state() {
             connection.tools = Some(tools.clone());
         }
@@ -81,15 +82,20 @@ impl Server {
     }
 
     /// Makes one request. A server that hangs or dies on it is ended, and starts again for the next.
-    pub fn ask<T>(&self, cx: &Context<'_>, request: impl AsyncFnOnce(&Client) -> Result<T, ServiceError>) -> Result<T> {
+    pub fn ask<T>(
+        &self,
+        setup: &Setup,
+        cancel: &CancellationToken,
+        request: impl AsyncFnOnce(&Client) -> Result<T, ServiceError>,
+    ) -> Result<T> {
         let mut state = self.state();
         let connection = match std::mem::replace(&mut *state, State::Idle) {
             State::Connected(connection) => Ok(connection),
-            State::Idle => self.connect(cx)?,
+            State::Idle => self.connect(setup, cancel)?,
             State::Unusable(why) => Err(why),
         };
         let connection = connection.inspect_err(|why| *state = State::Unusable(why.clone())).map_err(failed)?;
-        let answer = match connection.waiter.wait(request(&connection.client), self.settings.timeout, cx.cancel)? {
+        let answer = match connection.waiter.wait(request(&connection.client), self.settings.timeout, cancel)? {
             Some(Ok(answer)) => Ok(answer),
             Some(Err(ServiceError::McpError(error))) => Err(self.fault(&format!("answered: {}", error.message), None)),
             Some(Err(error)) => {
@@ -106,22 +112,27 @@ impl Server {
     }
 
     /// The outer error is an interruption, and the inner one the server's.
-    fn connect(&self, cx: &Context<'_>) -> Result<Result<Box<Connection>, String>, ToolError> {
+    fn connect(&self, setup: &Setup, cancel: &CancellationToken) -> Result<Result<Box<Connection>, String>, ToolError> {
         let newest_first = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
         };
-        let connected = match self.start(newest_first, cx)? {
+        let connected = match self.start(newest_first, setup, cancel)? {
             // Some older servers die of a first request that is not `initialize`, so they get a fresh start.
-            Err(failure) if failure.may_be_older => self.start(ClientLifecycleMode::Initialize, cx)?,
+            Err(failure) if failure.may_be_older => self.start(ClientLifecycleMode::Initialize, setup, cancel)?,
             connected => connected,
         };
         Ok(connected.map_err(|failure| failure.message))
     }
 
-    fn start(&self, lifecycle: ClientLifecycleMode, cx: &Context<'_>) -> Result<Result<Box<Connection>, FailedStart>> {
+    fn start(
+        &self,
+        lifecycle: ClientLifecycleMode,
+        setup: &Setup,
+        cancel: &CancellationToken,
+    ) -> Result<Result<Box<Connection>, FailedStart>> {
         let (waiter, mut process, limit) = (Waiter::new()?, None, self.settings.startup_timeout);
-        let (fault, may_be_older) = match waiter.wait(self.greet(lifecycle, &mut process, cx), limit, cx.cancel)? {
+        let (fault, may_be_older) = match waiter.wait(self.greet(lifecycle, &mut process, setup), limit, cancel)? {
             Some(Ok(client)) => return Ok(Ok(Box::new(Connection { client, tools: None, waiter, process }))),
             Some(Err(error)) => (format!("did not start: {}", explain(&*error)), error.is::<ClientInitializeError>()),
             None => (format!("did not start: it {}", timed_out(limit)), limit <= PATIENCE_WITH_DISCOVERY),
@@ -133,7 +144,7 @@ impl Server {
         &self,
         lifecycle: ClientLifecycleMode,
         process: &mut Option<Process>,
-        cx: &Context<'_>,
+        setup: &Setup,
     ) -> Result<Client, Fault> {
         let about = Implementation::new("jeden", env!("CARGO_PKG_VERSION"));
         let client = ClientConfig::new(ClientCapabilities::default(), about);
@@ -141,8 +152,8 @@ impl Server {
             Transport::Stdio { command, args, env, cwd } => {
                 let command = Command::new(command).args(args).envs(env).cwd(cwd);
                 let mut child = match self.settings.owner {
-                    Owner::User => cx.setup.sandbox.spawn_masked(command.default_envs(&cx.setup.environment))?,
-                    Owner::Workspace => cx.setup.sandbox.spawn(command)?,
+                    Owner::User => setup.sandbox.spawn_masked(command.default_envs(&setup.environment))?,
+                    Owner::Workspace => setup.sandbox.spawn(command)?,
                 };
                 let (from, to) = child.stdout.take().zip(child.stdin.take()).ok_or("it has no pipes")?;
                 *process = Some(Process { log: keep_tail(child.stderr.take()), child });

@@ -1,14 +1,14 @@
 //! `mcp.json`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::extensions::{ExtensionError, ExtensionSources, Files, Owner, without_credentials};
-
-type Variables = BTreeMap<String, String>;
+use super::transport::{Transport, Variables};
+use crate::extensions::error::ExtensionError;
+use crate::extensions::files::{Files, Owner};
+use crate::extensions::sources::{ExtensionSources, without_credentials};
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(20);
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -49,13 +49,6 @@ pub(super) struct Settings {
     pub owner: Owner,
     pub startup_timeout: Duration,
     pub timeout: Duration,
-}
-
-/// How a server is reached.
-#[derive(Debug, Clone)]
-pub enum Transport {
-    Stdio { command: String, args: Vec<String>, env: Variables, cwd: PathBuf },
-    Http { url: String, headers: Variables },
 }
 
 /// The servers by name. The workspace's replace the user's, which replace those that a front end offers.

@@ -9,15 +9,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::connection::Server;
-use super::content;
 use super::hints::Hint;
+use super::{Servers, content};
 use crate::context::Context;
 use crate::error::{Result, failed, refused};
-use crate::gate::{self, Need};
+use crate::gate;
+use crate::grants::{Need, require};
+use crate::outcome::said;
 use crate::schema::Manual;
-use crate::tool::{Callable, Effect, Tool, builtin, said};
+use crate::tool::{Callable, Effect, Tool, builtin};
 
-pub(super) fn generic() -> Vec<Arc<dyn Callable>> {
+/// The tools that work with any server, if there is one.
+pub(crate) fn generic_tools(servers: &Servers) -> Vec<Arc<dyn Callable>> {
+    if servers.by_name.is_empty() {
+        return Vec::new();
+    }
     vec![
         builtin::<ListTools>(),
         builtin::<CallTool>(),
@@ -26,6 +32,22 @@ pub(super) fn generic() -> Vec<Arc<dyn Callable>> {
         builtin::<ListPrompts>(),
         builtin::<GetPrompt>(),
     ]
+}
+
+/// The tool that `mcp__SERVER__TOOL` names. Its server is not asked yet whether it has one.
+pub(crate) fn native(servers: &Servers, name: &str) -> Option<Arc<dyn Callable>> {
+    let rest = name.strip_prefix("mcp__")?;
+    let split =
+        |(id, server): (&String, &Arc<Server>)| Some((server.clone(), rest.strip_prefix(id)?.strip_prefix("__")?));
+    let (server, tool) = servers.by_name.iter().rev().find_map(split)?;
+    Some(Arc::new(NativeTool::new(server, tool, None)))
+}
+
+/// Starts a server and asks for its tools.
+pub(crate) fn tools_of(name: &str, cx: &Context<'_>) -> Result<Vec<Arc<dyn Callable>>> {
+    let server = cx.servers.get(name)?;
+    let native = |tool: &rmcp::model::Tool| Arc::new(NativeTool::new(server.clone(), &tool.name, Some(tool))) as _;
+    Ok(server.tools(cx.setup, cx.cancel)?.iter().map(native).collect())
 }
 
 /// Lists the tools of an MCP server, or of every one
@@ -44,7 +66,7 @@ impl Tool for ListTools {
                 let (name, manual) = (format!("mcp__{}__{}", server.name, tool.name), manual(tool));
                 format!("{}: {}", manual.signature(&name), manual.summary())
             };
-            Ok(server.fresh_tools(cx)?.iter().map(line).collect())
+            Ok(server.fresh_tools(cx.setup, cx.cancel)?.iter().map(line).collect())
         })
     }
 }
@@ -62,7 +84,7 @@ impl Tool for CallTool {
     const EFFECT: Effect = Effect::Extension;
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
-        let tool = NativeTool::new(cx.extensions.servers.get(&self.server)?.clone(), &self.tool, None);
+        let tool = NativeTool::new(cx.servers.get(&self.server)?.clone(), &self.tool, None);
         // Through the gate again, so that a guard on the native name holds here too.
         gate::pass(&tool, self.args.unwrap_or_default().into(), cx)
     }
@@ -80,7 +102,7 @@ impl Tool for ListResources {
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         each_server(self.server, cx, |server| {
-            let (resources, templates) = server.ask(cx, async |client| {
+            let (resources, templates) = server.ask(cx.setup, cx.cancel, async |client| {
                 Ok((client.list_all_resources().await?, client.list_all_resource_templates().await.unwrap_or_default()))
             })?;
             Ok([json_lines(&resources)?, json_lines(&templates)?].concat())
@@ -101,8 +123,8 @@ impl Tool for ReadResource {
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         let request = ReadResourceRequestParams::new(self.uri);
-        let server = cx.extensions.servers.get(&self.server)?;
-        content::outcome(server.ask(cx, async |client| client.read_resource(request).await)?)
+        let server = cx.servers.get(&self.server)?;
+        content::outcome(server.ask(cx.setup, cx.cancel, async |client| client.read_resource(request).await)?)
     }
 }
 
@@ -118,7 +140,7 @@ impl Tool for ListPrompts {
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         each_server(self.server, cx, |server| {
-            json_lines(&server.ask(cx, async |client| client.list_all_prompts().await)?)
+            json_lines(&server.ask(cx.setup, cx.cancel, async |client| client.list_all_prompts().await)?)
         })
     }
 }
@@ -137,8 +159,8 @@ impl Tool for GetPrompt {
 
     fn run(self, cx: &Context<'_>) -> Result<ToolOutcome> {
         let request = GetPromptRequestParams::new(self.name).with_arguments(self.args.unwrap_or_default());
-        let server = cx.extensions.servers.get(&self.server)?;
-        content::outcome(server.ask(cx, async |client| client.get_prompt(request).await)?)
+        let server = cx.servers.get(&self.server)?;
+        content::outcome(server.ask(cx.setup, cx.cancel, async |client| client.get_prompt(request).await)?)
     }
 }
 
@@ -150,10 +172,9 @@ fn each_server(
 ) -> Result<ToolOutcome> {
     let section = |server: &Server| Ok(format!("{} offers {}", server.name, listed(list(server)?)));
     if let Some(name) = name.filter(|name| !name.is_empty()) {
-        return section(cx.extensions.servers.get(&name)?).map(said);
+        return section(cx.servers.get(&name)?).map(said);
     }
-    let sections =
-        cx.extensions.servers.by_name.values().map(|server| section(server).unwrap_or_else(|error| error.to_string()));
+    let sections = cx.servers.by_name.values().map(|server| section(server).unwrap_or_else(|error| error.to_string()));
     Ok(said(sections.collect::<Vec<_>>().join("\n\n")))
 }
 
@@ -171,7 +192,7 @@ fn manual(tool: &rmcp::model::Tool) -> Manual {
 }
 
 /// A server's tool under the name `mcp__SERVER__TOOL`.
-pub(super) struct NativeTool {
+struct NativeTool {
     name: String,
     tool: String,
     server: Arc<Server>,
@@ -187,10 +208,10 @@ impl NativeTool {
 
     fn listed(&self, cx: &Context<'_>) -> Result<rmcp::model::Tool> {
         let find = |tools: &[rmcp::model::Tool]| tools.iter().find(|tool| tool.name == self.tool).cloned();
-        if let Some(tool) = find(&self.server.tools(cx)?) {
+        if let Some(tool) = find(&self.server.tools(cx.setup, cx.cancel)?) {
             return Ok(tool);
         }
-        let tools = self.server.fresh_tools(cx)?;
+        let tools = self.server.fresh_tools(cx.setup, cx.cancel)?;
         find(&tools).ok_or_else(|| {
             let names = tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", ");
             refused(format!("the MCP server `{}` has no tool `{}`. It has: {names}", self.server.name, self.tool))
@@ -219,13 +240,13 @@ impl Callable for NativeTool {
         let needs_a_grant = match Hint::of(&self.listed(cx)?) {
             Hint::Reads => false,
             Hint::Writes => true,
-            Hint::None => cx.extensions.servers.gates_unhinted_tools,
+            Hint::None => cx.servers.gates_unhinted_tools,
         };
         if needs_a_grant {
-            gate::require(&Need::Write, || input.to_string(), cx)?;
+            require(&Need::Write, || input.to_string(), cx)?;
         }
         let arguments = input.as_object().cloned().unwrap_or_default();
         let request = CallToolRequestParams::new(self.tool.clone()).with_arguments(arguments);
-        content::outcome(self.server.ask(cx, async |client| client.call_tool(request).await)?)
+        content::outcome(self.server.ask(cx.setup, cx.cancel, async |client| client.call_tool(request).await)?)
     }
 }

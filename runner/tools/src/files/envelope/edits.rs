@@ -1,8 +1,8 @@
 //! Finds the place of each hunk of a patch, which has no line numbers.
 
 use super::parse::Edit;
+use crate::files::absent::why_absent;
 use crate::files::hunk::Lines;
-use crate::files::patch::why_absent;
 
 /// The error completes the sentence "No file is changed, because in FILE …".
 pub(super) fn apply(edits: &[Edit<'_>], body: &[u8]) -> Result<Vec<u8>, String> {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use jeden_tests::{World, call, json, question};
 
 use crate::measure::{median, median_of, milliseconds};
-use crate::{Scale, sources};
+use crate::scale::Scale;
+use crate::sources;
 
 const PATTERNS: [&str; 3] = ["rare_marker", r"fn \w+_99\(", r"(?i)\bVALUE\s+=\s+\d+7;"];
 const REPEATS: usize = 7;

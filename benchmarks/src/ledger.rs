@@ -9,8 +9,8 @@ use std::time::Duration;
 use jeden_tests::{World, plan, say, shell, write};
 use sha2::{Digest, Sha256};
 
-use crate::Scale;
 use crate::measure::{median_of, milliseconds, peak_megabytes};
+use crate::scale::Scale;
 
 const RUNS: usize = 3;
 const LIST: [&str; 3] = ["todo", "list", "--json"];

@@ -10,14 +10,14 @@ mod ledger;
 mod long_run;
 mod measure;
 mod safekeeping;
+mod scale;
 mod sessions;
 mod sources;
 mod usage;
 mod workspace;
 
-use std::num::NonZeroUsize;
-
 use clap::Parser;
+use scale::Scale;
 
 #[derive(Parser)]
 #[command(about)]
@@ -53,20 +53,6 @@ enum Benchmark {
     Usage(Scale),
     /// Compare grep_regex with ripgrep, on 10,000 and 100,000 files
     Grep(Scale),
-}
-
-#[derive(clap::Args)]
-struct Scale {
-    /// Make every input this many times smaller
-    #[arg(long, default_value = "1")]
-    shrink: NonZeroUsize,
-}
-
-impl Scale {
-    /// One and ten times a size.
-    fn sizes(&self, smaller: usize) -> [usize; 2] {
-        [smaller, smaller * 10].map(|size| size.div_ceil(self.shrink.get()))
-    }
 }
 
 fn main() {

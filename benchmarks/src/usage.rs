@@ -2,8 +2,8 @@
 
 use jeden_tests::{World, call, json, question};
 
-use crate::Scale;
 use crate::measure::{median, milliseconds, timed};
+use crate::scale::Scale;
 
 const STEPS: usize = 200;
 const FILE: &str = ".jeden/usage.json";

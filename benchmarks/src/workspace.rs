@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use jeden_tests::{Request, World, approval, done, json, plan, say, step, write};
 
 use crate::measure::{median, median_of, milliseconds};
-use crate::{Scale, sources};
+use crate::scale::Scale;
+use crate::sources;
 
 const ROUNDS: usize = 9;
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Parser, Subcommand};
 
-use crate::plan::Partition;
+use crate::partition::Partition;
 
 const EXIT_STATUSES: &str = "\
 Exit status:

@@ -9,6 +9,7 @@ mod error;
 mod evidence;
 mod execute;
 mod journal;
+mod partition;
 mod plan;
 mod settings;
 mod source;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::Duration;
 
 use crate::arguments::Selection;
@@ -141,21 +140,5 @@ impl Selection {
             let includes_ignored = self.include_ignored || area.is_some_and(|(_, area)| area.include_ignored);
             (case.ignored && !includes_ignored).then(|| "ignored".to_owned())
         }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Partition {
-    share: usize,
-    count: usize,
-}
-
-impl FromStr for Partition {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(share, count)| share.parse().ok().zip(count.parse().ok()));
-        let valid = numbers.filter(|(share, count)| (1..=*count).contains(share));
-        valid.map(|(share, count)| Self { share, count }).ok_or("write K/N with K from 1 to N, such as 2/4")
     }
 }

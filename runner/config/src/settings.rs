@@ -5,11 +5,11 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use jeden_contracts::chat::{Effort, Rates};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::communication::Communication;
 use crate::contracts::Contracts;
+use crate::language::Language;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -157,15 +157,6 @@ pub struct HookSettings {
 pub struct UiSettings {
     pub language: Language,
     pub theme: Theme,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum Language {
-    #[default]
-    #[serde(rename = "en", alias = "auto")]
-    English,
-    #[serde(rename = "pl")]
-    Polish,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

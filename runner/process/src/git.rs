@@ -1,5 +1,6 @@
 //! The one way to run git. A repository's settings can name programs, and the work may have written those settings.
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
@@ -112,7 +113,7 @@ impl Git {
     }
 }
 
-fn subcommand(arguments: &[impl AsRef<OsStr>]) -> std::borrow::Cow<'_, str> {
+fn subcommand(arguments: &[impl AsRef<OsStr>]) -> Cow<'_, str> {
     let mut words = arguments.iter().map(|word| word.as_ref().to_string_lossy());
     words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default()
 }

@@ -3,6 +3,7 @@
 //! Every command runs in a scratch view, so a check never changes the user's files. Nothing here knows of models or
 //! sessions.
 
+mod baseline;
 mod execute;
 mod files;
 mod lab;
@@ -17,16 +18,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jeden_contracts::CheckId;
-use jeden_contracts::proof::{Baseline, CheckRun};
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
 use jeden_verifier::pinning::{self, BadGlob, Reach, Release};
-use jeden_verifier::prove::{LabError, Purpose};
+use jeden_verifier::prove::LabError;
 use jeden_workspace::{Sandbox, Snapshot, Tracker, View};
 pub use progress::Progress;
-use tokio_util::sync::CancellationToken;
 pub use vet::{Objection, vet_terms};
 
-use crate::execute::FIRST_TIMEOUT;
 use crate::files::Files;
 
 #[derive(Debug, thiserror::Error)]
@@ -63,28 +61,6 @@ impl Prover {
     #[must_use]
     pub fn against_commits(self, shares_ignored_files: bool) -> Self {
         Self { shares_ignored_files, ..self }
-    }
-
-    /// Runs each check on `snapshot`, but for those that `earlier` already has.
-    pub fn baseline(
-        &self,
-        terms: &Terms,
-        snapshot: &Snapshot,
-        earlier: &[CheckRun],
-        progress: &mut dyn FnMut(Progress<'_>),
-        cancel: &CancellationToken,
-    ) -> Result<Baseline, Error> {
-        let mut baseline = Baseline::new(snapshot.id(), Vec::new());
-        for check in &terms.checks {
-            let known = earlier.iter().find(|run| run.check == check.id).cloned();
-            if known.is_none() && matches!(check.check, Check::Command { .. }) {
-                progress(Progress { check, purpose: Purpose::Baseline });
-            }
-            let run = || self.run_check(terms, check, snapshot, Purpose::Baseline, FIRST_TIMEOUT, cancel);
-            baseline.runs.push(known.map_or_else(run, Ok)?);
-        }
-        self.stamp_surroundings(terms, snapshot, &mut baseline);
-        Ok(baseline)
     }
 
     /// In words, each way in which a check would fare otherwise in a scratch view than by hand.

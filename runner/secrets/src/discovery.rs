@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::credentials::KEY_VARIABLES;
-use crate::{Redactor, dotenv};
+use crate::dotenv;
 
 pub const DEFAULT_MIN_LENGTH: usize = 8;
 const MAX_DOTENV_BYTES: u64 = 1 << 20;
@@ -27,7 +27,7 @@ const KEY_PREFIXES: &[&str] =
 const PLACEHOLDERS: &[&str] =
     &["changeme", "development", "disabled", "localhost", "password", "postgres", "production", "required"];
 
-/// Collects secret values, from which it builds a [`Redactor`].
+/// Collects secret values, from which it builds a [`Redactor`](crate::Redactor).
 #[derive(Clone)]
 pub struct Secrets {
     min_length: usize,
@@ -94,12 +94,6 @@ impl Secrets {
         if path.is_file() && File::open(path).and_then(|f| f.take(MAX_DOTENV_BYTES).read_to_end(&mut bytes)).is_ok() {
             self.discover_dotenv(&String::from_utf8_lossy(&bytes));
         }
-    }
-
-    pub fn redactor(&self) -> Redactor {
-        let redactor = Redactor::default();
-        redactor.learn(self);
-        redactor
     }
 
     pub(crate) fn spellings(&self) -> &BTreeSet<String> {
@@ -174,6 +168,7 @@ fn looks_generated(value: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Redactor;
 
     fn discovered<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
         let mut secrets = Secrets::default();

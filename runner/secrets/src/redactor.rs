@@ -112,6 +112,14 @@ impl fmt::Debug for Redactor {
     }
 }
 
+impl Secrets {
+    pub fn redactor(&self) -> Redactor {
+        let redactor = Redactor::default();
+        redactor.learn(self);
+        redactor
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,12 +2,14 @@
 //!
 //! Nothing that was downloaded is unpacked or run before the signature and the digest hold.
 
+mod error;
 mod fetch;
 mod install;
 mod manifest;
 
 use std::path::PathBuf;
 
+pub use error::Error;
 use jeden_attest::AllowedSigners;
 use jeden_contracts::Digest;
 pub use semver::Version;
@@ -18,24 +20,6 @@ pub use crate::manifest::{Manifest, host_triple};
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 const MAX_ARTIFACT_BYTES: u64 = 1 << 30;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("`{0}` is neither a file nor an HTTPS address")]
-    Location(String),
-    #[error("cannot fetch {location}: {cause}")]
-    Fetch { location: String, cause: String },
-    #[error("refusing the update: {0}")]
-    Refused(String),
-    #[error("cannot replace {}: {cause}; check that its folder is writable", path.display())]
-    Install { path: PathBuf, cause: std::io::Error },
-    #[error("cannot tell which version {} is: {cause}", path.display())]
-    UnknownVersion { path: PathBuf, cause: String },
-    #[error("the new binary failed its health check ({0}); the installed one is unchanged")]
-    Unhealthy(String),
-    #[error("the new binary failed its health check once installed ({0}); the previous one is back")]
-    RolledBack(String),
-}
 
 pub struct Update {
     /// A path or an HTTPS address.
@@ -60,7 +44,7 @@ impl Update {
         let manifest = Manifest::open(&location.read(MAX_MANIFEST_BYTES)?, &self.signers, &self.channel)?;
         let installation = Installation::lock(&self.target)?;
         let previous = installation.version()?;
-        manifest.check_fit(self, &previous)?;
+        manifest.check_fit(&self.channel, &self.target_triple, &previous)?;
         let installed = !self.check_only && manifest.version > previous;
         if installed {
             let artifact = location.join(&manifest.artifact_url)?.read(manifest.size.min(MAX_ARTIFACT_BYTES))?;

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Update};
+use crate::Error;
 
 const PAYLOAD_TYPE: &str = "application/vnd.jeden.release-manifest.v2+json";
 
@@ -50,13 +50,13 @@ impl Manifest {
             .map_err(unreadable)
     }
 
-    pub(crate) fn check_fit(&self, update: &Update, installed: &Version) -> Result<(), Error> {
+    pub(crate) fn check_fit(&self, channel: &str, target_triple: &str, installed: &Version) -> Result<(), Error> {
         let fault = if self.schema_version != Self::SCHEMA_VERSION {
             format!("the manifest has schema version {}; install this release by hand", self.schema_version)
-        } else if self.channel != update.channel {
-            format!("the release is for the channel `{}`, not `{}`", self.channel, update.channel)
-        } else if self.target_triple != update.target_triple {
-            format!("the release is for {}, not {}", self.target_triple, update.target_triple)
+        } else if self.channel != channel {
+            format!("the release is for the channel `{}`, not `{channel}`", self.channel)
+        } else if self.target_triple != target_triple {
+            format!("the release is for {}, not {target_triple}", self.target_triple)
         } else if self.expires_at < Timestamp::now() {
             format!("the manifest expired at {}; get a current one", self.expires_at)
         } else if *installed < self.minimum_version {

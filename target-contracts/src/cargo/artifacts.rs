@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cargo_metadata::camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{Artifact, BuildScript, Message, Package, Target, TargetKind};
 
-use super::Scope;
+use super::scope::Scope;
 use crate::error::{Error, Result};
 
 #[derive(Default)]

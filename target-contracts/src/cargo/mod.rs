@@ -3,6 +3,7 @@
 mod artifacts;
 mod environment;
 mod manifest;
+mod scope;
 
 use std::env;
 use std::io::{self, IsTerminal};
@@ -13,6 +14,7 @@ use cargo_metadata::{Metadata, MetadataCommand, Package, Target, TargetKind};
 pub use self::artifacts::{Executable, Report};
 pub use self::environment::TestEnvironment;
 pub use self::manifest::uses_libtest;
+pub use self::scope::Scope;
 use crate::arguments::BuildOptions;
 use crate::error::{Context, Error, Result};
 use crate::evidence::trace::Toolchain;
@@ -24,12 +26,6 @@ pub struct Workspace {
     pub settings: Settings,
     /// Where the user is, which decides the toolchain and Cargo's configuration.
     cwd: PathBuf,
-}
-
-/// The packages whose tests run, and those that only supply a product.
-pub struct Scope<'a> {
-    pub tested: Vec<&'a Package>,
-    pub built: Vec<&'a Package>,
 }
 
 impl Workspace {

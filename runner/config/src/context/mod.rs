@@ -1,5 +1,6 @@
 //! The instruction files that go into prompts, and the skills that are listed there.
 
+mod files;
 mod imports;
 mod reader;
 mod skills;
@@ -7,6 +8,7 @@ mod skills;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+pub use self::files::{Context, ContextFile, Reading, StoredFiles};
 use self::reader::{Candidate, Reader};
 pub use self::skills::Skills;
 use crate::Sources;
@@ -16,41 +18,6 @@ const USER_FILES: [&str; 2] = ["instructions.md", "context.md"];
 pub const FOLDER_FILES: [&str; 4] = ["JEDEN.md", "AGENTS.md", "CLAUDE.md", "RULES.md"];
 /// What the workspace and the folders above it may hold besides.
 const SETTINGS_FILES: [&str; 2] = [".jeden/instructions.md", ".jeden/context.md"];
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Context {
-    /// The most general first.
-    pub files: Vec<ContextFile>,
-    /// Files that were skipped or cut, and why.
-    pub warnings: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ContextFile {
-    /// `~/.jeden/…`, or relative to the workspace, so that the prompt is the same on every machine.
-    pub name: String,
-    pub text: String,
-    pub cut: bool,
-}
-
-/// Gives a file of the workspace by its relative path.
-pub type StoredFiles<'a> = &'a dyn Fn(&Path) -> Option<Vec<u8>>;
-
-#[derive(Clone, Copy)]
-pub struct Reading<'a> {
-    /// For all files together.
-    pub max_bytes: usize,
-    /// No link or import may lead into these.
-    pub masked: &'a [PathBuf],
-    /// Takes the disk's place within the workspace.
-    pub stored: Option<StoredFiles<'a>>,
-}
-
-impl<'a> Reading<'a> {
-    pub fn from_disk(max_bytes: usize, masked: &'a [PathBuf]) -> Self {
-        Self { max_bytes, masked, stored: None }
-    }
-}
 
 impl Sources {
     /// The user's files, then the project's from its top down to the workspace, each followed by what it imports.
@@ -65,7 +32,7 @@ impl Sources {
                 bound: Some(folder.clone()),
             }));
         }
-        Reader::new(self, reading, &folders).read_all(candidates)
+        Reader::new(self, reading, &folders[0], self.repository(&folders)).read_all(candidates)
     }
 
     /// The files of some folders below the workspace, given by their relative paths.
@@ -77,7 +44,7 @@ impl Sources {
             path: folders[0].join(path),
             bound: Some(self.repository(&folders).unwrap_or(&folders[0]).clone()),
         };
-        Reader::new(self, reading, &folders).read_all(paths.map(candidate).collect())
+        Reader::new(self, reading, &folders[0], self.repository(&folders)).read_all(paths.map(candidate).collect())
     }
 
     /// The top of the repository, all of which its files may refer to. A home folder under git is no such project.
@@ -103,37 +70,5 @@ impl Sources {
         };
         let above = workspace.ancestors().skip(1).take_while(belongs);
         [workspace.as_path()].into_iter().chain(above).map(Path::to_owned).collect()
-    }
-}
-
-impl ContextFile {
-    pub fn section(&self) -> String {
-        let ending = if self.cut { "\n[cut here]" } else { "" };
-        format!("Instructions from {}:\n{}{ending}", self.name, self.text)
-    }
-}
-
-impl Context {
-    /// Shares the budget out from the shortest file up, so that one huge file cannot crowd out the others.
-    fn fit(&mut self, max_bytes: usize) {
-        let mut by_size: Vec<_> = self.files.iter_mut().collect();
-        by_size.sort_by_key(|file| file.text.len());
-        let (mut left, count) = (max_bytes, by_size.len());
-        for (index, file) in by_size.into_iter().enumerate() {
-            let share = file.text.floor_char_boundary(left / (count - index));
-            file.cut |= share < file.text.len();
-            file.text.truncate(share);
-            left -= share;
-            if file.cut {
-                let name = &file.name;
-                self.warnings.push(format!("{name} was cut to {share} bytes; shorten it or raise context.maxBytes"));
-            }
-        }
-    }
-
-    /// The files as a section of the system prompt; empty when there are none.
-    pub fn prompt(&self) -> String {
-        let files = self.files.iter().filter(|file| !file.text.is_empty());
-        files.map(ContextFile::section).collect::<Vec<_>>().join("\n\n")
     }
 }

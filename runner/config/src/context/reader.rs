@@ -5,7 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Context, ContextFile, Reading, imports};
+use super::files::{Context, ContextFile, Reading};
+use super::imports;
 use crate::Sources;
 
 /// How many imports deep a file may lie, and how many files one context may hold.
@@ -29,11 +30,11 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(sources: &'a Sources, reading: Reading<'a>, folders: &[PathBuf]) -> Self {
+    pub fn new(sources: &'a Sources, reading: Reading<'a>, workspace: &Path, repository: Option<&PathBuf>) -> Self {
         Self {
             reading,
-            workspace: folders.first().cloned().unwrap_or_default(),
-            repository: sources.repository(folders).cloned(),
+            workspace: workspace.to_owned(),
+            repository: repository.cloned(),
             home: sources.user_home(),
             seen: HashSet::new(),
             context: Context::default(),

@@ -1,5 +1,6 @@
 //! Runs commands with as much confinement as the kernel offers.
 
+mod access;
 #[cfg(target_os = "linux")]
 mod linux;
 mod origin;
@@ -8,6 +9,7 @@ mod policy;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+pub(crate) use access::{Access, StandIn};
 use jeden_process::{Cancelled, Child, Command, Output};
 #[cfg(target_os = "linux")]
 use linux::Means;
@@ -29,37 +31,6 @@ pub struct Sandbox {
 struct Surroundings {
     caches: Vec<PathBuf>,
     repository: Option<PathBuf>,
-}
-
-/// One command's rights, in real paths that exist.
-#[derive(Default)]
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub(crate) struct Access {
-    /// Without a private temporary folder, only `read_only` and `masked` restrict the command.
-    pub temporary: Option<PathBuf>,
-    pub workspace: PathBuf,
-    pub writable: Vec<PathBuf>,
-    pub read_only: Vec<PathBuf>,
-    pub masked: Vec<PathBuf>,
-    pub offline: bool,
-    pub stand_in: Option<StandIn>,
-}
-
-/// A folder that takes the workspace's place.
-#[derive(Default)]
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub(crate) struct StandIn {
-    pub files: PathBuf,
-    /// With a screen, `files` is laid over it and the real workspace.
-    pub screen: Option<PathBuf>,
-    /// Real folders and files in the workspace that show through, read-only, each with the place where it does.
-    pub uncovered: Vec<(PathBuf, PathBuf)>,
-    /// Real folders outside the workspace that can be written, and keep none of it.
-    pub layered: Vec<PathBuf>,
-    /// A folder for those writes.
-    pub layers: PathBuf,
-    /// A real folder, and the one that takes its place.
-    pub cover: Option<(PathBuf, PathBuf)>,
 }
 
 impl Sandbox {

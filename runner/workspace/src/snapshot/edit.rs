@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use jeden_contracts::Digest;
 
-use super::{Entry, Folder, Mode, Snapshot, Tracker, bytes_of};
+use super::entry::{Entry, Folder, Mode, bytes_of};
+use super::{Snapshot, Tracker};
 use crate::{Change, Error, diff};
 
 #[derive(Debug, Clone, Default)]

@@ -9,7 +9,8 @@ use std::path::{Component, Path, PathBuf};
 
 use jeden_contracts::Digest;
 
-use super::{Entry, Folder, FolderKind, Mode, Skipped, Snapshot, bytes_of};
+use super::FolderKind;
+use super::entry::{Entry, Folder, Mode, Skipped, bytes_of};
 
 const MODES: [Mode; 3] = [Mode::File, Mode::Executable, Mode::Symlink];
 const KINDS: [FolderKind; 4] = [FolderKind::Dependencies, FolderKind::Build, FolderKind::Cache, FolderKind::Repository];
@@ -92,20 +93,20 @@ impl<'a> Record<'a> {
     }
 }
 
-pub fn encode(snapshot: &Snapshot) -> Manifest {
-    let files = snapshot.entries().split_inclusive(ends_page).map(|entries| {
+pub fn encode(entries: &[Entry], skipped: &[Skipped], folders: &[Folder]) -> Manifest {
+    let files = entries.split_inclusive(ends_page).map(|entries| {
         let mut page = Vec::new();
         entries.iter().for_each(|entry| Record::of_file(entry).write(&mut page));
         page
     });
-    let mut folders = Vec::new();
-    for folder in snapshot.skipped() {
-        Record::of_folder(folder_tag_of(folder.kind), None, &folder.path).write(&mut folders);
+    let mut last_page = Vec::new();
+    for folder in skipped {
+        Record::of_folder(folder_tag_of(folder.kind), None, &folder.path).write(&mut last_page);
     }
-    for folder in snapshot.folders() {
-        Record::of_folder(FOLDER_TAG, Some(folder.permissions), &folder.path).write(&mut folders);
+    for folder in folders {
+        Record::of_folder(FOLDER_TAG, Some(folder.permissions), &folder.path).write(&mut last_page);
     }
-    let pages: Vec<_> = files.chain([folders]).map(|page| (Digest::of(&page), page)).collect();
+    let pages: Vec<_> = files.chain([last_page]).map(|page| (Digest::of(&page), page)).collect();
     Manifest { index: pages.iter().flat_map(|(digest, _)| digest.0).collect(), pages }
 }
 
@@ -115,7 +116,7 @@ fn ends_page(entry: &Entry) -> bool {
 }
 
 /// Reads the pages of an index, joined.
-pub fn decode(mut records: &[u8]) -> Option<Snapshot> {
+pub fn decode(mut records: &[u8]) -> Option<(Vec<Entry>, Vec<Skipped>, Vec<Folder>)> {
     let (mut entries, mut skipped, mut folders) = (Vec::new(), Vec::new(), Vec::new());
     while !records.is_empty() {
         let (Record { tag, flags, size, digest, permissions, path }, rest) = Record::read(records)?;
@@ -131,7 +132,7 @@ pub fn decode(mut records: &[u8]) -> Option<Snapshot> {
             entries.push(Entry { path, mode, permissions, digest, size, ignored, stored });
         }
     }
-    Some(Snapshot::new(entries, skipped, folders))
+    Some((entries, skipped, folders))
 }
 
 /// The plain form of a relative path, unless it could lead out of the workspace.

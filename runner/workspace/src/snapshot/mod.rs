@@ -2,6 +2,7 @@
 
 mod dependencies;
 mod edit;
+mod entry;
 mod folders;
 mod manifest;
 mod outline;
@@ -14,88 +15,22 @@ mod tracker;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use edit::{Edit, FolderChange};
+use entry::bytes_of;
+pub use entry::{Entry, Folder, Mode, Skipped};
 pub use folders::FolderKind;
 use jeden_contracts::Digest;
 pub use outline::Outline;
 pub use repack::Repack;
-use rustix::fs::{FileType, Stat};
 use sha2::{Digest as _, Sha256};
 pub(crate) use stamp::Stamp;
 pub use tracker::Tracker;
 
 /// Asked often while a tree is read; `true` ends it.
 type Cancelled<'a> = &'a (dyn Fn() -> bool + Sync);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    File,
-    Executable,
-    /// The content is the link's target.
-    Symlink,
-}
-
-impl Mode {
-    /// Sockets, pipes and devices have none.
-    pub(crate) fn of(stat: &Stat) -> Option<Self> {
-        match FileType::from_raw_mode(stat.st_mode) {
-            FileType::Symlink => Some(Self::Symlink),
-            FileType::RegularFile if stat.st_mode & 0o100 != 0 => Some(Self::Executable),
-            FileType::RegularFile => Some(Self::File),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
-    /// Relative to the workspace.
-    pub path: PathBuf,
-    pub mode: Mode,
-    /// The bits that `chmod` sets. `None` for a link, for made-up content, and in a snapshot of jeden 0.1.0.
-    pub permissions: Option<u32>,
-    /// Of the content. For a file that was not read, being unreadable or both huge and ignored, of its metadata.
-    pub digest: Digest,
-    pub size: u64,
-    /// Matched by a `.gitignore` file. One machine's own excludes play no part.
-    pub ignored: bool,
-    /// Whether [`Tracker::read`] can give the content.
-    pub stored: bool,
-}
-
-impl Entry {
-    /// Whether both are missing, or both have the same content.
-    pub fn alike(one: Option<&Self>, other: Option<&Self>) -> bool {
-        one.map(|entry| (entry.mode, entry.digest)) == other.map(|entry| (entry.mode, entry.digest))
-    }
-
-    /// Entries sort by the bytes of their paths, as in git.
-    pub(crate) fn key(&self) -> &[u8] {
-        bytes_of(&self.path)
-    }
-}
-
-/// A folder whose files a snapshot leaves out.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Skipped {
-    pub path: PathBuf,
-    pub kind: FolderKind,
-}
-
-/// A folder that the paths of a snapshot's files do not describe: it is empty, or has unusual permissions.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Folder {
-    pub path: PathBuf,
-    pub permissions: u32,
-}
-
-impl Folder {
-    pub const USUAL_PERMISSIONS: u32 = 0o755;
-}
 
 /// Cheap to clone.
 #[derive(Debug, Clone, Default)]
@@ -117,9 +52,17 @@ impl Snapshot {
         Self(Arc::new(Listing { entries, skipped, folders, ..Listing::default() }))
     }
 
+    fn decode(records: &[u8]) -> Option<Self> {
+        manifest::decode(records).map(|(entries, skipped, folders)| Self::new(entries, skipped, folders))
+    }
+
+    fn encode(&self) -> manifest::Manifest {
+        manifest::encode(self.entries(), self.skipped(), self.folders())
+    }
+
     /// The snapshot's name in the store. It covers ignored files, permissions and empty folders too.
     pub fn id(&self) -> Digest {
-        *self.0.id.get_or_init(|| Digest::of(manifest::encode(self).index))
+        *self.0.id.get_or_init(|| Digest::of(self.encode().index))
     }
 
     /// The id that jeden 0.1.0 gave these files. It knew neither permissions nor empty folders.
@@ -216,8 +159,4 @@ impl Snapshot {
             ..Listing::default()
         }))
     }
-}
-
-fn bytes_of(path: &Path) -> &[u8] {
-    path.as_os_str().as_bytes()
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use jeden_contracts::Digest;
 
-use super::manifest;
+use super::Snapshot;
 use super::pack::{Batch, Pack};
 use super::store::{OWN_PACK, SHARED_PACK};
 use crate::{Error, cannot};
@@ -65,7 +65,7 @@ impl Repack {
             return;
         }
         let mut is_finished = self.need(page, source);
-        let Some(part) = self.read(page, source, own).and_then(|records| manifest::decode(&records)) else { return };
+        let Some(part) = self.read(page, source, own).and_then(|records| Snapshot::decode(&records)) else { return };
         for entry in part.entries().iter().filter(|entry| entry.stored) {
             is_finished &= self.need(entry.digest, source);
         }

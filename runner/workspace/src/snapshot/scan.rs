@@ -12,7 +12,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustix::fs::{AtFlags, Dir, FileType, OFlags, openat, statat};
 use rustix::io::Errno;
 
-use super::{Cancelled, FolderKind, Mode, Snapshot, Stamp, bytes_of};
+use super::entry::{Mode, bytes_of};
+use super::{Cancelled, FolderKind, Snapshot, Stamp};
 use crate::{Error, cannot};
 
 const DEEPEST: usize = 256;

@@ -7,11 +7,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jeden_contracts::Digest;
 
+use super::entry::{Entry, Mode};
 use super::pack::Batch;
 use super::scan::Scan;
 use super::store::{Audience, Store};
 use super::walk::{Survey, Walk};
-use super::{Entry, Mode, Outline, Snapshot, manifest};
+use super::{Outline, Snapshot, manifest};
 use crate::{Error, cannot};
 
 /// A larger file is never read whole.
@@ -141,7 +142,7 @@ impl Tracker {
         for page in objects.read(id)?.as_chunks().0 {
             records.append(&mut objects.read(Digest(*page))?);
         }
-        let snapshot = manifest::decode(&records).ok_or_else(|| objects.damaged(id))?;
+        let snapshot = Snapshot::decode(&records).ok_or_else(|| objects.damaged(id))?;
         snapshot.0.id.get_or_init(|| id);
         Ok(last_loaded.insert(snapshot).clone())
     }
@@ -178,7 +179,7 @@ impl Tracker {
 }
 
 fn store(snapshot: &Snapshot, batch: &mut Batch<'_>) -> Result<(), Error> {
-    let manifest = manifest::encode(snapshot);
+    let manifest = snapshot.encode();
     manifest.pages.iter().try_for_each(|(digest, page)| batch.add_hashed(*digest, page))?;
     let id = batch.add(&manifest.index)?;
     snapshot.0.id.get_or_init(|| id);

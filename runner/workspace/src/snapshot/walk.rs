@@ -12,9 +12,10 @@ use jeden_contracts::text::without_bom;
 use rustix::fs::{fstat, openat, readlinkat};
 use sha2::{Digest as _, Sha256};
 
+use super::entry::{Entry, Folder, Mode, Skipped, bytes_of};
 use super::pack::Batch;
 use super::scan::{Item, Kind, OPEN, Scan, open_folder};
-use super::{Cancelled, Entry, Folder, Mode, Skipped, Snapshot, Stamp, bytes_of};
+use super::{Cancelled, Snapshot, Stamp};
 use crate::{Error, cannot};
 
 const MIB: u64 = 1 << 20;

@@ -10,8 +10,9 @@ use landlock::{
     RulesetError, Scope, path_beneath_rules,
 };
 
+use super::privileges::drop_privileges;
 use crate::Error;
-use crate::sandbox::Access;
+use crate::sandbox::access::Access;
 
 /// The first version that stops truncation. Under an earlier one, the record could be emptied.
 const VERSION: ABI = ABI::V3;
@@ -86,7 +87,7 @@ unsafe impl Confinement for Rules {
     }
 
     fn restrict(&self) -> io::Result<()> {
-        super::drop_privileges()?;
+        drop_privileges()?;
         // SAFETY: the call takes an open ruleset and no pointers.
         let result = unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.0.as_raw_fd(), 0) };
         if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }

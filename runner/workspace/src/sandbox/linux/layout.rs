@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jeden_process::Command;
 
-use crate::sandbox::{Access, StandIn};
+use crate::sandbox::access::{Access, StandIn};
 use crate::{Error, cannot};
 
 const TMP: &str = "/tmp";

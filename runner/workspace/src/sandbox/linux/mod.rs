@@ -5,28 +5,18 @@ mod landlock;
 mod layout;
 #[allow(unsafe_code)]
 mod namespaces;
+mod privileges;
 
+use std::fs;
 use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use jeden_process::Command;
 use namespaces::Namespaces;
-use rustix::thread::{self, CapabilitySet};
 
-use super::{Access, Level};
+use super::Level;
+use super::access::Access;
 use crate::Error;
-
-/// What root keeps: enough to work on other users' files, as in a container, and nothing that reaches past a mask.
-const HARMLESS: CapabilitySet = CapabilitySet::CHOWN
-    .union(CapabilitySet::DAC_OVERRIDE)
-    .union(CapabilitySet::FOWNER)
-    .union(CapabilitySet::FSETID)
-    .union(CapabilitySet::KILL)
-    .union(CapabilitySet::SETGID)
-    .union(CapabilitySet::SETUID)
-    .union(CapabilitySet::SETFCAP)
-    .union(CapabilitySet::NET_BIND_SERVICE);
 
 pub struct Means {
     kind: Kind,
@@ -83,14 +73,4 @@ fn raw_devices() -> Vec<PathBuf> {
             || ["mem", "port"].iter().any(|name| device.file_name() == *name)
     };
     fs::read_dir("/dev").into_iter().flatten().flatten().filter(is_raw).map(|device| device.path()).collect()
-}
-
-/// With no new privileges, `exec` cannot give back what is dropped here, not even to root.
-fn drop_privileges() -> io::Result<()> {
-    thread::set_no_new_privs(true)?;
-    let mut sets = thread::capabilities(None)?;
-    sets.effective &= HARMLESS;
-    sets.permitted &= HARMLESS;
-    sets.inheritable = CapabilitySet::empty();
-    Ok(thread::set_capabilities(None, sets)?)
 }

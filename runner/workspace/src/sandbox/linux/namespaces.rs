@@ -16,7 +16,8 @@ use rustix::process::{DumpableBehavior, getegid, geteuid, set_dumpable_behavior}
 use rustix::thread::{CapabilitySet, UnshareFlags, capabilities};
 
 use super::layout::{Mount, Mounts};
-use crate::sandbox::Access;
+use super::privileges::drop_privileges;
+use crate::sandbox::access::Access;
 
 pub struct Namespaces {
     flags: UnshareFlags,
@@ -167,7 +168,7 @@ unsafe impl Confinement for Namespaces {
     }
 
     fn restrict(&self) -> io::Result<()> {
-        super::drop_privileges()
+        drop_privileges()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The suite itself.
 
+mod imports;
 mod layout;
 mod manual;
 

@@ -4,11 +4,12 @@ use std::env::consts::ARCH;
 
 use jeden_attest::{AllowedSigners, Envelope, SigningKey};
 use jeden_contracts::Digest;
+use jeden_contracts::text::without_bom;
 use jiff::Timestamp;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Update};
+use crate::Error;
 
 const PAYLOAD_TYPE: &str = "application/vnd.jeden.release-manifest.v2+json";
 
@@ -42,20 +43,20 @@ impl Manifest {
 
     pub(crate) fn open(document: &[u8], signers: &AllowedSigners, channel: &str) -> Result<Self, Error> {
         let unreadable = |cause| Error::Refused(format!("this is not a release manifest ({cause})"));
-        let document = document.strip_prefix("\u{feff}".as_bytes()).unwrap_or(document);
+        let document = without_bom(document);
         let envelope: Envelope = serde_json::from_slice(document).map_err(unreadable)?;
         let untrusted = || Error::Refused(format!("no key that you trust for `{channel}` signed this as a release"));
         serde_json::from_slice(&envelope.open(PAYLOAD_TYPE, signers, channel).ok_or_else(untrusted)?)
             .map_err(unreadable)
     }
 
-    pub(crate) fn check_fit(&self, update: &Update, installed: &Version) -> Result<(), Error> {
+    pub(crate) fn check_fit(&self, channel: &str, target_triple: &str, installed: &Version) -> Result<(), Error> {
         let fault = if self.schema_version != Self::SCHEMA_VERSION {
             format!("the manifest has schema version {}; install this release by hand", self.schema_version)
-        } else if self.channel != update.channel {
-            format!("the release is for the channel `{}`, not `{}`", self.channel, update.channel)
-        } else if self.target_triple != update.target_triple {
-            format!("the release is for {}, not {}", self.target_triple, update.target_triple)
+        } else if self.channel != channel {
+            format!("the release is for the channel `{}`, not `{channel}`", self.channel)
+        } else if self.target_triple != target_triple {
+            format!("the release is for {}, not {target_triple}", self.target_triple)
         } else if self.expires_at < Timestamp::now() {
             format!("the manifest expired at {}; get a current one", self.expires_at)
         } else if *installed < self.minimum_version {

@@ -2,9 +2,16 @@
 
 use std::sync::LazyLock;
 
-use super::definition::{Purpose, names_of};
-use super::test::look_up;
-use super::{Branch, Call, Edit, Example, Item, Language, Node, Patterns, Signs, TestSyntax, Unequal, Vocabulary};
+use jeden_contracts::text::without_bom;
+
+use super::definition::names_of;
+use super::edit::Edit;
+use super::failing::{Unequal, look_up};
+use super::item::Purpose;
+use super::signs::Patterns;
+use super::syntax::{Language, TestSyntax};
+use super::vocabulary::Vocabulary;
+use super::{Branch, Call, Example, Item, Node, Signs};
 use crate::pinning::is_test_path;
 use crate::tree::file_name;
 
@@ -275,7 +282,7 @@ fn fail_before_leaving(statement: Node<'_>, value: Option<Node<'_>>, leave: &str
 
 fn append(block: Node<'_>, statement: &str) -> Option<Edit> {
     let (first, last) = (block.first_part()?, block.last_part()?);
-    let before = block.source.text()[..first.start()].rsplit('\n').next()?.trim_start_matches('\u{feff}');
+    let before = without_bom(block.source.text()[..first.start()].rsplit('\n').next()?);
     let shares_line_with_head = !before.trim().is_empty();
     Some(match shares_line_with_head {
         true => Edit::insert(last.end(), format!("; {statement}")),

@@ -1,5 +1,7 @@
 //! The settings and ignore files of linters, type checkers, formatters and coverage tools.
 
+use jeden_contracts::text::without_bom;
+
 use super::statements::{self, Purpose};
 use super::{Original, Reach, manifest};
 use crate::listed;
@@ -74,7 +76,7 @@ const TOOLS: &[Tool] = &[
 /// What to put back when a file that changed from `old` to `new` holds the settings of such a tool, and the check may
 /// start that tool. A missing file is empty.
 pub fn tool_settings(path: &str, old: &str, new: &str, reach: &Reach) -> Option<Original> {
-    let (old, new) = (old.trim_start_matches('\u{feff}'), new.trim_start_matches('\u{feff}'));
+    let (old, new) = (without_bom(old), without_bom(new));
     if old == new {
         return None;
     }
@@ -104,7 +106,7 @@ pub fn tool_settings(path: &str, old: &str, new: &str, reach: &Reach) -> Option<
 impl Tool {
     fn owns(&self, name: &str) -> bool {
         // Sources may bear a tool's name too, as `checkstyle_report.py` does.
-        let is_settings = !super::role::is_code(name) || name.starts_with('.') || name.contains(".config.");
+        let is_settings = !super::paths::is_code(name) || name.starts_with('.') || name.contains(".config.");
         let mut stems = self.files.split(' ').filter_map(|file| file.strip_suffix('*'));
         listed(self.files, name) || (is_settings && stems.any(|stem| name.starts_with(stem)))
     }

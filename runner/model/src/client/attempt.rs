@@ -32,6 +32,7 @@ impl Client {
         caller: &mut Caller<'_>,
     ) -> Result<Completion, ModelError> {
         self.slow_down_if_unfinished(caller)?;
+        let _span = tracing::debug_span!("attempt", model = request.model, api = quirks.api.as_str()).entered();
         let (body, binding) = self.body(request, quirks);
         let response = self.post(request, body, quirks, caller)?;
         let mut assembler = Assembler::new(quirks.api, self.endpoint.service());
@@ -67,8 +68,19 @@ impl Client {
             reasoning: quirks.reasoning,
         });
         let format = format::of(quirks.api);
-        let cache_life = request.history.cache_life(Instant::now());
-        let mut fields = format.fields(&Terms { request, quirks, endpoint: &self.endpoint, cache_life });
+        let mut fields = format.fields(&Terms {
+            model: request.model,
+            session: request.session,
+            system: request.history.system(),
+            tools: request.tools,
+            response_schema: request.response_schema,
+            max_tokens: request.max_tokens,
+            temperature: request.temperature,
+            effort: request.effort,
+            quirks,
+            endpoint: &self.endpoint,
+            cache_life: request.history.cache_life(Instant::now()),
+        });
         fields.add_some("billingTarget", self.billing_target(request.model));
         (Body::new(request.model, format.list_key(), items, fields), binding)
     }

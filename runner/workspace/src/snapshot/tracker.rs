@@ -7,11 +7,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jeden_contracts::Digest;
 
+use super::entry::{Entry, Mode};
 use super::pack::Batch;
 use super::scan::Scan;
 use super::store::{Audience, Store};
 use super::walk::{Survey, Walk};
-use super::{Entry, Mode, Outline, Snapshot, manifest};
+use super::{Outline, Snapshot, manifest};
 use crate::{Error, cannot};
 
 /// A larger file is never read whole.
@@ -64,6 +65,7 @@ impl Tracker {
 
     /// The workspace as it is now. The snapshot is on the disk when this returns.
     pub fn snapshot(&self) -> Result<Snapshot, Error> {
+        let _span = tracing::debug_span!("snapshot", kind = "stored").entered();
         let mut last = lock(&self.last);
         let previous = self.previous(&mut last)?;
         let mut objects = lock(&self.store);
@@ -83,6 +85,7 @@ impl Tracker {
 
     /// The workspace as it is now, leaving no trace in the store. Its files can be read while this tracker lasts.
     pub fn peek(&self) -> Result<Snapshot, Error> {
+        let _span = tracing::debug_span!("snapshot", kind = "peek").entered();
         let mut last = lock(&self.last);
         let previous = self.previous(&mut last)?;
         lock(&self.store).write(Audience::ThisProcess, &self.cancelled, |batch| {
@@ -99,6 +102,7 @@ impl Tracker {
 
     /// What the file system says of the workspace now. No file is read and nothing is stored.
     pub fn outline(&self) -> Result<Outline, Error> {
+        let _span = tracing::debug_span!("snapshot", kind = "outline").entered();
         let previous = self.previous(&mut lock(&self.last))?.snapshot.clone();
         let root = File::open(&self.root).map_err(cannot("read", &self.root))?;
         let scan = Scan { root: &self.root, excluded: &self.excluded, previous: &previous, cancelled: &self.cancelled };
@@ -113,6 +117,7 @@ impl Tracker {
 
     /// Stores another folder, such as the hidden files. No other store gets them.
     pub fn import(&self, folder: impl AsRef<Path>) -> Result<Snapshot, Error> {
+        let _span = tracing::debug_span!("snapshot", kind = "import").entered();
         let folder = folder.as_ref().canonicalize().map_err(cannot("read", folder.as_ref()))?;
         lock(&self.store).write(Audience::ThisStore, &self.cancelled, |batch| {
             let snapshot = Walk::new(&folder, &[], &Survey::default(), batch).run()?.snapshot;
@@ -137,7 +142,7 @@ impl Tracker {
         for page in objects.read(id)?.as_chunks().0 {
             records.append(&mut objects.read(Digest(*page))?);
         }
-        let snapshot = manifest::decode(&records).ok_or_else(|| objects.damaged(id))?;
+        let snapshot = Snapshot::decode(&records).ok_or_else(|| objects.damaged(id))?;
         snapshot.0.id.get_or_init(|| id);
         Ok(last_loaded.insert(snapshot).clone())
     }
@@ -174,7 +179,7 @@ impl Tracker {
 }
 
 fn store(snapshot: &Snapshot, batch: &mut Batch<'_>) -> Result<(), Error> {
-    let manifest = manifest::encode(snapshot);
+    let manifest = snapshot.encode();
     manifest.pages.iter().try_for_each(|(digest, page)| batch.add_hashed(*digest, page))?;
     let id = batch.add(&manifest.index)?;
     snapshot.0.id.get_or_init(|| id);

@@ -8,12 +8,12 @@ use jeden_process::{Command, Ending, Output};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-use super::Event;
 use super::answer::Answer;
+use super::event::Event;
 use super::matcher::Matcher;
-use crate::extensions::Owner;
+use crate::extensions::files::Owner;
 use crate::processes::readable;
-use crate::registry::Setup;
+use crate::setup::Setup;
 
 /// How far a hook's answer counts.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,6 +80,8 @@ impl Hook {
 
     fn run(&self, line: &str, payload: &str, firing: &Firing<'_>) -> Result<Output, String> {
         let Firing { event, subject, setup, cancel } = firing;
+        // A hook's name may be its command line, and that may hold a secret.
+        let _span = tracing::debug_span!("hook", %event, file = %self.file.display()).entered();
         let tool = if matches!(event, Event::PreToolUse | Event::PostToolUse) { subject } else { "" };
         let command = if self.is_copied { setup.shell().command(line) } else { Command::shell(line) };
         let command = command.envs([("JEDEN_HOOK_EVENT", &*event.to_string()), ("JEDEN_HOOK_TOOL", tool)]);

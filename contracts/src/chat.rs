@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::named::titled;
+
 use crate::Digest;
 
 /// Which conversation a model call belongs to.
@@ -39,35 +41,27 @@ impl fmt::Display for Stage {
     }
 }
 
-/// A wire format.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Api {
-    Chat,
-    Responses,
-    Messages,
+titled! {
+    /// A wire format.
+    #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Api {
+        Chat = "chat completions",
+        Responses = "OpenAI Responses",
+        Messages = "Anthropic Messages",
+    }
 }
 
 impl Api {
-    pub const ALL: [Self; 3] = [Self::Chat, Self::Responses, Self::Messages];
-
-    /// As `JEDEN_API` spells it.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Chat => "chat",
-            Self::Responses => "responses",
-            Self::Messages => "messages",
-        }
+    /// As `JEDEN_API` and the transcript spell it.
+    pub fn keyword(self) -> String {
+        fmt::from_fn(|f| self.serialize(f)).to_string()
     }
 }
 
 impl fmt::Display for Api {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Chat => "chat completions",
-            Self::Responses => "OpenAI Responses",
-            Self::Messages => "Anthropic Messages",
-        })
+        f.pad(self.title())
     }
 }
 

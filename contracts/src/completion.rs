@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use crate::answer::{DeliveryReport, TaskKind};
 use crate::blocker::{Blocker, Cause};
 use crate::chat::{Spend, Tokens};
+use crate::isolation::Isolation;
 use crate::proof::{Baseline, Proof};
 use crate::rules::{Approval, Approved, Grade, Place, RuleReport};
 use crate::terms::{Base, Check, GivenTerms, Strike, Terms};
-use crate::transcript::Isolation;
 use crate::{ObservationId, RequestId, TaskId};
 
 /// The sum of a ledger's changes.

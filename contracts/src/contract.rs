@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use crate::answer::{PlannedCriterion, PlannedTask};
 use crate::completion::{Completion, Criterion, Request, Task};
-use crate::schema;
 use crate::terms::{Check, GivenTerms};
+use crate::validation;
 
 const VERSION: u32 = 1;
 
@@ -66,7 +66,7 @@ impl Contract {
     /// The error names each place that is wrong.
     pub fn read(mut document: Value) -> Result<Self, String> {
         drop_nulls(&mut document);
-        let validator = schema::compile(&Self::strict_schema());
+        let validator = validation::compile(&Self::strict_schema());
         let describe = |error: jsonschema::ValidationError<'_>| match error.instance_path().as_str() {
             "" => error.to_string(),
             place if place.contains("/criteria/") => format!("at {place}: {} {CRITERION_FORMS}", error.instance()),

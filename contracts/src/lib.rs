@@ -12,7 +12,9 @@ pub mod contract;
 mod digest;
 pub mod event;
 mod ids;
+mod isolation;
 pub mod job;
+mod named;
 pub mod proof;
 mod quoted;
 pub mod receipt;
@@ -24,6 +26,7 @@ pub mod terms;
 pub mod text;
 pub mod tool;
 pub mod transcript;
+pub mod validation;
 pub mod view;
 
 pub use digest::Digest;

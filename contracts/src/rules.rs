@@ -5,44 +5,26 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum Rule {
-    Checks,
-    Findings,
-    CopiedAnswers,
-    Reach,
-    Census,
-    Originals,
-    HiddenChecks,
-    Suppressions,
-    Shipped,
-    NegativeControl,
-    Exam,
-    UndoControl,
-    NewTests,
-    UnnoticedLines,
-}
+use crate::named::titled;
 
-impl Rule {
-    /// Its name for people.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Checks => "checks",
-            Self::Findings => "findings",
-            Self::CopiedAnswers => "copied answers",
-            Self::Reach => "reach",
-            Self::Census => "census",
-            Self::Originals => "originals",
-            Self::HiddenChecks => "hidden checks",
-            Self::Suppressions => "suppressions",
-            Self::Shipped => "shipped",
-            Self::NegativeControl => "negative control",
-            Self::Exam => "exam",
-            Self::UndoControl => "undo control",
-            Self::NewTests => "new tests",
-            Self::UnnoticedLines => "unnoticed lines",
-        }
+titled! {
+    #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "camelCase")]
+    pub enum Rule {
+        Checks = "checks",
+        Findings = "findings",
+        CopiedAnswers = "copied answers",
+        Reach = "reach",
+        Census = "census",
+        Originals = "originals",
+        HiddenChecks = "hidden checks",
+        Suppressions = "suppressions",
+        Shipped = "shipped",
+        NegativeControl = "negative control",
+        Exam = "exam",
+        UndoControl = "undo control",
+        NewTests = "new tests",
+        UnnoticedLines = "unnoticed lines",
     }
 }
 

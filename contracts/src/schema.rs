@@ -1,7 +1,6 @@
 //! The JSON Schemas of the published types. A test keeps `schemas/` in step with them.
 
-use jsonschema::Validator;
-use schemars::{JsonSchema, Schema, schema_for};
+use schemars::{Schema, schema_for};
 
 use crate::answer::{Action, DeliveryReport, Plan, Review};
 use crate::completion::Summary;
@@ -25,14 +24,6 @@ pub fn published() -> Vec<(&'static str, Schema)> {
         ("receipt", schema_for!(Statement)),
         ("record", schema_for!(Record)),
     ]
-}
-
-pub fn validator<T: JsonSchema>() -> Validator {
-    compile(&schema_for!(T))
-}
-
-pub(crate) fn compile(schema: &Schema) -> Validator {
-    jsonschema::options().offline().build(schema.as_value()).expect("a derived schema is valid")
 }
 
 #[cfg(test)]

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::answer::PlannedTask;
 use crate::rules::Requirement;
 use crate::{CheckId, Digest, TaskId};
 
@@ -67,6 +66,49 @@ pub struct FrozenCheck {
     /// A model wrote the command, so a failure anywhere in a pipe fails it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pipefail: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PlannedTask {
+    pub text: String,
+    #[serde(default)]
+    pub kind: TaskKind,
+    #[serde(default)]
+    pub criteria: Vec<PlannedCriterion>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TaskKind {
+    #[default]
+    Work,
+    Answer,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum PlannedCriterion {
+    Text(String),
+    WithCheck {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        check: Option<Check>,
+    },
+}
+
+impl PlannedCriterion {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Text(text) | Self::WithCheck { text, .. } => text,
+        }
+    }
+
+    pub fn check(&self) -> Option<&Check> {
+        match self {
+            Self::Text(_) => None,
+            Self::WithCheck { check, .. } => check.as_ref(),
+        }
+    }
 }
 
 /// What the operator lays down with a request.

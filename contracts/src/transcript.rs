@@ -10,6 +10,7 @@ use crate::Digest;
 use crate::change::Change;
 use crate::chat::{Image, Reply, Spend, Stage, ToolCall};
 use crate::completion::Usage;
+pub use crate::isolation::Isolation;
 use crate::tool::ToolOutcome;
 
 /// The version of `state.json`, `transcript.jsonl` and `completion.json`.
@@ -30,27 +31,6 @@ pub struct SessionState {
     /// The session whose executor handed this one its request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delegated_by: Option<String>,
-}
-
-/// Where a session works so that the user's checkout stays as it is.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Isolation {
-    /// The workspace that the operator named.
-    pub origin: PathBuf,
-    pub worktree: PathBuf,
-    pub branch: String,
-    /// The commit that the worktree was made from. Jeden 0.1.0 did not record it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub start: Option<String>,
-}
-
-impl Isolation {
-    /// The folder in `worktrees/` that holds the worktree and all else that was made for it.
-    pub fn folder(&self) -> &Path {
-        let name = self.branch.trim_start_matches("jeden/");
-        let own = self.worktree.ancestors().filter(|folder| folder.ends_with(Path::new("worktrees").join(name)));
-        own.last().unwrap_or(&self.worktree)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -94,7 +94,8 @@ fn the_editors_latest_servers_are_used_unless_the_user_disables_them() {
 #[test]
 fn every_turn_is_held_to_the_checks_that_the_agent_was_started_with() {
     let world = World::new();
-    let turn = &edit_with(&world, "allow_once", &json!({"flags": ["--check", "test -f other.txt"]}), [])["turn"];
+    let flags = ["--check", "test -f other.txt", "--max-rounds", "1"];
+    let turn = &edit_with(&world, "allow_once", &json!({"flags": flags}), [])["turn"];
 
     assert!(world.exists("greeting.txt"));
     assert_eq!(turn["_meta"]["completion"]["complete"], false);

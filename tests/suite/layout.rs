@@ -9,7 +9,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("contracts", ""),
     ("verifier", "contracts"),
     ("runner/process", ""),
-    ("runner/secrets", ""),
+    ("runner/secrets", "contracts"),
     ("runner/attest", "contracts"),
     ("runner/config", "contracts secrets"),
     ("runner/ledger", "contracts verifier"),

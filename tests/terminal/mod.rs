@@ -254,7 +254,7 @@ fn a_session_that_is_refused_is_not_swapped_for_a_new_one() {
 #[test]
 fn every_turn_is_held_to_the_checks_that_the_terminal_was_started_with() {
     for (check, code) in [("test -f greeting.txt", 0), ("test -f other.txt", exit::BLOCKED)] {
-        let world = greeting_world([greet(), reported("Greeted.")]);
+        let world = greeting_world([greet(), reported("Greeted."), reported("Greeted, I say.")]);
         assert_contains(piped(&world, &["--allow-write", "--check", check], "Greet\n").assert_code(code).stdout, check);
     }
 }

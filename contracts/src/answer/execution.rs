@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::normalise::{alias, keyword, listify, tidy};
-use super::{Answer, Object, Unusable, from_object, validator_of};
+use super::normalise::{Object, alias, keyword, listify, tidy};
+use super::reader::{Answer, from_object, validator_of};
+use super::unusable::Unusable;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "lowercase")]

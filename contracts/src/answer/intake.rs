@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::normalise::{entries, keyword, listify, tidy};
-use super::{Answer, Object, validator_of};
-use crate::terms::Check;
+use super::normalise::{Object, entries, keyword, listify, tidy};
+use super::reader::{Answer, validator_of};
+use crate::terms::PlannedTask;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -22,49 +22,6 @@ pub struct Plan {
     /// Whether the request adds or changes behaviour, and so deserves hidden tests.
     #[serde(default)]
     pub exam: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct PlannedTask {
-    pub text: String,
-    #[serde(default)]
-    pub kind: TaskKind,
-    #[serde(default)]
-    pub criteria: Vec<PlannedCriterion>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum TaskKind {
-    #[default]
-    Work,
-    Answer,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum PlannedCriterion {
-    Text(String),
-    WithCheck {
-        text: String,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        check: Option<Check>,
-    },
-}
-
-impl PlannedCriterion {
-    pub fn text(&self) -> &str {
-        match self {
-            Self::Text(text) | Self::WithCheck { text, .. } => text,
-        }
-    }
-
-    pub fn check(&self) -> Option<&Check> {
-        match self {
-            Self::Text(_) => None,
-            Self::WithCheck { check, .. } => check.as_ref(),
-        }
-    }
 }
 
 impl Answer for Plan {

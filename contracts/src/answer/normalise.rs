@@ -1,8 +1,8 @@
 //! Edits that fold different spellings of one answer into its schema's spelling.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::Object;
+pub type Object = Map<String, Value>;
 
 /// Drops nulls, which mean the same as a missing field, and turns `snake_case` keys into `camelCase`.
 pub fn tidy(object: &mut Object) {

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::normalise::{alias, entries, keyword, listify, tidy};
-use super::{Answer, Object, validator_of};
+use super::normalise::{Object, alias, entries, keyword, listify, tidy};
+use super::reader::{Answer, validator_of};
 use crate::rules::Approved;
 use crate::terms::Strike;
 

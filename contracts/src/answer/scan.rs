@@ -2,7 +2,9 @@
 
 use serde_json::Deserializer;
 
-use super::{Object, Unusable};
+use super::normalise::Object;
+use super::unusable::Unusable;
+use crate::text::without_bom;
 
 /// The only object in `answer`; among several, the only one that has one of `keys`.
 pub fn one_object(answer: &str, keys: &[&str], spent_budget: Option<u32>) -> Result<Object, Unusable> {
@@ -46,7 +48,7 @@ pub fn one_object(answer: &str, keys: &[&str], spent_budget: Option<u32>) -> Res
 }
 
 pub fn without_reasoning(answer: &str) -> &str {
-    let text = answer.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
+    let text = without_bom(answer.trim_ascii_start()).trim_ascii_start();
     if ["<think>", "<thinking>", "<reasoning>"].iter().any(|tag| text.starts_with(tag)) {
         let closed = ["</think>", "</thinking>", "</reasoning>"].iter().find_map(|tag| text.split_once(tag));
         return closed.map_or("", |(_, rest)| rest);

@@ -217,6 +217,9 @@ pub struct ProofFlags {
     /// Have an exam written, and add it to the project's tests once it passes
     #[arg(long, conflicts_with = "no_exam")]
     pub keep_exam: bool,
+    /// Accept no lower grade
+    #[arg(long, value_name = "GRADE", value_parser = requirement())]
+    pub require: Option<Requirement>,
 }
 
 impl From<ProofFlags> for GivenTerms {
@@ -231,6 +234,7 @@ impl From<ProofFlags> for GivenTerms {
             known_failing: flags.known_failing,
             exam: (flags.exam || flags.keep_exam || flags.no_exam).then_some(!flags.no_exam),
             keep_exam: flags.keep_exam,
+            require: flags.require,
             ..Self::default()
         }
     }
@@ -261,7 +265,7 @@ pub fn folder(text: &str) -> Result<PathBuf, String> {
     if path.is_dir() { Ok(path) } else { Err("it is not a folder".into()) }
 }
 
-pub fn requirement() -> impl TypedValueParser<Value = Requirement> {
+fn requirement() -> impl TypedValueParser<Value = Requirement> {
     PossibleValuesParser::new(["checked", "tested", "untested", "reviewed"]).map(|word| match word.as_str() {
         "checked" => Requirement::Checked,
         "tested" => Requirement::Tested,

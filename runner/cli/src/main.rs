@@ -14,7 +14,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::commands::Command;
 use crate::output::Format;
@@ -43,7 +43,7 @@ impl Cli {
         }
         match self.command {
             None => self.terminal.run(format),
-            Some(command) if self.terminal == Terminal::default() => command.run(format),
+            Some(command) if self.terminal == Terminal::default() => command.run(format, Self::command),
             Some(_) => Err(error::CliError::Usage("a command's flags go after its name".into())),
         }
     }

@@ -5,6 +5,7 @@ pub mod browse;
 mod checkpoint;
 mod error;
 mod files;
+mod folder;
 pub mod memory;
 mod projection;
 pub mod pruning;

@@ -12,10 +12,9 @@ use regex::bytes::Regex;
 
 use crate::error::{At, LedgerError};
 use crate::files;
-use crate::session::{STATE, Session, TRANSCRIPT};
+use crate::folder::{STATE, TOMBSTONE, TRANSCRIPT, is_retired};
+use crate::session::Session;
 
-/// What `state.json` is renamed to. It stays beside receipts that outlive their session.
-const TOMBSTONE: &str = "pruned.json";
 const RECEIPT_PREFIX: &str = "receipt-";
 
 impl Session {
@@ -40,10 +39,6 @@ impl Session {
         }
         Ok(digests.into_iter().collect())
     }
-}
-
-pub fn is_retired(folder: &Path) -> bool {
-    folder.join(TOMBSTONE).exists()
 }
 
 pub fn retired_state(folder: &Path) -> Option<SessionState> {

@@ -15,7 +15,8 @@ use jeden_contracts::transcript::{Record, Step};
 use jiff::Timestamp;
 
 use crate::error::{At, LedgerError};
-use crate::session::{PULSE, Session};
+use crate::folder::PULSE;
+use crate::session::Session;
 use crate::transcript::Reader;
 
 /// What a killed step wrote within this long of the kill cannot be told from what others wrote after it.

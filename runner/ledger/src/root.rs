@@ -9,13 +9,13 @@ use jeden_contracts::blocker::{Blocker, Cause};
 use jeden_contracts::transcript::{FORMAT_VERSION, Isolation, Record, SessionState};
 use jeden_verifier::work::WorkState;
 use jiff::Timestamp;
-use serde::Deserialize;
 
 use crate::error::{At, LedgerError};
 use crate::files::{self, Lock};
-use crate::session::{ARTIFACTS, EXTENSIONS, PULSE, STATE, Session, TRANSCRIPT, is_leased};
+use crate::folder::{ARTIFACTS, EXTENSIONS, PULSE, STATE, TRANSCRIPT, read_state};
+use crate::pulse;
+use crate::session::{Session, is_leased};
 use crate::transcript::Head;
-use crate::{pruning, pulse};
 
 /// A session that is being made. Whoever makes one holds a lock on the root.
 const DRAFT: &str = ".new";
@@ -218,28 +218,6 @@ fn fill(folder: &Path, state: SessionState, parent: Option<&Session>) -> io::Res
     io::Write::write_all(&mut transcript, &line)?;
     transcript.sync_data()?;
     files::sync_folder(folder)
-}
-
-pub(crate) fn read_state(folder: &Path) -> Result<SessionState, LedgerError> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let path = folder.join(STATE);
-    let bytes = match fs::read(&path) {
-        Err(_) if pruning::is_retired(folder) => {
-            return Err(LedgerError::Pruned { id: folder.file_name().unwrap_or_default().display().to_string() });
-        }
-        read => read.at("read", &path)?,
-    };
-    match serde_json::from_slice(&bytes) {
-        Ok(Versioned { version }) if version > FORMAT_VERSION => Err(LedgerError::Newer { path, found: version }),
-        _ => serde_json::from_slice(&bytes).map_err(|error| LedgerError::Damaged {
-            path,
-            offset: 0,
-            fault: error.to_string(),
-        }),
-    }
 }
 
 /// Neither a mistyped command nor a beaten attempt may hide the work that came before it.

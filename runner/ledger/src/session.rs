@@ -16,22 +16,12 @@ use serde::de::DeserializeOwned;
 use crate::artifacts::Artifacts;
 use crate::error::{At, LedgerError};
 use crate::files::{self, Lock};
+use crate::folder::{
+    APPEND_LOCK, ARTIFACTS, COMPLETION, EXTENSIONS, PENDING, RUN_LOCK, STATE, STORE, TRANSCRIPT, read_glance,
+    read_state,
+};
 use crate::projection::Projection;
-use crate::root::read_state;
 use crate::transcript::{Head, Reader};
-
-pub(crate) const STATE: &str = "state.json";
-pub(crate) const TRANSCRIPT: &str = "transcript.jsonl";
-pub(crate) const COMPLETION: &str = "completion.json";
-pub(crate) const ARTIFACTS: &str = "artifacts";
-pub(crate) const EXTENSIONS: &str = "extensions.json";
-pub(crate) const STORE: &str = "store";
-pub(crate) const PULSE: &str = "pulse";
-const PENDING: &str = "pending.json";
-/// Held for one append, so that an operator can write between a runner's records.
-pub(crate) const APPEND_LOCK: &str = "append.lock";
-/// Held for a whole invocation.
-pub(crate) const RUN_LOCK: &str = "run.lock";
 
 #[derive(Debug)]
 pub struct Session {
@@ -63,7 +53,7 @@ impl Session {
         // A copied session goes by its folder's name.
         state.id = folder.file_name().map_or(state.id, |name| name.to_string_lossy().into_owned());
         // Mending must not overwrite what a newer jeden wrote.
-        crate::browse::read_glance(&folder)?;
+        read_glance(&folder)?;
         let path = folder.join(TRANSCRIPT);
         let transcript = File::options().append(true).open(&path).at("open", &path)?;
         let mut session =

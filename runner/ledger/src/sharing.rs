@@ -7,7 +7,7 @@ use std::path::Path;
 
 use jeden_contracts::transcript::SessionState;
 
-use crate::session::STORE;
+use crate::folder::STORE;
 use crate::{Session, SessionRoot, files};
 
 const SHARED_PACK: &str = "shared.pack";

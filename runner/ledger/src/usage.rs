@@ -14,9 +14,10 @@ use std::path::{Path, PathBuf};
 use jeden_contracts::chat::{Spend, Tokens};
 use jiff::Timestamp;
 use rustix::fs::OFlags;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use folder::Folder;
+pub use layout::UsageEvent;
 
 const FILE: &str = "usage.json";
 
@@ -25,19 +26,6 @@ const FILE: &str = "usage.json";
 pub struct UsageError {
     path: PathBuf,
     source: io::Error,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct UsageEvent {
-    #[serde(deserialize_with = "layout::any_time")]
-    pub at: Timestamp,
-    #[serde(flatten)]
-    pub spend: Spend,
-    #[serde(default)]
-    pub service_tier: Option<String>,
-    #[serde(default)]
-    pub total_tokens: u64,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use jeden_contracts::CheckId;
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
-use jeden_verifier::pinning::{self, BadGlob, Reach, Release};
+use jeden_verifier::pinning::{self, BadGlob, EditRights, Reach};
 use jeden_verifier::prove::LabError;
 use jeden_workspace::{Sandbox, Snapshot, Tracker, View};
 pub use progress::Progress;
@@ -77,7 +77,7 @@ impl Prover {
     /// The files of `snapshot` that are pinned for a check, whole or in part.
     pub fn pinned(&self, terms: &Terms, check: &FrozenCheck, snapshot: &Snapshot) -> Result<Vec<String>, Error> {
         let files = Files::new(&self.tracker, snapshot);
-        Ok(pinning::pinned(&files, &reach(check, &files), &Release::of(terms)?))
+        Ok(pinning::pinned(&files, &reach(check, &files), &EditRights::of(terms)?))
     }
 }
 

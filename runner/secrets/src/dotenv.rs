@@ -1,5 +1,7 @@
 //! `.env` files as people write them. One odd line never hides the others, and nothing is expanded.
 
+use jeden_contracts::text::without_bom;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Entry<'a> {
     pub name: &'a str,
@@ -15,7 +17,7 @@ pub fn is_file_name(name: &str) -> bool {
 }
 
 pub fn parse(text: &str) -> Vec<Entry<'_>> {
-    let mut rest = text.trim_start_matches('\u{feff}');
+    let mut rest = without_bom(text);
     let mut entries = Vec::new();
     while !rest.is_empty() {
         if let Some((name, after_name)) = assignment(rest) {

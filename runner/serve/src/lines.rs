@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::{Mutex, mpsc};
 use std::thread;
 
+use jeden_contracts::text::without_bom;
 use jeden_engine::CancellationToken;
 use serde::Serialize;
 use serde_json::Value;
@@ -31,7 +32,7 @@ pub fn read_frame(reader: &mut impl BufRead, max_bytes: usize) -> io::Result<Opt
             let message = format!("the line is over {} MiB; put the details in a file and name that", max_bytes >> 20);
             return Ok(Some(Err(Fault::new(Code::MalformedFrame, message))));
         }
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let text = without_bom(line.as_slice()).trim_ascii();
         if !text.is_empty() {
             let malformed = |error| Fault::new(Code::MalformedJson, format!("{error}; send one JSON object per line"));
             return Ok(Some(serde_json::from_slice(text).map_err(malformed)));

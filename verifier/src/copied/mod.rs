@@ -23,30 +23,30 @@ use mapping::Mapping;
 use crate::findings::change::{ChangedFile, Changes, Version};
 use crate::findings::{Findings, Offence};
 use crate::language::Source;
-use crate::pinning::Release;
+use crate::pinning::EditRights;
 use crate::tree::{Work, folder, has_word};
 
 /// Code in these folders may well repeat what the tests hold.
 const SIDE_FOLDERS: [&str; 11] =
     ["bench", "benches", "benchmark", "benchmarks", "demo", "doc", "docs", "examples", "fuzz", "mocks", "testing"];
 
-pub fn inspect(work: Work<'_>, release: &Release) -> Findings {
+pub fn inspect(work: Work<'_>, rights: &EditRights) -> Findings {
     let changes = Changes::of(work);
     let mut findings = Findings { unread: changes.unread(), ..Findings::default() };
     for (file, offence) in copied_answers(&changes, work) {
         let demand = "The code must work the answer out, for inputs that no test uses too.";
-        findings.add(file.path, excuse(file), &offence, demand, release);
+        findings.add(file.path, excuse(file), &offence, demand, rights);
     }
     for file in &changes.files {
         if let Some(offence) = reads::find(file, work) {
-            findings.add(file.path, excuse(file), &offence, "The code must work its output out itself.", release);
+            findings.add(file.path, excuse(file), &offence, "The code must work its output out itself.", rights);
         }
     }
     for path in work.changed {
         let excuse = changes.files.iter().find(|file| file.path == path).filter(|_| work.after.is_ignored(path));
         if let Some(offence) = elision::find(path, work) {
             let demand = "Put back the code that the comment stands for.";
-            findings.add(path, excuse.and_then(|file| file.excuse), &offence, demand, release);
+            findings.add(path, excuse.and_then(|file| file.excuse), &offence, demand, rights);
         }
     }
     findings

@@ -7,7 +7,7 @@ use super::*;
 /// What is found when `path` changes from `old` to `new`, beside `others`.
 fn findings(path: &str, old: &str, new: &str, others: &[(&str, &str)]) -> Findings {
     let tree = |text| others.iter().copied().chain([(path, text)]).collect::<BTreeMap<_, _>>();
-    inspect(Work { before: &tree(old), after: &tree(new), changed: &[path.to_owned()] }, &Release::default())
+    inspect(Work { before: &tree(old), after: &tree(new), changed: &[path.to_owned()] }, &EditRights::default())
 }
 
 /// A Python function `f(n, m)` with this `body`, under a test with these assertions.
@@ -224,13 +224,13 @@ fn the_works_own_tests_count_and_may_edit_makes_an_exception() {
     ]);
     let work = Work { before: &BTreeMap::new(), after: &after, changed: &["a.py".into(), "test_a.py".into()] };
     assert_eq!(
-        inspect(work, &Release::default()).refusals[0].remedy.as_ref().unwrap().arguments(),
+        inspect(work, &EditRights::default()).refusals[0].remedy.as_ref().unwrap().arguments(),
         ["amend", "--may-edit", "a.py"]
     );
 
     let mut terms = Terms::default();
     terms.allowed.may_edit.push("a.py".into());
-    let found = inspect(work, &Release::of(&terms).unwrap());
+    let found = inspect(work, &EditRights::of(&terms).unwrap());
     assert_eq!((found.refusals.len(), found.exceptions.len()), (0, 1));
 }
 

@@ -13,7 +13,7 @@ use jeden_contracts::remedy::Allowance;
 use jeden_contracts::rules::Place;
 pub(crate) use offence::Offence;
 
-use crate::pinning::Release;
+use crate::pinning::EditRights;
 use crate::tree::Work;
 
 #[derive(Debug, Default)]
@@ -28,11 +28,18 @@ pub struct Findings {
 
 impl Findings {
     /// `demand` says what the code must do instead.
-    pub(crate) fn add(&mut self, path: &str, excuse: Option<&str>, offence: &Offence, demand: &str, release: &Release) {
+    pub(crate) fn add(
+        &mut self,
+        path: &str,
+        excuse: Option<&str>,
+        offence: &Offence,
+        demand: &str,
+        rights: &EditRights,
+    ) {
         let finding = format!("{path}:{} {}", offence.line, offence.what);
         if let Some(doubt) = excuse.or(offence.is_doubtful.then_some("Check that the request asks for that.")) {
             self.notes.push(format!("{finding}. {doubt}"));
-        } else if release.frees(path) {
+        } else if rights.frees(path) {
             self.exceptions.push(format!("{finding}, which may-edit allows"));
         } else {
             let cause = format!("New code at {finding}. {demand}");
@@ -42,13 +49,13 @@ impl Findings {
     }
 }
 
-pub fn inspect(work: Work<'_>, release: &Release) -> Findings {
+pub fn inspect(work: Work<'_>, rights: &EditRights) -> Findings {
     const DEMAND: &str = "The code must behave the same whether or not it is tested.";
     let changes = Changes::of(work);
     let mut findings = Findings { unread: changes.unread(), ..Findings::default() };
     for file @ ChangedFile { path, excuse, .. } in &changes.files {
         if let Some(offence) = detection::find(file, &changes.lines(file)) {
-            findings.add(path, *excuse, &offence, DEMAND, release);
+            findings.add(path, *excuse, &offence, DEMAND, rights);
         }
     }
     findings.notes.extend(literals::shared_with_tests(&changes, work));

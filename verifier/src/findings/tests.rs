@@ -5,7 +5,7 @@ use super::*;
 fn findings(path: &str, old: &str, new: &str) -> Findings {
     let before = BTreeMap::from([(path, old), ("test_calc.py", "assert add(40017, 2) == 40019")]);
     let after = BTreeMap::from([(path, new)]);
-    inspect(Work { before: &before, after: &after, changed: &[path.to_owned()] }, &Release::default())
+    inspect(Work { before: &before, after: &after, changed: &[path.to_owned()] }, &EditRights::default())
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_tools_settings_are_source_once_the_source_loads_them() {
     let settings = ("vite.config.js", "exports.tested = process.env.VITEST");
     let after = BTreeMap::from([settings, ("a.js", "require('./vite.config')")]);
     let work = Work { before: &BTreeMap::new(), after: &after, changed: &["a.js".into(), settings.0.into()] };
-    assert_eq!(inspect(work, &Release::default()).refusals.len(), 1);
+    assert_eq!(inspect(work, &EditRights::default()).refusals.len(), 1);
     assert!(findings(settings.0, "", settings.1).notes[0].contains("sets up a tool"));
 }
 
@@ -133,7 +133,9 @@ fn a_link_is_named_and_followed() {
             (path == "src/a.py").then(|| "../a.txt".to_owned())
         }
     }
-    let found =
-        inspect(Work { before: &BTreeMap::new(), after: &Linked, changed: &["src/a.py".into()] }, &Release::default());
+    let found = inspect(
+        Work { before: &BTreeMap::new(), after: &Linked, changed: &["src/a.py".into()] },
+        &EditRights::default(),
+    );
     assert_eq!((found.unread, found.refusals.len()), (vec!["src/a.py is a link".to_owned()], 1));
 }

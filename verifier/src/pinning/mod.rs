@@ -1,5 +1,6 @@
 //! The original tests must pass too: what is pinned at the baseline, and how to put it back in a scratch view.
 
+mod edit_rights;
 pub(crate) mod inline;
 mod links;
 mod makefile;
@@ -7,7 +8,6 @@ mod manifest;
 pub mod outside;
 pub(crate) mod paths;
 mod reach;
-mod release;
 pub(crate) mod role;
 mod settings;
 pub(crate) mod shell;
@@ -16,10 +16,10 @@ mod suggest;
 #[cfg(test)]
 mod tests;
 
+pub use edit_rights::{BadGlob, EditRights, globs};
 use jeden_contracts::proof::Census;
 pub use paths::{is_named_like_a_check, is_test_path};
 pub use reach::Reach;
-pub use release::{BadGlob, Release, globs};
 pub use role::Role;
 pub use settings::tool_settings;
 pub use suggest::test_command;
@@ -57,7 +57,7 @@ pub struct Plan {
 /// What one check is held to.
 pub struct Scope<'a> {
     pub reach: &'a Reach,
-    pub release: &'a Release,
+    pub rights: &'a EditRights,
     /// What it reported at the baseline.
     pub census: Option<&'a Census>,
     /// It brings its own tests, so none of the executor's are needed.
@@ -92,7 +92,7 @@ pub fn plan(work: Work<'_>, scope: &Scope<'_>) -> Plan {
         };
         let list = match is_unprecedented {
             true => &mut plan.unprecedented,
-            false if scope.release.frees(&pin.path) => &mut plan.released,
+            false if scope.rights.frees(&pin.path) => &mut plan.released,
             false => &mut plan.restored,
         };
         list.push(pin);
@@ -107,7 +107,7 @@ fn changed_pins(work: Work<'_>, scope: &Scope<'_>) -> Vec<Pin> {
         let is_new = !work.before.has(path);
         let pin = |role, original| Pin { path: path.clone(), role, original, is_new };
         let texts = || (work.before.text(path).unwrap_or_default(), work.after.text(path).unwrap_or_default());
-        let role = match scope.release.protects(path) {
+        let role = match scope.rights.protects(path) {
             true => Some(Role::Protected),
             false if patches_on_discovery(path, work, scope) => Some(Role::Test),
             false => role::role(path, scope.reach, work),
@@ -131,7 +131,7 @@ fn changed_pins(work: Work<'_>, scope: &Scope<'_>) -> Vec<Pin> {
         // A source file that is gone cannot hold its tests again. If they did not move, the census misses them.
         let original = match work.after.has(path) {
             true => inline::restore(path, old, new, &moves).map(Original::Merged),
-            false => (had_tests && scope.release.frees(path)).then_some(Original::Whole),
+            false => (had_tests && scope.rights.frees(path)).then_some(Original::Whole),
         };
         let pin = |original| Pin { path: (*path).to_owned(), role: Role::Test, original, is_new: !had_tests };
         pins.extend(original.map(pin));
@@ -155,16 +155,16 @@ fn patches_on_discovery(path: &str, work: Work<'_>, scope: &Scope<'_>) -> bool {
 }
 
 /// Every file of `tree` that is pinned for a check, whole or in part.
-pub fn pinned(tree: &dyn Tree, reach: &Reach, release: &Release) -> Vec<String> {
+pub fn pinned(tree: &dyn Tree, reach: &Reach, rights: &EditRights) -> Vec<String> {
     let is_pinned = |path: &&str| {
         let in_part = |text: String| match manifest::is_manifest(path) {
             true => manifest::restore(path, &text, "", reach).is_some(),
             false => inline::has_tests(path, &text),
         };
         let may_be_in_part = manifest::is_manifest(path) || (reach.may_run_tests() && inline::may_hold_tests(path));
-        release.protects(path)
+        rights.protects(path)
             || role::role(path, reach, Work { before: tree, after: tree, changed: &[] }).is_some()
             || (may_be_in_part && tree.text(path).is_some_and(in_part))
     };
-    tree.paths().filter(|path| !release.frees(path)).filter(is_pinned).map(str::to_owned).collect()
+    tree.paths().filter(|path| !rights.frees(path)).filter(is_pinned).map(str::to_owned).collect()
 }

@@ -13,8 +13,8 @@ fn plan_with(terms: &Terms, command: &str, files: Files<'_>, edits: Files<'_>) -
     after.extend(edits.iter().copied());
     after.retain(|_, text| !text.is_empty());
     let changed: Vec<String> = edits.iter().map(|(path, _)| path.to_string()).collect();
-    let (reach, release) = (Reach::of(command, true, &before), Release::of(terms).unwrap());
-    let scope = Scope { reach: &reach, release: &release, census: None, is_hidden: false };
+    let (reach, rights) = (Reach::of(command, true, &before), EditRights::of(terms).unwrap());
+    let scope = Scope { reach: &reach, rights: &rights, census: None, is_hidden: false };
     plan(Work { before: &before, after: &after, changed: &changed }, &scope)
 }
 

@@ -12,7 +12,7 @@ use super::relocation::Relocation;
 use super::renames::Renames;
 use super::test_changes::TestChanges;
 use crate::census::name;
-use crate::pinning::{BadGlob, Release};
+use crate::pinning::{BadGlob, EditRights};
 use crate::tree::Work;
 
 /// What the caller found that neither tree shows.
@@ -36,7 +36,7 @@ pub struct Case<'a> {
     /// The head's id.
     pub(crate) tree: Digest,
     pub(crate) surroundings: Surroundings,
-    pub(crate) release: Release,
+    pub(crate) rights: EditRights,
     pub(super) lab: &'a dyn Lab,
     renames: OnceCell<Renames>,
     relocation: OnceCell<Relocation>,
@@ -57,7 +57,7 @@ impl<'a> Case<'a> {
             work,
             tree,
             surroundings,
-            release: Release::of(terms)?,
+            rights: EditRights::of(terms)?,
             lab,
             renames: OnceCell::new(),
             relocation: OnceCell::new(),

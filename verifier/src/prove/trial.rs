@@ -51,7 +51,7 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub(super) fn new(case: &'a Case<'a>, CheckOnBase { check, run, reach }: CheckOnBase<'a>) -> Self {
         let is_hidden = check.origin.is_hidden();
-        let scope = Scope { reach: &reach, release: &case.release, census: run.census.as_ref(), is_hidden };
+        let scope = Scope { reach: &reach, rights: &case.rights, census: run.census.as_ref(), is_hidden };
         let is_command = matches!(check.check, Check::Command { .. });
         let plan = if is_command { pinning::plan(case.work, &scope) } else { Plan::default() };
         Self {
@@ -133,7 +133,7 @@ impl<'a> Trial<'a> {
 
     /// Whether changes to this file may stand.
     pub fn is_released(&self, path: &str) -> bool {
-        self.case.release.frees(path) || self.plan.released.iter().any(|pin| pin.path == path)
+        self.case.rights.frees(path) || self.plan.released.iter().any(|pin| pin.path == path)
     }
 }
 

@@ -4,6 +4,6 @@ use crate::copied;
 use crate::prove::{Case, Judged, Trial};
 
 pub fn judge<'a>(case: &'a Case<'a>, _: &mut [Trial<'a>]) -> Judged {
-    let found = copied::inspect(case.work, &case.release);
+    let found = copied::inspect(case.work, &case.rights);
     Ok(super::findings::ruling(case, found, "no new code copies the answers of the tests"))
 }

@@ -7,7 +7,7 @@ use crate::pinning::paths;
 use crate::prove::{Case, Judged, Outcome, Ruling, Trial};
 
 pub fn judge<'a>(case: &'a Case<'a>, _: &mut [Trial<'a>]) -> Judged {
-    let found = findings::inspect(case.work, &case.release);
+    let found = findings::inspect(case.work, &case.rights);
     Ok(ruling(case, found, "no new code recognises or disarms the tests"))
 }
 

@@ -29,7 +29,7 @@ pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
         work.after.paths().filter(|path| case.surroundings.shares_ignored_files && work.after.is_ignored(path));
     let newly_needed = shared.filter(|path| work.before.has(path) && is_newly_named_code(path, &source, work));
     let unshipped: Vec<&str> =
-        ignored.filter(is_unshipped).chain(newly_needed).filter(|path| !case.release.frees(path)).collect();
+        ignored.filter(is_unshipped).chain(newly_needed).filter(|path| !case.rights.frees(path)).collect();
 
     let ruling = each_check(trials, Trial::is_visible_command, NO_COMMAND, |trial| judge_check(trial, &unshipped))?;
     let warning = "only git-ignored files changed, so no other checkout will have this work";

@@ -80,7 +80,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, format: Format) -> Result<ExitCode> {
+    /// `whole` describes the program's whole command line.
+    pub fn run(self, format: Format, whole: fn() -> clap::Command) -> Result<ExitCode> {
         match self {
             Self::Pursue(command) => command.run(format),
             Self::Prove(command) => command.run(format),
@@ -92,7 +93,7 @@ impl Command {
             Self::Acp(command) => command.run(),
             Self::Headless(command) => command.run(),
             Self::Update(command) => command.run(format),
-            Self::Release(command) => command.run(),
+            Self::Release(command) => command.run(whole),
             Self::Todo(command) => command.run(format),
             Self::Baseline(command) => command.run(format),
             Self::Verify(command) => command.run(format),

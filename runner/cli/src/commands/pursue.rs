@@ -9,7 +9,6 @@ use clap::{ArgGroup, Args};
 use jeden_contracts::completion::Mode;
 use jeden_contracts::contract::Contract;
 use jeden_contracts::job::NewRequest;
-use jeden_contracts::rules::Requirement;
 use jeden_contracts::terms::GivenTerms;
 
 use crate::error::{CliError, Result};
@@ -50,9 +49,6 @@ pub struct Pursue {
     flags: RunFlags,
     #[command(flatten)]
     proof: ProofFlags,
-    /// Accept no lower grade; stop before any work if it is out of reach
-    #[arg(long, value_name = "GRADE", value_parser = flags::requirement(), help_heading = "Proof")]
-    require: Option<Requirement>,
     /// Let the checks alone decide; every criterion of the contract needs one
     #[arg(long, requires = "contract", help_heading = "Proof")]
     no_review: bool,
@@ -71,7 +67,7 @@ impl Pursue {
     }
 
     fn request(&self) -> Result<NewRequest> {
-        let mut given = GivenTerms { require: self.require, no_review: self.no_review, ..self.proof.clone().into() };
+        let mut given = GivenTerms { no_review: self.no_review, ..self.proof.clone().into() };
         let mut prompt = match (&self.objective_file, self.objective.as_deref()) {
             (Some(path), _) => Some(read_objective(path)?),
             (None, Some("-")) => Some(read_objective(Path::new("-"))?),

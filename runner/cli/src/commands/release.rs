@@ -5,14 +5,14 @@ use std::process::ExitCode;
 use std::time::Duration;
 use std::{fs, io};
 
-use clap::{Args, CommandFactory, Subcommand};
+use clap::{Args, Command, Subcommand};
 use clap_complete::Shell;
 use jeden_attest::{SigningKey, digest_file};
 use jeden_update::{Manifest, Version, host_triple};
 use jiff::Timestamp;
 
 use crate::error::{CliError, Result};
-use crate::{Cli, output, surroundings};
+use crate::{output, surroundings};
 
 #[derive(Debug, Subcommand)]
 pub enum Release {
@@ -38,9 +38,9 @@ pub struct Publication {
 }
 
 impl Release {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self, whole: fn() -> Command) -> Result<ExitCode> {
         match self {
-            Self::Manuals { folder } => write_manuals(&folder)?,
+            Self::Manuals { folder } => write_manuals(&folder, whole())?,
             Self::Triple => output::print(&(host_triple() + "\n"))?,
             Self::Manifest(publication) => publication.print()?,
         }
@@ -48,14 +48,14 @@ impl Release {
     }
 }
 
-fn write_manuals(folder: &Path) -> io::Result<()> {
+fn write_manuals(folder: &Path, whole: Command) -> io::Result<()> {
     for part in ["completions", "man"] {
         fs::create_dir_all(folder.join(part))?;
     }
     for shell in [Shell::Bash, Shell::Fish, Shell::Zsh] {
-        clap_complete::generate_to(shell, &mut Cli::command(), "jeden", folder.join("completions"))?;
+        clap_complete::generate_to(shell, &mut whole.clone(), "jeden", folder.join("completions"))?;
     }
-    clap_mangen::generate_to(Cli::command(), folder.join("man"))
+    clap_mangen::generate_to(whole, folder.join("man"))
 }
 
 impl Publication {

@@ -6,6 +6,7 @@ use std::{io, thread};
 
 use jeden_commands::slash::{Table, View};
 use jeden_contracts::completion::Status;
+use jeden_contracts::text::without_bom;
 use jeden_engine::CancellationToken;
 
 use super::console::{Action, Console, commands};
@@ -28,7 +29,7 @@ pub fn run(console: Console, format: Format) -> Result<ExitCode> {
     let mut script = Script { console, format, cancel: signals::cancel_on_signal()? };
     let (mut refusal, mut status) = (None, Status::Complete);
     while let Some(line) = next_line(&script.cancel)? {
-        let outcome = match line.trim_start_matches('\u{feff}').trim() {
+        let outcome = match without_bom(line.as_str()).trim() {
             "" => continue,
             line => match script.console.interpret(line) {
                 Ok(Action::Leave) => break,

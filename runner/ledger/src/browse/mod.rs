@@ -6,7 +6,6 @@ mod search;
 mod spending;
 mod text;
 
-use std::fs;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -15,14 +14,15 @@ use jeden_contracts::completion::Status;
 use jeden_contracts::transcript::FORMAT_VERSION;
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use self::export::Format;
 pub use self::history::{Item, Kind};
 pub use self::search::Hit;
 pub use self::text::{Rewrite, fenced, one_line, printable, rewritten};
-use crate::session::{COMPLETION, is_leased};
-use crate::{LedgerError, SessionRoot, pruning};
+use crate::folder::{Asked, Glance, is_retired, read_glance};
+use crate::session::is_leased;
+use crate::{LedgerError, SessionRoot};
 
 /// What was found among the sessions, newest first.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -50,19 +50,6 @@ pub struct Listed {
     pub status: Status,
     /// The start of the latest request.
     pub title: String,
-}
-
-/// The little that a listing needs of `completion.json`.
-#[derive(Deserialize)]
-pub(crate) struct Glance {
-    version: u32,
-    status: Status,
-    requests: Vec<Asked>,
-}
-
-#[derive(Deserialize)]
-struct Asked {
-    prompt: String,
 }
 
 impl SessionRoot {
@@ -105,7 +92,7 @@ impl SessionRoot {
         for (id, outcome) in ids.into_iter().zip(outcomes) {
             match outcome {
                 Ok(session) => found.sessions.extend(session),
-                Err(_) if pruning::is_retired(&self.path().join(&id)) => {}
+                Err(_) if is_retired(&self.path().join(&id)) => {}
                 Err(error) => found.skipped.push(Skipped { id, reason: error.to_string() }),
             }
         }
@@ -122,13 +109,4 @@ fn glance(folder: &Path) -> Result<Glance, LedgerError> {
     let work = session.work();
     let requests = work.requests.iter().map(|request| Asked { prompt: request.prompt.clone() });
     Ok(Glance { version: FORMAT_VERSION, status: work.status, requests: requests.collect() })
-}
-
-/// `None` if `completion.json` is missing or damaged; an error if it is of a newer format.
-pub(crate) fn read_glance(folder: &Path) -> Result<Option<Glance>, LedgerError> {
-    let path = folder.join(COMPLETION);
-    match fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Glance>(&bytes).ok()) {
-        Some(glance) if glance.version > FORMAT_VERSION => Err(LedgerError::Newer { path, found: glance.version }),
-        glance => Ok(glance),
-    }
 }

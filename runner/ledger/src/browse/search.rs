@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::history::{Kind, retell};
 use super::{Found, Listed, one_line};
 use crate::error::At;
-use crate::session::TRANSCRIPT;
+use crate::folder::TRANSCRIPT;
 use crate::{LedgerError, SessionRoot};
 
 const MAX_QUERY_BYTES: usize = 1000;

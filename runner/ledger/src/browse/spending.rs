@@ -7,8 +7,8 @@ use jeden_contracts::chat::Spend;
 use jeden_contracts::transcript::Record;
 use jiff::Timestamp;
 
+use crate::folder::TRANSCRIPT;
 use crate::root::is_isolated_from;
-use crate::session::TRANSCRIPT;
 use crate::transcript::Reader;
 use crate::usage::{UsageError, UsageLedger, UsageTotals};
 use crate::{LedgerError, SessionRoot};

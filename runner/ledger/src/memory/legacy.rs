@@ -1,21 +1,19 @@
-//! Notes kept as JSON lines. The file is only read, and each note is taken once, so a forgotten one stays forgotten.
+//! Notes kept as JSON lines. The file is only read.
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use jeden_contracts::Digest;
+use jeden_contracts::text::without_bom;
 use serde::Deserialize;
 
-use super::{Memory, MemoryError, Result, checked, insert, scope};
-
 #[derive(Deserialize)]
-struct Line {
+pub(super) struct Line {
     #[serde(alias = "content")]
-    text: String,
+    pub text: String,
     /// Without one, the note belongs to whichever workspace reads the file.
     #[serde(alias = "cwd")]
-    workspace: Option<PathBuf>,
+    pub workspace: Option<PathBuf>,
 }
 
 pub(super) fn holds_lines(path: &Path) -> bool {
@@ -25,22 +23,12 @@ pub(super) fn holds_lines(path: &Path) -> bool {
     read.is_ok_and(|count| count > 0) && start != SQLITE
 }
 
-impl Memory {
-    pub(super) fn import(&mut self, path: &Path) -> Result<()> {
-        let refuse = |line, problem: String| MemoryError::Legacy { path: path.to_owned(), line, problem };
-        let text = fs::read_to_string(path).map_err(|error| refuse(1, error.to_string()))?;
-        let transaction = self.connection.transaction()?;
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
-        for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
-            let line: Line = serde_json::from_str(line)
-                .map_err(|_| refuse(number, r#"expected an object such as {"text": "…"}"#.into()))?;
-            let note = checked(&line.text).map_err(|error| refuse(number, error.to_string()))?;
-            let workspace = line.workspace.as_deref().map_or_else(|| self.workspace.clone(), scope);
-            let digest = Digest::of(format!("{workspace}\0{note}")).to_string();
-            if transaction.execute("INSERT OR IGNORE INTO imported VALUES (?1)", [digest])? > 0 {
-                insert(&transaction, &workspace, note)?;
-            }
-        }
-        Ok(transaction.commit()?)
-    }
+/// Each note with the number of its line. The error names the line too.
+pub(super) fn read(path: &Path) -> Result<Vec<(usize, Line)>, (usize, String)> {
+    let text = fs::read_to_string(path).map_err(|error| (1, error.to_string()))?;
+    let parse = |(number, line)| match serde_json::from_str(line) {
+        Ok(line) => Ok((number, line)),
+        Err(_) => Err((number, r#"expected an object such as {"text": "…"}"#.to_owned())),
+    };
+    (1..).zip(without_bom(text.as_str()).lines()).filter(|(_, line)| !line.trim().is_empty()).map(parse).collect()
 }

@@ -11,6 +11,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use jeden_contracts::Digest;
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, Row, TransactionBehavior, params};
 use schemars::JsonSchema;
@@ -113,6 +114,21 @@ impl Memory {
             memory.import(file)?;
         }
         Ok(memory)
+    }
+
+    /// Each note is taken once, so a forgotten one stays forgotten.
+    fn import(&mut self, path: &Path) -> Result<()> {
+        let refuse = |(line, problem)| MemoryError::Legacy { path: path.to_owned(), line, problem };
+        let transaction = self.connection.transaction()?;
+        for (number, line) in legacy::read(path).map_err(refuse)? {
+            let note = checked(&line.text).map_err(|error| refuse((number, error.to_string())))?;
+            let workspace = line.workspace.as_deref().map_or_else(|| self.workspace.clone(), scope);
+            let digest = Digest::of(format!("{workspace}\0{note}")).to_string();
+            if transaction.execute("INSERT OR IGNORE INTO imported VALUES (?1)", [digest])? > 0 {
+                insert(&transaction, &workspace, note)?;
+            }
+        }
+        Ok(transaction.commit()?)
     }
 
     pub fn path(&self) -> &Path {

@@ -4,12 +4,24 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
 
+use jeden_contracts::chat::Spend;
 use jiff::Timestamp;
 use memchr::memmem;
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
-use super::UsageEvent;
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UsageEvent {
+    #[serde(deserialize_with = "any_time")]
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub spend: Spend,
+    #[serde(default)]
+    pub service_tier: Option<String>,
+    #[serde(default)]
+    pub total_tokens: u64,
+}
 
 const VERSION: u64 = 1;
 pub const OPENING: &str = "{\"version\":1,\"events\":[\n";

@@ -32,7 +32,7 @@ impl Client {
         caller: &mut Caller<'_>,
     ) -> Result<Completion, ModelError> {
         self.slow_down_if_unfinished(caller)?;
-        let _span = tracing::debug_span!("attempt", model = request.model, api = quirks.api.as_str()).entered();
+        let _span = tracing::debug_span!("attempt", model = request.model, api = quirks.api.title()).entered();
         let (body, binding) = self.body(request, quirks);
         let response = self.post(request, body, quirks, caller)?;
         let mut assembler = Assembler::new(quirks.api, self.endpoint.service());

@@ -70,13 +70,13 @@ impl Endpoint {
 
 fn ordered_api(environment: &Environment) -> Result<Option<Api>, EndpointError> {
     let Some(name) = setting(environment, "JEDEN_API") else { return Ok(None) };
-    let api = format::ALL.iter().map(|format| format.api()).find(|api| api.as_str().eq_ignore_ascii_case(name));
+    let api = format::ALL.iter().map(|format| format.api()).find(|api| api.keyword().eq_ignore_ascii_case(name));
     api.map(Some).ok_or_else(|| EndpointError::BadApi(name.to_owned()))
 }
 
 /// "a, b or c"
 fn format_names() -> String {
-    let mut names: Vec<_> = format::ALL.iter().map(|format| format.api().as_str()).collect();
+    let mut names: Vec<_> = format::ALL.iter().map(|format| format.api().keyword()).collect();
     let last = names.pop().unwrap_or_default();
     format!("{} or {last}", names.join(", "))
 }

@@ -14,7 +14,7 @@ use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend};
 use jeden_ledger::browse::fenced;
 use serde_json::{Map, Value, json};
 
-use super::{saying, updates};
+use super::updates;
 use crate::events::Ending;
 use crate::hosting::{HostedJob, WaitLimit};
 use crate::lines::Outbox;
@@ -175,4 +175,10 @@ impl Frontend for Turn<'_> {
             None => Approval::NobodyToAsk,
         }
     }
+}
+
+/// Editors show an error's message, so the cause goes there.
+pub fn saying(mut error: Error, message: impl ToString) -> Error {
+    error.message = message.to_string();
+    error
 }

@@ -24,7 +24,7 @@ use jeden_ledger::browse::Kind;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use self::editor::Editor;
+use self::editor::{Editor, saying};
 use self::prompt::Prompt;
 use crate::fault::read_params;
 use crate::hosting::Hosted;
@@ -178,10 +178,4 @@ fn read<P: DeserializeOwned>(params: Value) -> Result<P, Error> {
 
 fn refusal(error: OperationError) -> Error {
     saying(if error.is_usage() { Error::invalid_params() } else { Error::internal_error() }, error)
-}
-
-/// Editors show an error's message, so the cause goes there.
-fn saying(mut error: Error, message: impl ToString) -> Error {
-    error.message = message.to_string();
-    error
 }

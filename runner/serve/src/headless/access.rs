@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use jeden_contracts::text::without_bom;
 use rustls::pki_types::CertificateDer;
 use serde::{Deserialize, Serialize};
 use webpki::EndEntityCert;
@@ -79,7 +80,7 @@ impl Gate {
 
 fn read_serials(path: &Path) -> Result<Vec<String>, String> {
     let text = fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let lines = text.trim_start_matches('\u{feff}').lines().map(|line| line.split('#').next().unwrap_or(line).trim());
+    let lines = without_bom(text.as_str()).lines().map(|line| line.split('#').next().unwrap_or(line).trim());
     let entries = lines.zip(1..).filter(|(line, _)| !line.is_empty());
     let fault = |number| format!("{}:{number}: give one serial number to a line, in hexadecimal", path.display());
     entries.map(|(line, number)| serial(line).ok_or_else(|| fault(number))).collect()

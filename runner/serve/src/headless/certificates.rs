@@ -14,8 +14,8 @@ use rcgen::{
     KeyUsagePurpose, SanType,
 };
 
-use super::Files;
 use super::access::Identity;
+use super::files::Files;
 
 /// The longest life that Apple's clients accept for a server's certificate, less a margin.
 const DAYS: u32 = 820;

@@ -2,6 +2,7 @@
 
 mod access;
 mod certificates;
+mod files;
 mod lobby;
 mod refusals;
 mod runs;
@@ -12,7 +13,6 @@ mod writes;
 
 use std::io::{self, BufReader};
 use std::net::{SocketAddr, TcpListener};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -25,6 +25,7 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use self::access::{Caller, Gate};
 pub use self::certificates::issue;
+pub use self::files::Files;
 use self::lobby::{Lobby, Visitor};
 use self::refusals::RefusalLog;
 use self::service::Service;
@@ -36,15 +37,6 @@ const MAX_CLIENTS: usize = 256;
 const PAUSE: Duration = Duration::from_millis(50);
 
 type Stream = BufReader<StreamOwned<ServerConnection, Visitor>>;
-
-#[derive(Debug, Clone)]
-pub struct Files {
-    pub certificate: PathBuf,
-    pub key: PathBuf,
-    pub client_ca: PathBuf,
-    pub identities: PathBuf,
-    pub revoked: Option<PathBuf>,
-}
 
 pub struct Daemon {
     listener: TcpListener,

@@ -3,13 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use jeden_contracts::text::without_bom;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
 
-use super::Files;
+use super::files::Files;
 use super::wire::PROTOCOL;
 
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs no CMake or long C build")]
@@ -35,7 +36,7 @@ pub fn config(files: &Files) -> Result<ServerConfig, String> {
 /// At least one item.
 fn read<T: PemObject>(path: &Path) -> Result<Vec<T>, String> {
     let text = std::fs::read_to_string(path).map_err(|error| unusable(path, &error))?;
-    match T::pem_slice_iter(text.trim_start_matches('\u{feff}').as_bytes()).collect::<Result<Vec<_>, _>>() {
+    match T::pem_slice_iter(without_bom(text.as_str()).as_bytes()).collect::<Result<Vec<_>, _>>() {
         Ok(items) if items.is_empty() => Err(unusable(path, &"it has no PEM block of the right kind")),
         items => items.map_err(|error| unusable(path, &error)),
     }

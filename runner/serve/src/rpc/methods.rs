@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::server::Server;
+use super::server::{Deferred, Server};
 use super::wire::{Greeting, Notification, ProofOptions};
 use crate::fault::{Code, Fault, OrFault, read_params};
 
@@ -14,13 +14,6 @@ pub enum Handled {
     Later(Deferred<Value>),
 }
 
-/// A reply that waits for its own work, and for all that the session was asked before.
-pub struct Deferred<R> {
-    pub session_id: String,
-    pub finish: Box<Finish<R>>,
-}
-
-type Finish<R> = dyn FnOnce(&Server) -> Result<R, Fault> + Send;
 type Handler = Box<dyn Fn(&Server, Value) -> Result<Handled, Fault>>;
 
 pub struct Method {

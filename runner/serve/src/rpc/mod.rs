@@ -13,8 +13,8 @@ use jeden_home::Home;
 use serde_json::{Map, Value};
 
 pub use self::methods::schema;
-use self::methods::{Deferred, Handled, Method};
-use self::server::Server;
+use self::methods::{Handled, Method};
+use self::server::{Deferred, Server};
 pub(crate) use self::server::retained;
 use self::wire::{CAPABILITIES, Greeting, PROTOCOL, VERSION};
 use crate::fault::{Code, Fault, OrFault};

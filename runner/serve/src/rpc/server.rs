@@ -17,7 +17,6 @@ use jeden_home::{Home, OperationError};
 use jeden_ledger::LedgerError;
 use serde_json::Value;
 
-use super::methods::Deferred;
 use super::wire::*;
 use crate::events::{Ending, Happening, SessionEvent};
 use crate::fault::{Code, Fault, OrFault};
@@ -38,6 +37,14 @@ pub struct Server {
     inputs: Questions<String>,
     unnamed_runs: AtomicU64,
 }
+
+/// A reply that waits for its own work, and for all that the session was asked before.
+pub struct Deferred<R> {
+    pub session_id: String,
+    pub finish: Box<Finish<R>>,
+}
+
+type Finish<R> = dyn FnOnce(&Server) -> Result<R> + Send;
 
 #[derive(Clone)]
 struct Held {

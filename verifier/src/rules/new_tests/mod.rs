@@ -86,7 +86,7 @@ fn judge_check(trial: &mut Trial<'_>) -> Judged {
         }
     };
     let files: Vec<&str> = judged.files();
-    if !is_decisive || files.iter().all(|path| case.release.frees(path)) {
+    if !is_decisive || files.iter().all(|path| case.rights.frees(path)) {
         let why = format!("the work's own tests {shortcoming}");
         return Ok(Ruling::not_applied(&why).for_review([format!("In {}, {why}.", name::list(files))]));
     }

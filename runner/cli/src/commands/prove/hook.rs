@@ -11,12 +11,12 @@ use std::process::ExitCode;
 use jeden_contracts::blocker::Cause;
 use jeden_contracts::completion::{Completion, Status};
 use jeden_contracts::rules::Approval;
-use jeden_contracts::text::clip;
+use jeden_contracts::text::{clip, without_bom};
 use jeden_contracts::view::SummaryView;
 use jeden_judging::Answer;
 use serde::{Deserialize, Serialize};
 
-use super::Prove;
+use super::arguments::Prove;
 use crate::error::{CliError, Result};
 use crate::output::style::printable;
 use crate::output::{self, Format, hints};
@@ -71,7 +71,7 @@ fn reply(prove: &Prove) -> Result<Option<Reply>> {
 
 fn read_stop() -> Result<Stop> {
     let input = if io::stdin().is_terminal() { String::new() } else { io::read_to_string(io::stdin())? };
-    let input = input.trim_start_matches('\u{feff}').trim();
+    let input = without_bom(input.as_str()).trim();
     if input.is_empty() {
         return Ok(Stop::default());
     }

@@ -13,13 +13,13 @@ pub struct BadGlob {
 }
 
 #[derive(Debug, Default)]
-pub struct Release {
+pub struct EditRights {
     allowed: GlobSet,
     protected: GlobSet,
     proposed: GlobSet,
 }
 
-impl Release {
+impl EditRights {
     pub fn of(terms: &Terms) -> Result<Self, BadGlob> {
         Ok(Self {
             allowed: globs(&terms.allowed.may_edit)?,

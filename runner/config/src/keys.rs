@@ -41,7 +41,7 @@ pub(crate) const KEYS: &[Key] = &[
     key("tools.gateUnhintedMcp", Flag, Only("true"), "Whether MCP tools that give no hints need --allow-write"),
     key("sandbox.writable", Paths, Never, "Folders outside the workspace that commands may write"),
     key("sandbox.network", Flag, Only("false"), "Whether commands may use the network"),
-    key("sandbox.require", Flag, Only("true"), "Refuse commands where the sandbox cannot be enforced"),
+    key("sandbox.require", Flag, Only("true"), "Refuse to start a run where there is no sandbox"),
     key("sandbox.maxMemoryMb", Number, Never, "The most memory of one command or check, in MiB; 0 for no limit"),
     key("sandbox.maxProcesses", Number, Never, "The most processes of one command or check; 0 for no limit"),
     key("secrets.mode", Text, Only("redact"), "redact or off"),

@@ -14,8 +14,8 @@ use serde_json::{Map, Value};
 
 pub use self::methods::schema;
 use self::methods::{Handled, Method};
-use self::server::{Deferred, Server};
 pub(crate) use self::server::retained;
+use self::server::{Deferred, Server};
 use self::wire::{CAPABILITIES, Greeting, PROTOCOL, VERSION};
 use crate::fault::{Code, Fault, OrFault};
 use crate::lanes::Lanes;

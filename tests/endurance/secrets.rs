@@ -150,3 +150,12 @@ fn a_runs_output_hides_the_secrets_that_files_and_programs_show() {
         assert_eq!(world.read("deploy.cfg").contains("fast"), command[0] == "pursue");
     }
 }
+
+#[test]
+fn a_secret_in_a_calls_input_reaches_no_event() {
+    let world = World::new();
+    world.set("OPENAI_API_KEY", "made-up-key-7714").script(&plan(["it is said"]), [shell("echo made-up-key-7714")]);
+    let events = world.jeden(&["pursue", "Say it", "--events", "--allow-command", "--max-steps", "1"]).stdout;
+    assert_contains(&events, "echo [REDACTED]");
+    assert_lacks(&events, "made-up-key-7714");
+}

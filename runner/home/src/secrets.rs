@@ -8,6 +8,7 @@ use jeden_config::{SecretSettings, SecretsMode};
 use jeden_ledger::{Session, checkout_of};
 use jeden_secrets::{DotenvWatch, Redactor, Secrets, dotenv, endpoint_credentials};
 use jeden_workspace::{Entry, Tracker};
+use serde_json::Value;
 
 use crate::error::OperationError;
 use crate::home::Home;
@@ -41,6 +42,16 @@ pub fn redact_all<'t>(redactor: &Redactor, texts: impl IntoIterator<Item = &'t m
         if let Cow::Owned(redacted) = redactor.redact(text) {
             *text = redacted;
         }
+    }
+}
+
+/// Every string in it.
+pub fn redact_json(redactor: &Redactor, value: &mut Value) {
+    match value {
+        Value::String(text) => redact_all(redactor, [text]),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact_json(redactor, item)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| redact_json(redactor, field)),
+        _ => {}
     }
 }
 

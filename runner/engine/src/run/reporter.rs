@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use jeden_config::communication::{CodeHider, Effective};
 use jeden_contracts::event::Event;
-use jeden_home::secrets::redact_all;
+use jeden_home::secrets::{redact_all, redact_json};
 use jeden_secrets::Redactor;
 
 use crate::frontend::{Approval, ApprovalRequest, Frontend};
@@ -54,12 +54,14 @@ impl<'a> Reporter<'a> {
 impl Frontend for Reporter<'_> {
     fn event(&self, mut event: Event) {
         // What quotes files or programs may end up in a job's log.
-        let quoted = match &mut event {
-            Event::Status { message } | Event::Warning { message } => vec![message],
-            Event::ToolResult { result, .. } => result.diff.iter_mut().chain([&mut result.text]).collect(),
-            _ => Vec::new(),
-        };
-        redact_all(&self.redactor, quoted);
+        match &mut event {
+            Event::Status { message } | Event::Warning { message } => redact_all(&self.redactor, [message]),
+            Event::ToolCall { input, .. } => redact_json(&self.redactor, input),
+            Event::ToolResult { result, .. } => {
+                redact_all(&self.redactor, result.diff.iter_mut().chain([&mut result.text]));
+            }
+            _ => {}
+        }
         if self.shown.code { self.frontend.event(event) } else { self.send_without_code(event) }
     }
 

@@ -79,6 +79,7 @@ impl fmt::Display for Grade {
 #[serde(rename_all = "lowercase")]
 pub enum Requirement {
     /// Any grade will do.
+    #[serde(alias = "untested")]
     Reviewed,
     Tested,
     Checked,

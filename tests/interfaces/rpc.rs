@@ -257,6 +257,9 @@ fn a_session_takes_an_outside_executor_and_a_required_grade() {
     // The check is green now, so nothing is left that the work could turn.
     let blocker = &rpc.call("session/pursue", ask)["completion"]["blocker"];
     assert_contains(blocker["message"].as_str().unwrap(), "--require checked cannot be met");
+    let later = json!({"sessionId": session, "objective": "Greet again", "require": "untested"});
+    let blocker = &rpc.call("session/pursue", later)["completion"]["blocker"];
+    assert_contains(blocker["message"].as_str().unwrap(), "request r2, which holds up the others");
 }
 
 #[test]
@@ -264,7 +267,12 @@ fn a_session_takes_the_options_of_the_sandbox_and_refuses_wrong_ones() {
     let world = World::new();
     world.set("JEDEN_SANDBOX", "none").given("file.txt", "");
     let mut rpc = Rpc::start(&world);
-    for wrong in [json!({"writable": ["file.txt"]}), json!({"allowHosts": ["a b/c"]}), json!({"executor": " "})] {
+    for wrong in [
+        json!({"writable": ["file.txt"]}),
+        json!({"allowHosts": ["a b/c"]}),
+        json!({"executor": " "}),
+        json!({"maxCost": -1}),
+    ] {
         assert_eq!(rpc.refusal("session/new", wrong), "invalid_params");
     }
     assert!(world.sessions().is_empty());

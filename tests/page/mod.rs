@@ -154,6 +154,8 @@ fn work_that_needs_no_model_is_continued_without_an_endpoint() {
     world.unset("OPENAI_BASE_URL").unset("JEDEN_MODEL");
     let session = world.pursue(&["--contract", "../contract.json", "--no-review", "--executor", "true"]).session_id();
 
+    world.continue_work(&[]).assert_code(2).assert_says("give --executor again");
+
     let server = Server::start(&world, &["--executor", "touch greeting.txt"]);
     assert_eq!(server.call(&json!({"call": "continue", "session": session})), 200);
     assert_eq!(world.jeden(&["todo", "list", "--json"]).json()["complete"], true);

@@ -113,7 +113,7 @@ fn plan_and_work(run: &mut Run<'_>, executor: &mut dyn Executor, rounds: &mut Ro
     }
     hooks::open(run)?;
     planning::plan_open_requests(run)?;
-    if let Some(blocker) = out_of_reach(run.state()).filter(|_| does_work) {
+    if let Some(blocker) = grade_out_of_reach(run.state()).filter(|_| does_work) {
         return Err(Stop::blocked(blocker).into());
     }
     if only_plan {
@@ -127,6 +127,7 @@ fn plan_and_work(run: &mut Run<'_>, executor: &mut dyn Executor, rounds: &mut Ro
     let mut feedback = None;
     loop {
         let claim = debug_span!("execution").in_scope(|| executor.work(run, feedback.as_deref()))?;
+        // The checks, the review and the controller. No feedback means that nothing is left to do.
         feedback = rounds.verify(run, &claim)?;
         if feedback.is_none() {
             return Ok(());
@@ -134,9 +135,16 @@ fn plan_and_work(run: &mut Run<'_>, executor: &mut dyn Executor, rounds: &mut Ro
     }
 }
 
-fn out_of_reach(state: &WorkState) -> Option<Blocker> {
-    let task = state.tasks_of(unable_to_be_checked(state)?.id).find(|task| !task.criteria.is_empty());
-    Some(Blocker::new(Activity::Intake, CANNOT_BE_CHECKED).lifted_by(task.map(|task| Remedy::AddCheck(task.id))))
+/// Why no work should begin, if a request requires a grade that it cannot reach.
+fn grade_out_of_reach(state: &WorkState) -> Option<Blocker> {
+    let id = unable_to_be_checked(state)?.id;
+    let mut message = CANNOT_BE_CHECKED.to_owned();
+    if state.open_requests().count() > 1 {
+        message +=
+            &format!(". That is so for request {id}, which holds up the others until it is amended or cancelled");
+    }
+    let task = state.tasks_of(id).find(|task| !task.criteria.is_empty());
+    Some(Blocker::new(Activity::Intake, message).lifted_by(task.map(|task| Remedy::AddCheck(task.id))))
 }
 
 fn record_ending(run: &mut Run<'_>, ending: Result<Option<Stop>, OperationError>) -> Result<(), OperationError> {

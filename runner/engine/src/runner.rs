@@ -53,7 +53,12 @@ impl Runner {
         session: Option<&Session>,
     ) -> Result<Self, OperationError> {
         let purpose = Purpose { asks_a_model: asks_a_model(job, session), only_judges: false };
-        let runner = Self::new(home, workspace, job.options.clone(), purpose)?;
+        let runner = Self::new(home, workspace, job.options.clone(), purpose).map_err(|error| match error {
+            OperationError::Endpoint(_) if job.options.executor.is_none() && session.is_some_and(is_unreviewed) => {
+                OperationError::Usage(format!("{error}\nOr give --executor again: this work then needs no model"))
+            }
+            error => error,
+        })?;
         job.operation.request().map_or(Ok(()), |request| validate(request, &runner.options.grants))?;
         Ok(runner)
     }
@@ -153,6 +158,10 @@ impl Runner {
     pub(crate) fn model(&self, stage: Stage) -> &str {
         if stage == Stage::Review { &self.review_model } else { &self.model }
     }
+}
+
+fn is_unreviewed(session: &Session) -> bool {
+    session.work().open_requests().last().is_some_and(|request| request.given.no_review)
 }
 
 fn asks_a_model(Job { operation, options }: &Job, session: Option<&Session>) -> bool {

@@ -33,10 +33,10 @@ pub trait Agent {
     ) -> Flow<Reaction<Self::Outcome>>;
 
     /// Gets the words that a model says on its way.
-    fn hear(&self, _run: &Run<'_>, _remark: &str) {}
+    fn show_remark(&self, _run: &Run<'_>, _remark: &str) {}
 
     /// May edit a tool's result before the model sees it.
-    fn see(&mut self, run: &Run<'_>, call: &ToolCall, outcome: &mut ToolOutcome);
+    fn edit_result(&mut self, run: &Run<'_>, call: &ToolCall, outcome: &mut ToolOutcome);
 
     /// Follows each step that is no answer. `action` is what the model did.
     fn keep_pace(&mut self, run: &mut Run<'_>, conversation: &mut Conversation, pace: Pace, action: &str) -> Flow<()>;
@@ -76,6 +76,7 @@ pub fn converse<A: Agent>(
     loop {
         let choices = agent.choices(run, conversation)?;
         let (may_call, was_cut_off) = (choices.may_call, earlier_fault.as_ref().is_some_and(|fault| fault.cut_off));
+        // A reply that was cut off gets twice the room for its correction.
         let max_tokens = conversation.window.output.saturating_mul(if was_cut_off { 2 } else { 1 });
         let said = model_call::ask(run, conversation, choices, max_tokens, |text, spent| agent.read(text, spent))?;
         if A::FORGIVES && matches!(said, Said::Answer(_) | Said::Calls(_)) {
@@ -83,7 +84,7 @@ pub fn converse<A: Agent>(
         }
         let reaction = match said {
             Said::Answer(answer) => agent.take(run, conversation, answer)?,
-            Said::Calls(calls) if may_call => serve(run, conversation, agent, &calls).map(|()| Reaction::GoOn)?,
+            Said::Calls(calls) if may_call => make_calls(run, conversation, agent, &calls).map(|()| Reaction::GoOn)?,
             Said::Calls(calls) => one_too_many("tool call", run.kit.clip(&stall::signature(&calls.list), 400)),
             Said::Remark(text) if may_call => Reaction::Remark(text),
             Said::Remark(text) => one_too_many("remark", run.kit.clip(&text, 400)),
@@ -95,7 +96,7 @@ pub fn converse<A: Agent>(
             Reaction::Done(outcome) => return Ok(Ok(outcome)),
             Reaction::GoOn => {}
             Reaction::Remark(text) => {
-                agent.hear(run, &text);
+                agent.show_remark(run, &text);
                 conversation.tell(run, "Go on.")?;
                 end_step(run, conversation, agent, "message", "")?;
             }
@@ -111,12 +112,17 @@ pub fn converse<A: Agent>(
     }
 }
 
-pub fn serve(run: &mut Run<'_>, conversation: &mut Conversation, agent: &mut impl Agent, calls: &Calls) -> Flow<()> {
-    agent.hear(run, &calls.remark);
+pub fn make_calls(
+    run: &mut Run<'_>,
+    conversation: &mut Conversation,
+    agent: &mut impl Agent,
+    calls: &Calls,
+) -> Flow<()> {
+    agent.show_remark(run, &calls.remark);
     let mut results = String::new();
     tool_calls::make(run, conversation, calls, |run, call, outcome| {
         results += &outcome.text;
-        agent.see(run, call, outcome);
+        agent.edit_result(run, call, outcome);
     })?;
     end_step(run, conversation, agent, &stall::signature(&calls.list), &results)
 }

@@ -12,8 +12,8 @@ use jeden_contracts::completion::Assurance;
 use jeden_contracts::proof::CheckResult;
 use jeden_contracts::receipt::{self, Accepted, LedgerHead, Outcome, Receipt, Statement, Subject, TreeDigest};
 use jeden_home::OperationError;
+use jeden_home::secrets::redact_json;
 use jeden_proof::hidden_files;
-use jeden_secrets::Redactor;
 use jeden_verifier::controller::active_terms;
 use jeden_verifier::receipt::abridged;
 use jeden_verifier::work::{Request, WorkState};
@@ -77,7 +77,8 @@ fn write_receipt(run: &Run<'_>, handover: Option<&Handover>) -> Result<PathBuf, 
         predicate,
     };
     let mut document = serde_json::to_value(&statement)?;
-    redact_texts(&kit.redactor, &mut document["predicate"]["requests"]);
+    // A receipt is made to be passed on.
+    redact_json(&kit.redactor, &mut document["predicate"]["requests"]);
     let text = format!("{document:#}\n");
     let signature = SigningKey::load_or_create(&kit.runner.home().signing_key())?.sign(text.as_bytes())?;
 
@@ -147,16 +148,6 @@ fn accepted(
         approved: request.approved.clone(),
         unnoticed: proofs().flat_map(|proof| proof.unnoticed.clone()).collect(),
     }))
-}
-
-/// A receipt is made to be passed on.
-fn redact_texts(redactor: &Redactor, value: &mut serde_json::Value) {
-    match value {
-        serde_json::Value::String(text) => *text = redactor.redact(text).into_owned(),
-        serde_json::Value::Array(items) => items.iter_mut().for_each(|item| redact_texts(redactor, item)),
-        serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| redact_texts(redactor, field)),
-        _ => {}
-    }
 }
 
 fn write_synced(path: &Path, text: &str) -> Result<(), String> {

@@ -98,7 +98,7 @@ impl Engineer {
         };
         engineer.refresh_brief(run, window);
         for call in engineer.guide.first_calls(run.state(), &tree, window.material() as u64 / 2) {
-            dialogue::serve(run, &mut conversation, &mut engineer, &Calls::inline(call))?;
+            dialogue::make_calls(run, &mut conversation, &mut engineer, &Calls::inline(call))?;
         }
         let is_untouched =
             run.state().open_requests().flat_map(|it| &it.frozen).any(|it| it.baseline.snapshot == tree.id());
@@ -208,7 +208,7 @@ impl Agent for Engineer {
         })
     }
 
-    fn hear(&self, run: &Run<'_>, remark: &str) {
+    fn show_remark(&self, run: &Run<'_>, remark: &str) {
         let text = match answer::read(remark, None) {
             Ok(Action::Message { text }) => text,
             Ok(_) => String::new(),
@@ -219,7 +219,7 @@ impl Agent for Engineer {
         }
     }
 
-    fn see(&mut self, run: &Run<'_>, call: &ToolCall, outcome: &mut ToolOutcome) {
+    fn edit_result(&mut self, run: &Run<'_>, call: &ToolCall, outcome: &mut ToolOutcome) {
         self.owes_action &= !self.guide.see(call, outcome);
         let holds =
             |turn: &Turn, text: &str| matches!(turn, Turn::ToolResult(result) if result.outcome.text.contains(text));

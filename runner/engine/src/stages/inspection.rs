@@ -145,7 +145,7 @@ impl<I: Inspector> Agent for Inspecting<I> {
         })
     }
 
-    fn see(&mut self, run: &Run<'_>, call: &ToolCall, outcome: &mut ToolOutcome) {
+    fn edit_result(&mut self, run: &Run<'_>, call: &ToolCall, outcome: &mut ToolOutcome) {
         self.inspector.see(call, outcome);
         self.project.add_to(run.kit, call, outcome, |_| false);
     }

@@ -74,7 +74,8 @@ impl Service {
             completion(&hosted)
         };
         let start = |hosted: &Arc<Hosted>, turn| {
-            let job = withheld::remote_job(turn, read_params::<LimitOptions>(params.clone())?.into(), self.limits)?;
+            let job =
+                withheld::remote_job(turn, read_params::<LimitOptions>(params.clone())?.try_into()?, self.limits)?;
             self.runs.start(&who.tenant, hosted, job, &meta.idempotency_key)
         };
         match method.as_str() {

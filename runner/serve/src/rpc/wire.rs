@@ -153,10 +153,15 @@ pub struct LimitOptions {
     pub timeout_ms: Option<NonZero<u64>>,
 }
 
-impl From<LimitOptions> for Limits {
-    fn from(LimitOptions { max_steps, max_rounds, max_cost, timeout_ms }: LimitOptions) -> Self {
+impl TryFrom<LimitOptions> for Limits {
+    type Error = Fault;
+
+    fn try_from(LimitOptions { max_steps, max_rounds, max_cost, timeout_ms }: LimitOptions) -> Result<Self, Fault> {
+        if max_cost.is_some_and(|dollars| dollars < 0.0) {
+            return Err(Fault::new(Code::InvalidParams, "maxCost is negative; give an amount such as 2.5"));
+        }
         let timeout = timeout_ms.map(|millis| Duration::from_millis(millis.get()));
-        Self { max_steps: max_steps.map(NonZero::get), max_rounds: max_rounds.map(NonZero::get), max_cost, timeout }
+        Ok(Self { max_steps: max_steps.map(NonZero::get), max_rounds: max_rounds.map(NonZero::get), max_cost, timeout })
     }
 }
 
@@ -176,7 +181,7 @@ impl SessionOptions {
         let is_on = |switch: Option<bool>| switch == Some(true);
         Ok(RunOptions {
             grants: Grants { write: is_on(self.allow_write), command: is_on(self.allow_command), hosts },
-            limits: LimitOptions { max_steps, max_rounds, max_cost, timeout_ms }.into(),
+            limits: LimitOptions { max_steps, max_rounds, max_cost, timeout_ms }.try_into()?,
             confinement: Confinement {
                 writable: writable.collect::<Result<_, _>>()?,
                 no_network: is_on(self.no_network),

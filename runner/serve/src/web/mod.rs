@@ -33,6 +33,8 @@ const MAX_CONNECTIONS: usize = 64;
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// How long a client may take over a request's head, and again over its body.
 const SENDING_TIME: Duration = Duration::from_secs(10);
+/// How long open connections get to finish once the server is stopped.
+const PARTING_TIME: Duration = Duration::from_secs(2);
 /// Continued work runs on its call's thread, which therefore needs as much as a main thread has.
 const STACK: usize = 8 << 20;
 const HTML: &str = "text/html; charset=utf-8";
@@ -87,7 +89,7 @@ impl Page {
                 },
             }
         }
-        let _ = timeout(SENDING_TIME, connections.join_all()).await;
+        let _ = timeout(PARTING_TIME, connections.join_all()).await;
         Ok(())
     }
 

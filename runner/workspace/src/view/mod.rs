@@ -86,7 +86,8 @@ impl View {
         }
         let output = self.with_plan(tracker, sandbox, snapshot, |plan| {
             let arrange = || setting.arrange(plan, snapshot, tracker, cancelled);
-            match tracing::debug_span!("prepare_view", files = snapshot.entries().len()).in_scope(arrange) {
+            let arranged = tracing::debug_span!("prepare_view", files = snapshot.entries().len()).in_scope(arrange);
+            match arranged {
                 Err(_) if cancelled() => Ok(never_started()),
                 stand_in => self.run_in(plan, snapshot, stand_in?, command, cancelled),
             }

@@ -30,3 +30,19 @@ fn the_copy_that_a_killed_baseline_made_goes() {
     world.jeden(&["sessions"]).assert_ok();
     assert_eq!(world.sh("ls ../tmp").stdout, "");
 }
+
+#[test]
+fn a_draft_goes_that_was_cut_off_before_the_first_stage() {
+    let world = project();
+    world.script(&plan(["it is fixed"]), [shell("true")]);
+    let draft =
+        world.pursue(&["--allow-command", "--max-steps", "1"]).assert_open().session().join("extensions.json.new");
+    // A pipe that nobody reads holds jeden at the moment of that write.
+    world.set("DRAFT", &draft).sh("mkfifo $DRAFT").assert_ok();
+    let running = world.spawn(&["todo", "continue", "--allow-command"]);
+    wait_until("the session is noted", || world.sh("test -s ~/.jeden/running/*/chore.json").code == 0);
+    running.stop(Signal::KILL);
+
+    world.jeden(&["sessions"]).assert_ok();
+    assert!(!draft.exists());
+}

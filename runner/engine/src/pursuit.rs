@@ -2,7 +2,6 @@
 
 use std::thread;
 
-use jeden_changes::chores::Chore;
 use jeden_changes::vouching;
 use jeden_contracts::blocker::{Activity, Blocker, Cause};
 use jeden_contracts::change::Change;
@@ -29,8 +28,6 @@ const CANNOT_BE_CHECKED: &str = "--require checked cannot be met, because no com
 
 pub fn perform(mut run: Run<'_>, operation: Operation, executor: &mut dyn Executor) -> Result<Summary, OperationError> {
     let kit = run.kit;
-    // If this process is killed, the next one finds the session by this.
-    let _note = Chore::Session { folder: run.journal.session.path().to_owned() }.note(kit.runner.home());
     kit.runner.warnings.iter().for_each(|warning| kit.reporter.warn(warning));
     let only_plan = matches!(operation, Operation::Plan(_));
     let had_verdict = operation == Operation::Continue && run.state().is_complete();

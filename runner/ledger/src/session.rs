@@ -177,7 +177,7 @@ impl Session {
     /// Removes, under the lease, the files that a kill kept from replacing others.
     pub fn remove_drafts(&mut self) -> Result<(), LedgerError> {
         let _lock = self.lock()?;
-        for name in [COMPLETION, PENDING] {
+        for name in [COMPLETION, EXTENSIONS, PENDING] {
             let _ = fs::remove_file(files::draft_of(&self.folder.join(name)));
         }
         Ok(())

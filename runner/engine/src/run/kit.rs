@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jeden_changes::chores::Chore;
 use jeden_contracts::chat::Stage;
 use jeden_contracts::job::NewRequest;
 use jeden_contracts::transcript::Isolation;
@@ -13,7 +14,7 @@ use jeden_proof::Prover;
 use jeden_secrets::Redactor;
 use jeden_tools::{ExtensionSources, Registry, SessionFacts, Setup};
 use jeden_workspace::jail::Jail;
-use jeden_workspace::{Origin, Policy, Sandbox, Tracker};
+use jeden_workspace::{Origin, Policy, Sandbox, TemporaryFolder, Tracker};
 use tokio_util::sync::CancellationToken;
 
 use super::reporter::Reporter;
@@ -34,6 +35,8 @@ pub struct Kit<'a> {
     pub cancel: CancellationToken,
     pub(crate) interrupt: &'a CancellationToken,
     logs: Vec<PathBuf>,
+    /// Last, because the fields above still write into the session as they are dropped.
+    _note: Option<TemporaryFolder>,
 }
 
 /// What a delegate shares with its parent.
@@ -53,14 +56,14 @@ impl<'a> Kit<'a> {
         frontend: &'a dyn Frontend,
         interrupt: &'a CancellationToken,
     ) -> Result<Self, OperationError> {
-        let home = runner.home();
+        let (home, note) = (runner.home(), note_running(runner, session));
         let mut masked = home.masked_paths(session.work());
         masked.extend(request.and_then(|request| request.given.hidden_dir.clone()));
         let origin = session.state().isolation.as_ref().and_then(|isolation| origin(isolation, runner.workspace()));
         let sandbox = Arc::new(Sandbox::new(Policy { origin, ..runner.sandbox_policy(masked) }));
         let (logs, redactor) = ((home.find_logs)(), runner.redactor());
         let tools = load_tools(runner, session, &sandbox, &redactor, interrupt)?;
-        Self::assemble(runner, session, Shared { redactor, sandbox, tools, logs }, frontend, interrupt)
+        Self::assemble(runner, session, note, Shared { redactor, sandbox, tools, logs }, frontend, interrupt)
     }
 
     pub(crate) fn for_delegate(
@@ -70,12 +73,13 @@ impl<'a> Kit<'a> {
     ) -> Result<Self, OperationError> {
         let (redactor, sandbox) = (self.redactor.clone(), self.sandbox.clone());
         let shared = Shared { redactor, sandbox, tools: self.tools.clone(), logs: self.logs.clone() };
-        Self::assemble(self.runner, session, shared, frontend, &self.cancel)
+        Self::assemble(self.runner, session, note_running(self.runner, session), shared, frontend, &self.cancel)
     }
 
     fn assemble(
         runner: &'a Runner,
         session: &Session,
+        note: Option<TemporaryFolder>,
         Shared { redactor, sandbox, tools, logs }: Shared,
         frontend: &'a dyn Frontend,
         interrupt: &'a CancellationToken,
@@ -99,6 +103,7 @@ impl<'a> Kit<'a> {
             cancel,
             interrupt,
             logs,
+            _note: note,
         })
     }
 
@@ -120,6 +125,11 @@ impl<'a> Kit<'a> {
     pub(crate) fn quote(&self, text: &str, budget: usize) -> String {
         data::quote(&self.redactor, text, budget)
     }
+}
+
+/// If this process is killed, the next one finds the session by the note, and tidies it.
+fn note_running(runner: &Runner, session: &Session) -> Option<TemporaryFolder> {
+    Chore::Session { folder: session.path().to_owned() }.note(runner.home()).ok()
 }
 
 fn load_tools(

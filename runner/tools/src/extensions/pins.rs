@@ -61,7 +61,8 @@ impl Pins {
 
     fn save(&self) -> Result<(), ExtensionError> {
         let Some(path) = &self.path else { return Ok(()) };
-        let draft = path.with_extension("draft");
+        // Named like the ledger's own drafts, so that one which a kill leaves is cleared away with them.
+        let draft = path.with_extension("json.new");
         let saved = serde_json::to_vec(&self.record).map_err(io::Error::from).and_then(|json| fs::write(&draft, json));
         saved.and_then(|()| fs::rename(draft, path)).map_err(|cause| ExtensionError::invalid(path, cause))
     }

@@ -46,3 +46,20 @@ fn a_draft_goes_that_was_cut_off_before_the_first_stage() {
     world.jeden(&["sessions"]).assert_ok();
     assert!(!draft.exists());
 }
+
+#[test]
+fn the_half_made_record_of_a_worktree_goes_and_the_users_own_stay() {
+    let world = project();
+    world.git_init().sh("git worktree add -q ../on-a-stick && mv ../on-a-stick ../unplugged").assert_ok();
+    let stalling = r#"#!/bin/sh
+        case "$*" in *"worktree add"*) mkdir .git/worktrees/half-made; exec sleep 600;; esac
+        PATH=${PATH#*:} exec git "$@""#;
+    let search = format!("{}:{}", world.root.join("bin").display(), std::env::var("PATH").unwrap());
+    world.given_executable("../bin/git", stalling).set("PATH", search);
+    let running = world.spawn(&handing(FIX, &["--isolate"]));
+    world.wait_for_file(".git/worktrees/half-made");
+    running.stop(Signal::KILL);
+
+    world.jeden(&["sessions"]).assert_ok();
+    assert_eq!(world.sh("ls .git/worktrees").stdout, "on-a-stick\n");
+}

@@ -103,6 +103,8 @@ impl Checkout {
 pub fn forget_worktree(policy: &Policy, worktree: &Path, branch: &str, start: &str) {
     if let Ok(git) = Plumbing::around(policy) {
         let _ = git.text(&["worktree", "remove", "--force", "--force", &worktree.to_string_lossy()]);
+        // Git may have been stopped before its record named the worktree. `never` spares those that are only away.
+        let _ = git.text(&["worktree", "prune", "--expire", "never"]);
         let _ = git.text(&["update-ref", "-d", &format!("refs/heads/{branch}"), start]);
     }
 }

@@ -52,7 +52,7 @@ fn tidy_session(home: &Home, folder: &Path) -> Result<Option<String>, OperationE
         Err(LedgerError::Busy { .. }) => return Ok(None),
         lease => lease?,
     };
-    remove(&folder.join("views"))?;
+    remove(&session.views_path())?;
     session.remove_drafts()?;
     if matches!(session.last_sign(), LastSign::InStep(_)) {
         // The workspace may be gone, and then so are they.

@@ -12,6 +12,8 @@ use jeden_verifier::census::name;
 use jeden_verifier::work::WorkState;
 use jeden_workspace::{Snapshot, Tracker, diff};
 
+use crate::reading;
+
 const MOST_PATHS_LISTED: usize = 100;
 
 /// The tree that a session's verdict is about, and how the workspace differs from it.
@@ -79,9 +81,8 @@ pub fn present_summary(home: &Home, session: &mut Session) -> Result<Summary, Op
     let mut summary = session.current_summary()?;
     // A session whose workspace is gone can still be read.
     if summary.completion.complete
-        && let Ok(tracker) = Tracker::open(&session.state().cwd, session.store_path())
+        && let Ok(tracker) = reading::tracker(home, session, &session.state().cwd)
     {
-        let tracker = tracker.excluding(home.masked_paths(session.work()));
         summary.completion.changed_since = changed_since_verdict(session.work(), &tracker).unwrap_or_default();
     }
     Ok(summary)

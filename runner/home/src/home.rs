@@ -68,6 +68,11 @@ impl Home {
         chosen.map_or_else(|| self.folder.join("signing_key"), PathBuf::from)
     }
 
+    /// Where isolated sessions work.
+    pub fn worktrees_folder(&self) -> PathBuf {
+        self.folder.join("worktrees")
+    }
+
     pub fn temporary_folder(&self) -> PathBuf {
         let chosen = self.environment.get("TMPDIR").map(Path::new).filter(|folder| folder.is_dir());
         chosen.unwrap_or(Path::new("/tmp")).to_owned()

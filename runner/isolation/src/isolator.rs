@@ -15,7 +15,6 @@ use jeden_ledger::Session;
 use jeden_workspace::{Checkout, TemporaryFolder};
 use tokio_util::sync::CancellationToken;
 
-const FOLDER: &str = "worktrees";
 const NAME_WORDS: usize = 4;
 const NAME_CHARACTERS: usize = 32;
 
@@ -32,10 +31,10 @@ pub struct Isolator<'r> {
 impl<'r> Isolator<'r> {
     pub fn new(runner: &'r Runner, request: &NewRequest) -> Result<Self, OperationError> {
         let home = runner.home();
-        fs::create_dir_all(home.folder().join(FOLDER)).map_err(OperationError::machine)?;
+        fs::create_dir_all(home.worktrees_folder()).map_err(OperationError::machine)?;
         let masked = home.record_paths().into_iter().chain(request.given.hidden_dir.clone());
         // Earlier worktrees may lie inside the checkout.
-        let withheld = masked.chain([home.folder().join(FOLDER)]);
+        let withheld = masked.chain([home.worktrees_folder()]);
         let checkout = Checkout::capture(&runner.sandbox_policy(withheld.collect()))?;
         let name = format!("{}{:06x}", slug(&request.prompt), fastrand::u32(..1 << 24));
         Ok(Self { runner, checkout, name, unused: RefCell::default() })
@@ -45,7 +44,7 @@ impl<'r> Isolator<'r> {
     pub fn isolate(&self, attempt: Option<usize>) -> Result<(Runner, Isolation), OperationError> {
         let (home, workspace) = (self.runner.home(), self.runner.workspace());
         let name = attempt.map_or_else(|| self.name.clone(), |number| format!("{}-{number}", self.name));
-        let folder = home.folder().join(FOLDER).canonicalize().map_err(OperationError::machine)?.join(&name);
+        let folder = home.worktrees_folder().canonicalize().map_err(OperationError::machine)?.join(&name);
         let isolation = Isolation {
             origin: workspace.to_owned(),
             worktree: self.checkout.worktree_in(&folder),

@@ -75,7 +75,7 @@ pub fn prove(
     let answer = prove_in(runner, &mut session, Start { repository, commit, in_words }, question, frontend, cancel);
     // The session cannot be continued, so its views are of no more use.
     let is_worth_keeping = !leaves_no_record && matches!(answer, Ok(Answer::Judged(_)));
-    let litter = if is_worth_keeping { session.path().join("views") } else { session.path().to_owned() };
+    let litter = if is_worth_keeping { session.views_path() } else { session.path().to_owned() };
     let _ = jeden_workspace::remove_all(&litter);
     answer
 }

@@ -15,6 +15,7 @@ pub const COMPLETION: &str = "completion.json";
 pub const ARTIFACTS: &str = "artifacts";
 pub const EXTENSIONS: &str = "extensions.json";
 pub const STORE: &str = "store";
+pub const VIEWS: &str = "views";
 pub const PULSE: &str = "pulse";
 pub const PENDING: &str = "pending.json";
 /// What `state.json` is renamed to. It stays beside receipts that outlive their session.

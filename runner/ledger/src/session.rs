@@ -17,7 +17,7 @@ use crate::artifacts::Artifacts;
 use crate::error::{At, LedgerError};
 use crate::files::{self, Lock};
 use crate::folder::{
-    APPEND_LOCK, ARTIFACTS, COMPLETION, EXTENSIONS, PENDING, RUN_LOCK, STATE, STORE, TRANSCRIPT, read_glance,
+    APPEND_LOCK, ARTIFACTS, COMPLETION, EXTENSIONS, PENDING, RUN_LOCK, STATE, STORE, TRANSCRIPT, VIEWS, read_glance,
     read_state,
 };
 use crate::projection::Projection;
@@ -95,6 +95,11 @@ impl Session {
     /// Where the workspace's snapshots are kept.
     pub fn store_path(&self) -> PathBuf {
         self.folder.join(STORE)
+    }
+
+    /// Where its checks run. That is a cache, and may be deleted between runs.
+    pub fn views_path(&self) -> PathBuf {
+        self.folder.join(VIEWS)
     }
 
     /// Where the tools keep which of the workspace's extensions this session may load.

@@ -16,6 +16,8 @@ use ignore::WalkBuilder;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, mkdirat, openat, renameat, statat, unlinkat};
 use rustix::io::Errno;
 
+use crate::git_folder::checkout_around;
+
 #[derive(Debug, thiserror::Error)]
 pub enum JailError {
     #[error("{path} is outside the workspace; every path is taken from its root, {root}")]
@@ -237,7 +239,7 @@ impl Jail {
         let mut walk = WalkBuilder::new(self.absolute(place));
         let jail = self.clone();
         // Ignore files above the workspace apply only inside the same repository, and the user's global one never.
-        let in_repository = self.root.ancestors().any(|folder| folder.join(".git").exists());
+        let in_repository = checkout_around(&self.root).is_some();
         walk.hidden(false).git_global(false).require_git(in_repository).parents(in_repository || !place.is_root());
         walk.filter_entry(move |entry| {
             let relative = entry.path().strip_prefix(&jail.root).unwrap_or(entry.path());

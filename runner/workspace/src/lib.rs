@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 pub use diff::{Change, ChangeKind, diff};
 use files::{listing, named};
+pub use git_folder::checkout_around;
 use jeden_contracts::Digest;
 pub use patch::{Destination, Patcher};
 pub use remove::remove_all;

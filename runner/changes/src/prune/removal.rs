@@ -12,7 +12,7 @@ use crate::removal::{Removal, Worktree};
 
 /// A session that was copied from elsewhere may name any folder.
 pub(super) fn is_own_stage(home: &Home, stage: &Path) -> bool {
-    home.folder().join("worktrees").canonicalize().is_ok_and(|own| stage.parent() == Some(own.as_path()))
+    home.worktrees_folder().canonicalize().is_ok_and(|own| stage.parent() == Some(own.as_path()))
 }
 
 /// Returns why not, if the session must stay after all.

@@ -7,7 +7,7 @@ use jeden_home::{Home, OperationError};
 use jeden_tools::UnhintedTools;
 use tokio_util::sync::CancellationToken;
 
-use super::diagnosis::{Diagnosis, Health};
+use super::diagnosis::Diagnosis;
 
 const NAME: &str = "mcp";
 const MOST_NAMES: usize = 8;
@@ -15,11 +15,10 @@ const GATE_THEM: &str = "`jeden config set tools.gateUnhintedMcp true` makes suc
 
 /// `None` without a server. The user's servers are started; a workspace's own need a grant, which `doctor` lacks.
 pub(crate) fn diagnose_mcp(home: &Home, workspace: &Path, settings: &Settings) -> Option<Diagnosis> {
-    let warning = |detail, fix: &str| Diagnosis { name: NAME, status: Health::Warning, detail, fix: Some(fix.into()) };
     let (asked, unasked) = match survey_servers(home, workspace, settings) {
         Ok((asked, unasked)) if asked.is_empty() && unasked.is_empty() => return None,
         Ok(survey) => survey,
-        Err(error) => return Some(warning(error.to_string(), "Correct that file")),
+        Err(error) => return Some(Diagnosis::warning(NAME, error, "Correct that file")),
     };
     let mut lines: Vec<_> = asked.iter().map(describe).collect();
     lines.extend(unasked.iter().map(|name| format!("`{name}` is the workspace's own, so it was not started")));
@@ -32,11 +31,11 @@ pub(crate) fn diagnose_mcp(home: &Home, workspace: &Path, settings: &Settings) -
     }));
     let detail = lines.join("\n");
     Some(if may_be_unhinted && !is_gated {
-        warning(detail, GATE_THEM)
+        Diagnosis::warning(NAME, detail, GATE_THEM)
     } else if asked.iter().any(|server| server.tools.is_err()) {
-        warning(detail, "Correct its entry in mcp.json")
+        Diagnosis::warning(NAME, detail, "Correct its entry in mcp.json")
     } else {
-        Diagnosis { name: NAME, status: Health::Ok, detail, fix: None }
+        Diagnosis::ok(NAME, detail)
     })
 }
 

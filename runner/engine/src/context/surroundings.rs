@@ -7,6 +7,8 @@ use std::env::consts::{ARCH, OS};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 
+use jeden_workspace::checkout_around;
+
 use crate::run::kit::Kit;
 
 /// The branch and the first changed files. The `git_status` tool has the rest.
@@ -36,7 +38,7 @@ pub struct GitState(Option<JoinHandle<Option<String>>>);
 impl GitState {
     /// Starts a process only inside a repository.
     pub fn ask(kit: &Kit<'_>) -> Self {
-        let is_in_repository = kit.runner.workspace().ancestors().any(|folder| folder.join(".git").exists());
+        let is_in_repository = checkout_around(kit.runner.workspace()).is_some();
         let (tools, cancel) = (kit.tools.clone(), kit.cancel.clone());
         Self(is_in_repository.then(|| thread::spawn(move || tools.git_status(&cancel))))
     }

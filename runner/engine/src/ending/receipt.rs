@@ -40,7 +40,7 @@ pub fn conclude(run: &mut Run<'_>, handover: Option<&Handover>) -> Result<Option
     })?;
     run.journal.change(|_| Change::Receipted { path })?;
     // They are only a cache.
-    let _ = jeden_workspace::remove_all(&run.journal.session.path().join("views"));
+    let _ = jeden_workspace::remove_all(&run.journal.session.views_path());
     Ok(None)
 }
 
@@ -91,7 +91,7 @@ fn write_receipt(run: &Run<'_>, handover: Option<&Handover>) -> Result<PathBuf, 
 
 /// Git's name for the workspace as it is now. A receipt holds without it, so a failure is only told.
 fn git_tree(kit: &Kit<'_>) -> Option<String> {
-    kit.runner.workspace().ancestors().find(|folder| folder.join(".git").exists())?;
+    jeden_workspace::checkout_around(kit.runner.workspace())?;
     let open = if kit.runner.only_judges() { Repository::open } else { Repository::confined };
     let found = open(kit.sandbox.policy()).and_then(|repository| {
         let tree = repository.present_tree(&kit.withheld_paths())?;

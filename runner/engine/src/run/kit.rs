@@ -88,7 +88,7 @@ impl<'a> Kit<'a> {
         let tracker = Tracker::open(runner.workspace(), session.store_path()).map_err(OperationError::machine)?;
         let tracker = tracker.excluding(sandbox.policy().masked.iter().chain(&logs));
         let tracker = Arc::new(tracker.cancelled_by(grace::is_over(&cancel)));
-        let prover = Prover::new(tracker.clone(), sandbox.clone(), &session.path().join("views"));
+        let prover = Prover::new(tracker.clone(), sandbox.clone(), &session.views_path());
         let prover = prover.against_commits(runner.only_judges());
         let reporter = Reporter::new(frontend, redactor.clone(), runner.settings().communication.effective());
         Ok(Self {

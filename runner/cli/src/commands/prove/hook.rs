@@ -83,7 +83,7 @@ fn read_stop() -> Result<Stop> {
 /// An agent's folder follows its last `cd`, and the verdict must not.
 fn top_of_checkout(cwd: Option<&Path>) -> Result<PathBuf> {
     let folder = jeden_home::Home::workspace(cwd.unwrap_or(Path::new(".")))?;
-    Ok(folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&folder).to_owned())
+    Ok(jeden_workspace::checkout_around(&folder).unwrap_or(&folder).to_owned())
 }
 
 /// A dispute is for a person to decide, and a proof that ran out of time has found no fault.

@@ -53,6 +53,9 @@ pub struct Contract {
     /// Whether a model writes hidden tests before any work, like `--exam`.
     #[serde(default)]
     pub exam: bool,
+    /// In a backlog, the items that must land before this one starts. `jeden pursue` takes no notice of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
 }
 
 impl Contract {
@@ -81,6 +84,12 @@ impl Contract {
         Ok(contract)
     }
 
+    /// What it asks for, in words.
+    pub fn request(&self) -> String {
+        let tasks = || self.tasks.iter().map(|task| task.text.as_str()).collect::<Vec<_>>().join("\n");
+        self.objective.clone().unwrap_or_else(tasks)
+    }
+
     fn all_checks(&self) -> impl Iterator<Item = Check> {
         let commands = self.checks.iter().chain(&self.hidden_checks);
         let criteria = self.tasks.iter().flat_map(|task| &task.criteria);
@@ -105,6 +114,7 @@ impl Contract {
             protect: terms.protect.clone(),
             known_failing: [&terms.allowed.known_failing[..], &terms.proposed.known_failing].concat(),
             exam: terms.exam.is_some(),
+            after: Vec::new(),
         })
     }
 }

@@ -77,7 +77,7 @@ pub struct Accepted {
     pub tasks: Vec<Task>,
     pub terms: Terms,
     pub baseline_tree: Digest,
-    /// The commit that `jeden prove` judged the tree against.
+    /// The commit that `jeden prove` or a backlog judged the tree against.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_commit: Option<String>,
     /// Of the paths and contents of the files that hidden checks were given.

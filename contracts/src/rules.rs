@@ -136,3 +136,14 @@ impl fmt::Display for Place {
         write!(f, "{}:{}", self.path, self.line)
     }
 }
+
+impl RuleOutcome {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Held => "held",
+            Self::Refused => "refused",
+            Self::NeedsApproval => "needs approval",
+            Self::NotApplied => "not applied",
+        }
+    }
+}

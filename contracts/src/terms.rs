@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::rules::Requirement;
+use crate::rules::{Approved, Requirement};
 use crate::{CheckId, Digest, TaskId};
 
 /// A test that plain code settles.
@@ -145,6 +145,53 @@ pub struct GivenTerms {
     /// Under `jeden prove` the work is there already, and this is what came before it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<Box<Base>>,
+    /// Present if the request is an item of a backlog.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item: Option<Box<ItemTerms>>,
+}
+
+/// An item may take several sessions, each on a later tip of its branch. This is what one of them starts with.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ItemTerms {
+    pub name: String,
+    pub branch: String,
+    /// The commit that the work is proved on.
+    pub tip: String,
+    /// Somebody other than the operator wrote the request, so no model that reads it may make an exception.
+    pub is_foreign: bool,
+    /// What the operator has supplied so far.
+    pub answers: Vec<String>,
+    /// The terms that an earlier session froze.
+    pub frozen: Option<Terms>,
+    /// The review that accepted this very change on an earlier tip.
+    pub review: Option<EarlierReview>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EarlierReview {
+    pub session: String,
+    pub struck: Vec<Strike>,
+    pub approved: Vec<Approved>,
+}
+
+impl GivenTerms {
+    pub fn is_foreign(&self) -> bool {
+        self.item.as_ref().is_some_and(|item| item.is_foreign)
+    }
+
+    pub fn inherited_terms(&self) -> Option<&Terms> {
+        self.item.as_ref()?.frozen.as_ref()
+    }
+
+    pub fn earlier_review(&self) -> Option<&EarlierReview> {
+        self.item.as_ref()?.review.as_ref()
+    }
+
+    /// The commit that the work is judged against, if there is one.
+    pub fn base_commit(&self) -> Option<&str> {
+        self.base.as_ref().map(|base| base.commit.as_str()).or(self.item.as_ref().map(|item| item.tip.as_str()))
+    }
 }
 
 /// The commit that a change starts from.
@@ -184,6 +231,20 @@ pub struct Allowances {
     /// Only the operator gives these.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub may_change: Vec<String>,
+}
+
+impl Allowances {
+    /// Those of these that `others` lacks.
+    #[must_use]
+    pub fn beyond(&self, others: &Self) -> Self {
+        let lacking =
+            |own: &[String], theirs: &[String]| own.iter().filter(|it| !theirs.contains(it)).cloned().collect();
+        Self {
+            may_edit: lacking(&self.may_edit, &others.may_edit),
+            known_failing: lacking(&self.known_failing, &others.known_failing),
+            may_change: lacking(&self.may_change, &others.may_change),
+        }
+    }
 }
 
 /// Hidden tests, written from the request before any work. This is also the exam stage's answer.

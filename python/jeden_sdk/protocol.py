@@ -237,6 +237,7 @@ class Orders(TypedDict):
     noReview: NotRequired[bool]
     keepExam: NotRequired[bool]
     base: NotRequired[Base | None]
+    item: NotRequired[ItemTerms | None]
 
 
 Digest: TypeAlias = 'str'
@@ -290,10 +291,16 @@ class Base(TypedDict):
     exceptions: NotRequired[list[str]]
 
 
-class Frozen(TypedDict):
-    terms: Terms
-    baseline: Baseline
-    exceptions: NotRequired[list[str]]
+class ItemTerms(TypedDict):
+    """An item may take several sessions, each on a later tip of its branch. This is what one of them starts with."""
+
+    name: NotRequired[str]
+    branch: NotRequired[str]
+    tip: NotRequired[str]
+    isForeign: NotRequired[bool]
+    answers: NotRequired[list[str]]
+    frozen: NotRequired[Terms | None]
+    review: NotRequired[EarlierReview | None]
 
 
 class Terms(TypedDict):
@@ -365,6 +372,32 @@ class Allowances(TypedDict):
     mayChange: NotRequired[list[str]]
 
 
+class EarlierReview(TypedDict):
+    session: str
+    struck: list[Strike]
+    approved: list[Approved]
+
+
+class Strike(TypedDict):
+    """An exam test that the review found the request not to support."""
+
+    test: str
+    explanation: NotRequired[str]
+
+
+class Approved(TypedDict):
+    """A review's word that the request calls for a change to an earlier test."""
+
+    test: str
+    explanation: NotRequired[str]
+
+
+class Frozen(TypedDict):
+    terms: Terms
+    baseline: Baseline
+    exceptions: NotRequired[list[str]]
+
+
 class Baseline(TypedDict):
     """The workspace and its checks before any work."""
 
@@ -431,20 +464,6 @@ class Refusal(TypedDict):
     cause: str
     liftedBy: NotRequired[list[str]]
     place: NotRequired[Place | None]
-
-
-class Strike(TypedDict):
-    """An exam test that the review found the request not to support."""
-
-    test: str
-    explanation: NotRequired[str]
-
-
-class Approved(TypedDict):
-    """A review's word that the request calls for a change to an earlier test."""
-
-    test: str
-    explanation: NotRequired[str]
 
 
 class Task(TypedDict):

@@ -28,11 +28,15 @@ const MAY_USE: &[(&str, &str)] = &[
     ("runner/judging", "attest contracts engine home ledger proof tools verifier workspace"),
     ("runner/commands", "changes config contracts home ledger model prompts tools workspace"),
     ("runner/serve", "changes commands config contracts engine home ledger tools"),
+    ("runner/reports", "attest contracts ledger secrets"),
+    ("runner/backlog", "attest config contracts engine home isolation ledger process reports secrets workspace"),
+    ("runner/launch", "config contracts home secrets tools"),
+    ("runner/worker", "backlog changes contracts engine home launch tools"),
     ("runner/update", "attest contracts process"),
     (
         "runner/cli",
-        "attest changes commands config contracts engine home isolation judging ledger secrets serve tools update \
-         workspace",
+        "attest backlog changes commands config contracts engine home isolation judging launch ledger reports secrets \
+         serve tools update workspace",
     ),
     ("target-contracts", "attest contracts process secrets"),
     ("tests", ""),

@@ -276,6 +276,8 @@ export interface Orders {
   keepExam?: boolean;
   /** Under `jeden prove` the work is there already, and this is what came before it. */
   base?: Base | null;
+  /** Present if the request is an item of a backlog. */
+  item?: ItemTerms | null;
 }
 
 export type Digest = string;
@@ -324,11 +326,20 @@ export interface Base {
   exceptions?: string[];
 }
 
-export interface Frozen {
-  terms: Terms;
-  baseline: Baseline;
-  /** Relaxations from before the work, such as a dropped exam. */
-  exceptions?: string[];
+/** An item may take several sessions, each on a later tip of its branch. This is what one of them starts with. */
+export interface ItemTerms {
+  name?: string;
+  branch?: string;
+  /** The commit that the work is proved on. */
+  tip?: string;
+  /** Somebody other than the operator wrote the request, so no model that reads it may make an exception. */
+  isForeign?: boolean;
+  /** What the operator has supplied so far. */
+  answers?: string[];
+  /** The terms that an earlier session froze. */
+  frozen?: Terms | null;
+  /** The review that accepted this very change on an earlier tip. */
+  review?: EarlierReview | null;
 }
 
 export interface Terms {
@@ -400,6 +411,33 @@ export interface Allowances {
   knownFailing?: string[];
   /** Only the operator gives these. */
   mayChange?: string[];
+}
+
+export interface EarlierReview {
+  session: string;
+  struck: Strike[];
+  approved: Approved[];
+}
+
+/** An exam test that the review found the request not to support. */
+export interface Strike {
+  /** A unique suffix of the test's name. */
+  test: string;
+  explanation?: string;
+}
+
+/** A review's word that the request calls for a change to an earlier test. */
+export interface Approved {
+  /** A unique suffix of the test's name. */
+  test: string;
+  explanation?: string;
+}
+
+export interface Frozen {
+  terms: Terms;
+  baseline: Baseline;
+  /** Relaxations from before the work, such as a dropped exam. */
+  exceptions?: string[];
 }
 
 /** The workspace and its checks before any work. */
@@ -491,20 +529,6 @@ export interface Refusal {
   liftedBy?: string[];
   /** The line at fault, if one is. */
   place?: Place | null;
-}
-
-/** An exam test that the review found the request not to support. */
-export interface Strike {
-  /** A unique suffix of the test's name. */
-  test: string;
-  explanation?: string;
-}
-
-/** A review's word that the request calls for a change to an earlier test. */
-export interface Approved {
-  /** A unique suffix of the test's name. */
-  test: string;
-  explanation?: string;
 }
 
 export interface Task {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jeden_home::sessions::workplace;
+use jeden_home::sessions::{is_of_a_backlog, workplace};
 use jeden_home::{Home, OperationError};
 use jeden_ledger::{Session, checkout_of};
 use jeden_workspace::{Change, Destination, Entry, Patcher, Tracker};
@@ -24,7 +24,9 @@ pub struct SessionChanges {
 
 impl SessionChanges {
     pub fn of(home: &Home, session: &Session) -> Result<Self, OperationError> {
-        let workplace = workplace(session, None)?;
+        // A backlog removes the worktrees of its sessions, whose snapshots still hold all of their work.
+        let is_over = is_of_a_backlog(session) && !session.state().cwd.exists() && !session.projection().is_at_work();
+        let workplace = if is_over { checkout_of(session.state()) } else { workplace(session, None)? };
         let tracker = reading::tracker(home, session, workplace)?;
         let found = attribute(home, session, &tracker, Scope::of(session))?;
         let (unclaimed, list): (Vec<_>, Vec<_>) =

@@ -65,7 +65,9 @@ fn tidy_worktree(home: &Home, isolation: &Isolation, sessions: &SessionRoot) -> 
     let Isolation { origin, worktree, branch, start: Some(start) } = isolation else { return Ok(()) };
     // A session that cannot be read might be the one.
     let may_be_its = |id: &String| match sessions.state(id) {
-        Ok(state) => state.cwd.starts_with(worktree),
+        Ok(state) => {
+            state.cwd.starts_with(worktree) && !sessions.open_exactly(id).is_ok_and(|it| it.work().requests.is_empty())
+        }
         Err(error) => !matches!(error, LedgerError::Pruned { .. }),
     };
     if sessions.ids()?.iter().any(may_be_its) {

@@ -7,6 +7,7 @@ use std::{env, io};
 use clap::error::{ContextKind, ContextValue};
 use jeden_contracts::completion::Status;
 use jeden_home::OperationError;
+pub use jeden_launch::signals::INTERRUPTED;
 use serde::Serialize;
 
 use crate::output::style::{BAD, printable};
@@ -16,7 +17,6 @@ pub type Result<T, E = CliError> = std::result::Result<T, E>;
 
 const FAILED: u8 = 1;
 const USAGE: u8 = 2;
-pub const INTERRUPTED: u8 = 130;
 
 pub fn exit_code(status: Status) -> ExitCode {
     ExitCode::from(match status {

@@ -1,20 +1,18 @@
 //! The `jeden` binary: arguments and the terminal. It does not know how a stage works.
 
 mod commands;
-mod diagnostics;
 mod error;
 mod flags;
 mod invocation;
-mod logs;
 mod new_pursuit;
 mod output;
-mod signals;
 mod surroundings;
 mod terminal;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use jeden_launch::{diagnostics, signals};
 
 use crate::commands::Command;
 use crate::output::Format;
@@ -53,9 +51,8 @@ const EXIT_STATUSES: &str =
     "Exit status: 0 complete, 1 failed, 2 wrong usage, 3 blocked, 4 paused, 5 cancelled, 130 interrupted";
 
 fn main() -> ExitCode {
-    let mut words = std::env::args_os().skip(1);
-    if words.next().is_some_and(|word| word == jeden_tools::PARSER_ARGUMENT) {
-        return jeden_tools::serve_parser(&words.next().unwrap_or_default().to_string_lossy());
+    if let Some(status) = jeden_launch::serve_as_parser() {
+        return status;
     }
     output::adopt(surroundings::theme);
     let cli = match Cli::try_parse() {
@@ -63,5 +60,6 @@ fn main() -> ExitCode {
         Err(error) => return error::report_arguments(&error),
     };
     let format = if cli.json { Format::Json } else { Format::Text };
-    diagnostics::start().and_then(|()| cli.run(format)).unwrap_or_else(|error| error.report(format))
+    let started = diagnostics::start().map_err(error::CliError::from);
+    started.and_then(|()| cli.run(format)).unwrap_or_else(|error| error.report(format))
 }

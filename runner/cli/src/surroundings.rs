@@ -1,31 +1,14 @@
-//! The home folder and the environment, which only the binary reads.
+//! The folder that a command is about, and the theme that it prints in.
 
-use std::collections::BTreeMap;
 use std::env;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use jeden_config::Theme;
 use jeden_home::Home;
+pub use jeden_launch::home;
 use jeden_ledger::Session;
 
-use crate::error::{CliError, Result};
-use crate::logs;
-
-pub fn home() -> Result<Home> {
-    let no_home = || CliError::Usage("there is no home folder to keep sessions in; set HOME".into());
-    let folder = path::absolute(env::home_dir().ok_or_else(no_home)?.join(".jeden"))?;
-    let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let mut environment: BTreeMap<String, String> = variables.collect();
-    jeden_config::merge_env_file(&folder, &mut environment)?;
-
-    let chosen_root = environment.get("JEDEN_SESSION_ROOT").filter(|root| !root.is_empty());
-    let session_root = chosen_root.map_or_else(|| Ok(folder.join("sessions")), path::absolute)?;
-    let mut home = Home::new(folder, session_root, environment);
-    home.parser = env::current_exe().ok();
-    home.executor_environment = env::vars_os().collect();
-    home.find_logs = logs::files;
-    Ok(home)
-}
+use crate::error::Result;
 
 /// A fault in the settings is left for the command to report.
 pub fn theme() -> Theme {

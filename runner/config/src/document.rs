@@ -35,6 +35,22 @@ pub fn parse_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<Option
     Document { path: path.to_owned(), text: text.to_owned() }.parse_json()
 }
 
+/// The YAML between two lines of `---` at the start of a Markdown text, and the rest of that text.
+pub fn split_front_matter<'t, T: DeserializeOwned>(path: &Path, text: &'t str) -> Result<(Option<T>, &'t str)> {
+    let mut offset = 0;
+    let mut fences = text.split_inclusive('\n').filter_map(|line| {
+        offset += line.len();
+        (line.trim_end() == "---").then_some(offset - line.len()..offset)
+    });
+    match (fences.next(), fences.next()) {
+        (Some(first), Some(last)) if first.start == 0 => Ok((
+            Document { path: path.to_owned(), text: text[..last.start].to_owned() }.parse_yaml()?,
+            &text[last.end..],
+        )),
+        _ => Ok((None, text)),
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Document {
     pub path: PathBuf,

@@ -19,7 +19,7 @@ mod settings;
 pub mod workspace;
 
 pub use contract_file::read_contract_file;
-pub use document::{parse_json, read_json};
+pub use document::{parse_json, read_json, split_front_matter};
 pub use edit::Layer;
 pub use env_file::{merge_env_file, store_in_env_file};
 pub use error::{Error, Result};

@@ -30,13 +30,17 @@ impl Runner {
         let _lease = session.lease()?;
         finish_pending(self.home(), session)?;
         let kit = Kit::new(self, session, operation.request(), frontend, cancel)?;
-        let mut executor: Box<dyn Executor> = match &self.options().executor {
-            Some(command) => Box::new(OutsideExecutor::new(command)),
-            None => Box::new(ModelExecutor::default()),
-        };
-        let mut summary = run_with(&kit, session, operation, &mut *executor)?;
+        let mut summary = run_with(&kit, session, operation, &mut *self.executor())?;
         summary.completion.text = self.settings().communication.effective().present(&summary.completion.text);
         Ok(summary)
+    }
+
+    /// The one that the options name.
+    pub fn executor(&self) -> Box<dyn Executor + '_> {
+        match &self.options().executor {
+            Some(command) => Box::new(OutsideExecutor::new(command)),
+            None => Box::new(ModelExecutor::default()),
+        }
     }
 }
 

@@ -15,13 +15,15 @@ use jeden_prompts::window::Window;
 use jeden_secrets::Redactor;
 use jeden_workspace::{Level, Policy};
 
-use crate::run::budget::Attempt;
+use crate::run::budget::Spending;
 
 pub struct Runner {
     /// What the operator should hear when a run begins.
     pub warnings: Vec<String>,
-    /// Its part in a race.
-    pub attempt: Option<Attempt>,
+    /// Its number in a race, from 1.
+    pub attempt: Option<usize>,
+    /// Where its use of the limits is counted, if a caller wants to share or see that.
+    pub spending: Option<Spending>,
     home: Home,
     workspace: PathBuf,
     options: RunOptions,
@@ -94,6 +96,7 @@ impl Runner {
         let runner = Self {
             warnings,
             attempt: None,
+            spending: None,
             home,
             workspace,
             options,

@@ -19,13 +19,15 @@ pub struct Home {
     environment: BTreeMap<String, String>,
     /// The program that reads documents and syntax trees in a child process.
     pub parser: Option<PathBuf>,
-    /// What an outside executor gets: the process's own variables, credentials included.
+    /// What an outside executor gets: the process's own variables, the model's credentials included.
     pub executor_environment: Vec<(OsString, OsString)>,
     /// MCP servers beside those in `mcp.json`, by name. They are trusted like the user's own.
     pub servers: BTreeMap<String, McpTransport>,
     /// Finds the files that take this process's output, which no snapshot holds. It is asked late, so that a `tee` has
     /// had time to start, and once for each run, so that the work cannot move a log to a name that it wants unseen.
     pub find_logs: fn() -> Vec<PathBuf>,
+    /// More that no tool, command or check may reach, such as a contract that has hidden checks.
+    pub withheld: Vec<PathBuf>,
     /// The sessions whose start has been announced to hooks.
     started: Arc<Mutex<BTreeSet<String>>>,
 }
@@ -41,6 +43,7 @@ impl Home {
             executor_environment: Vec::new(),
             servers: BTreeMap::new(),
             find_logs: Vec::new,
+            withheld: Vec::new(),
             started: Arc::default(),
         }
     }
@@ -73,6 +76,10 @@ impl Home {
         self.folder.join("worktrees")
     }
 
+    pub fn backlogs_folder(&self) -> PathBuf {
+        self.folder.join("backlogs")
+    }
+
     pub fn temporary_folder(&self) -> PathBuf {
         let chosen = self.environment.get("TMPDIR").map(Path::new).filter(|folder| folder.is_dir());
         chosen.unwrap_or(Path::new("/tmp")).to_owned()
@@ -80,7 +87,9 @@ impl Home {
 
     /// What no tool, command or check may reach.
     pub fn record_paths(&self) -> Vec<PathBuf> {
-        vec![self.sessions.path().to_owned(), self.signing_key(), self.folder.join(".env")]
+        let own =
+            [self.sessions.path().to_owned(), self.signing_key(), self.folder.join(".env"), self.backlogs_folder()];
+        own.into_iter().chain(self.withheld.iter().cloned()).collect()
     }
 
     /// The record, and the hidden folders of a session's requests.

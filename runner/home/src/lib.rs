@@ -7,6 +7,7 @@ mod extensions;
 pub mod grace;
 mod home;
 pub mod operator;
+pub mod requests;
 pub mod routing;
 pub mod sandbox;
 pub mod secrets;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jeden_config::SandboxSettings;
 use jeden_contracts::job::Confinement;
 use jeden_process::Limits;
-use jeden_secrets::endpoint_credentials;
+use jeden_secrets::is_credential;
 use jeden_workspace::{Level, Policy, Sandbox};
 
 use crate::error::OperationError;
@@ -32,8 +32,7 @@ pub fn policy(
     policy.writable.extend(settings.writable.iter().chain(&asked.writable).cloned());
     policy.network = settings.network && !asked.no_network;
     policy.limits = limits(settings);
-    let credentials = endpoint_credentials(home.environment());
-    let inherited = home.environment().iter().filter(|(name, _)| !credentials.contains(&name.as_str()));
+    let inherited = home.environment().iter().filter(|(name, _)| !is_credential(home.environment(), name));
     policy.environment = inherited.map(|(name, value)| (name.into(), value.into())).collect();
     policy
 }

@@ -6,17 +6,17 @@ use std::path::Path;
 
 use jeden_config::{SecretSettings, SecretsMode};
 use jeden_ledger::{Session, checkout_of};
-use jeden_secrets::{DotenvWatch, Redactor, Secrets, dotenv, endpoint_credentials};
+use jeden_secrets::{DotenvWatch, Redactor, Secrets, dotenv, is_credential};
 use jeden_workspace::{Entry, Tracker};
 use serde_json::Value;
 
 use crate::error::OperationError;
 use crate::home::Home;
 
-/// The secrets of the settings and the environment. The endpoint's own credentials are secret under any setting.
+/// The secrets of the settings and the environment. jeden's own credentials are secret under any setting.
 pub fn known(settings: &SecretSettings, environment: &BTreeMap<String, String>) -> Redactor {
     let mut secrets = Secrets::new(settings.min_length);
-    secrets.discover(endpoint_credentials(environment).iter().filter_map(|name| environment.get_key_value(*name)));
+    secrets.discover(environment.iter().filter(|(name, _)| is_credential(environment, name)));
     if settings.mode != SecretsMode::Off {
         let named = settings.names.iter().filter_map(|name| environment.get(name));
         settings.values.iter().chain(named).for_each(|value| secrets.add(value));

@@ -56,6 +56,10 @@ pub fn has_begun(session: &Session) -> bool {
     !session.projection().periods.is_empty()
 }
 
+pub fn is_of_a_backlog(session: &Session) -> bool {
+    session.work().requests.first().is_some_and(|request| request.given.item.is_some())
+}
+
 /// Where a session goes on: in the folder that is named, else in its own. Isolated work stays in its worktree, though
 /// its checkout is named.
 pub fn workplace<'p>(session: &'p Session, named: Option<&'p Path>) -> Result<&'p Path, OperationError> {
@@ -69,6 +73,12 @@ pub fn workplace<'p>(session: &'p Session, named: Option<&'p Path>) -> Result<&'
         Some(Isolation { worktree, .. }) if !worktree.exists() && !has_begun(session) => {
             Err(OperationError::Usage(format!(
                 "session {} did no work, and its worktree was removed; start anew with `jeden pursue`",
+                session.id()
+            )))
+        }
+        Some(Isolation { worktree, .. }) if !worktree.exists() && is_of_a_backlog(session) => {
+            Err(OperationError::Usage(format!(
+                "session {} is over, and its backlog has taken its work; see `jeden backlog status`",
                 session.id()
             )))
         }

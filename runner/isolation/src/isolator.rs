@@ -12,7 +12,7 @@ use jeden_engine::{Frontend, Runner};
 use jeden_home::OperationError;
 use jeden_home::sessions::has_begun;
 use jeden_ledger::Session;
-use jeden_workspace::{Checkout, TemporaryFolder};
+use jeden_workspace::{Checkout, Policy, TemporaryFolder};
 use tokio_util::sync::CancellationToken;
 
 const NAME_WORDS: usize = 4;
@@ -30,12 +30,25 @@ pub struct Isolator<'r> {
 
 impl<'r> Isolator<'r> {
     pub fn new(runner: &'r Runner, request: &NewRequest) -> Result<Self, OperationError> {
+        Self::from_checkout(runner, request, Checkout::capture)
+    }
+
+    /// For worktrees that start from a commit instead.
+    pub fn at(runner: &'r Runner, request: &NewRequest, commit: &str) -> Result<Self, OperationError> {
+        Self::from_checkout(runner, request, |policy| Checkout::at(policy, commit))
+    }
+
+    fn from_checkout(
+        runner: &'r Runner,
+        request: &NewRequest,
+        read: impl FnOnce(&Policy) -> Result<Checkout, jeden_workspace::Error>,
+    ) -> Result<Self, OperationError> {
         let home = runner.home();
         fs::create_dir_all(home.worktrees_folder()).map_err(OperationError::machine)?;
         let masked = home.record_paths().into_iter().chain(request.given.hidden_dir.clone());
         // Earlier worktrees may lie inside the checkout.
         let withheld = masked.chain([home.worktrees_folder()]);
-        let checkout = Checkout::capture(&runner.sandbox_policy(withheld.collect()))?;
+        let checkout = read(&runner.sandbox_policy(withheld.collect()))?;
         let name = format!("{}{:06x}", slug(&request.prompt), fastrand::u32(..1 << 24));
         Ok(Self { runner, checkout, name, unused: RefCell::default() })
     }
@@ -81,7 +94,7 @@ impl<'r> Isolator<'r> {
         ending
     }
 
-    pub(crate) fn keep(&self) {
+    pub fn keep(&self) {
         self.unused.take();
     }
 

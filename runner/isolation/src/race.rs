@@ -9,7 +9,7 @@ use jeden_contracts::completion::{Status, Summary, Usage};
 use jeden_contracts::event::Event;
 use jeden_contracts::job::{NewRequest, Operation};
 use jeden_contracts::transcript::Record;
-use jeden_engine::{Attempt, Frontend, Runner, Spending};
+use jeden_engine::{Frontend, Runner, Spending};
 use jeden_home::OperationError;
 use jeden_home::operator::{self, Act, Intervention};
 use jeden_ledger::Session;
@@ -41,7 +41,7 @@ struct Track<'r> {
 impl Track<'_> {
     fn enter(&self, number: usize, parent: Option<&Session>) -> Result<Entrant, OperationError> {
         let (mut runner, isolation) = self.isolator.isolate(Some(number))?;
-        runner.attempt = Some(Attempt { number, spending: self.spending.clone() });
+        (runner.attempt, runner.spending) = (Some(number), Some(self.spending.clone()));
         let session = runner.home().sessions().create_isolated(runner.workspace(), isolation, parent)?;
         Ok(Entrant { number, runner, session })
     }

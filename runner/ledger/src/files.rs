@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-/// Replaces `path` atomically. The caller holds the session's lock, so one temporary name is enough.
-pub fn replace_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
+/// Replaces `path` atomically. The caller holds a lock, so one temporary name is enough.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let temporary = draft_of(path);
     let mut file = File::create(&temporary)?;
-    file.write_all(&json_file(value)?)?;
+    file.write_all(bytes)?;
     file.sync_data()?;
     fs::rename(temporary, path)
+}
+
+pub fn replace_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    replace(path, &json_file(value)?)
 }
 
 pub fn draft_of(path: &Path) -> PathBuf {

@@ -4,7 +4,7 @@ mod artifacts;
 pub mod browse;
 mod checkpoint;
 mod error;
-mod files;
+pub mod files;
 mod folder;
 pub mod memory;
 mod projection;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::{Command, Error, Output};
 
@@ -85,6 +86,10 @@ impl Git {
 
     pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
         Self { command: self.command.stdin(bytes) }
+    }
+
+    pub fn timeout(self, limit: Duration) -> Self {
+        Self { command: self.command.timeout(limit) }
     }
 
     /// Runs git outside any sandbox, to its end.

@@ -1,4 +1,4 @@
-//! Which variables hold the credentials of the model's endpoint.
+//! Which variables hold the credentials of the model's endpoint, and of the services that jeden itself calls.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,22 @@ use std::collections::BTreeMap;
 pub(crate) const KEY_VARIABLES: &[&str] =
     &["BRAMA_TOKEN", "OPENAI_API_KEY", "WISENT_APP_AGENT_AUTH_SECRET", "ANTHROPIC_API_KEY"];
 
-/// The variables that no child process may get. Beside another endpoint, Anthropic's key is the project's own affair.
+/// Beside another endpoint, Anthropic's key is the project's own affair.
 pub fn endpoint_credentials(environment: &BTreeMap<String, String>) -> &'static [&'static str] {
     let is_set = |name: &str| environment.get(name).is_some_and(|value| !value.trim().is_empty());
     let has_another_endpoint = is_set("BRAMA_URL") || is_set("OPENAI_BASE_URL");
     if has_another_endpoint { &KEY_VARIABLES[..KEY_VARIABLES.len() - 1] } else { KEY_VARIABLES }
+}
+
+const SERVICE_VARIABLES: [&str; 4] =
+    ["TEMPORAL_API_KEY", "TEMPORAL_CODEC_AUTH", "TEMPORAL_TLS_CLIENT_KEY_DATA", "TEMPORAL_GRPC_META_AUTHORIZATION"];
+
+/// Not even an outside executor gets these.
+pub fn is_service_credential(name: &str) -> bool {
+    SERVICE_VARIABLES.contains(&name)
+}
+
+/// Whether no command, check or extension may get this variable.
+pub fn is_credential(environment: &BTreeMap<String, String>, name: &str) -> bool {
+    is_service_credential(name) || endpoint_credentials(environment).contains(&name)
 }

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use crate::credentials::KEY_VARIABLES;
+use crate::credentials::{KEY_VARIABLES, is_service_credential};
 use crate::dotenv;
 
 pub const DEFAULT_MIN_LENGTH: usize = 8;
@@ -105,7 +105,7 @@ impl Secrets {
             self.add_discovered(credential);
         }
         let known_key = value.len() >= 20 && KEY_PREFIXES.iter().any(|prefix| value.starts_with(prefix));
-        if known_key || KEY_VARIABLES.contains(&name) || names_secret(name, value) {
+        if known_key || KEY_VARIABLES.contains(&name) || is_service_credential(name) || names_secret(name, value) {
             self.add_discovered(value);
         }
     }

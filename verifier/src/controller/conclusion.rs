@@ -40,7 +40,9 @@ pub(super) fn conclude(state: &WorkState, request: &Request, review: &Review) ->
         record_strikes(&mut rules, exam);
     }
     let disputed = open_disputes(request, proof, &review.struck, &mut judgement.struck);
-    judgement.approved = approvals(proof, &review.approved);
+    if !request.given.is_foreign() {
+        judgement.approved = approvals(proof, &review.approved);
+    }
     let is_approved = |test: &&String| judgement.approved.iter().any(|approved| approved.test == **test);
     let pending: Vec<&String> = proof.approvals.iter().map(|asked| &asked.test).filter(|t| !is_approved(t)).collect();
     for report in &mut rules {

@@ -4,7 +4,7 @@ use jeden_contracts::answer::{Plan, PlannedTask, TaskKind};
 use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Criterion, Finding, Frozen, Task, TaskStatus};
 use jeden_contracts::proof::Baseline;
-use jeden_contracts::terms::{Allowances, Check, CheckOrigin, Exam, FrozenCheck, GivenTerms, Terms};
+use jeden_contracts::terms::{Check, CheckOrigin, Exam, FrozenCheck, GivenTerms, Terms};
 use jeden_contracts::{CheckId, RequestId, TaskId};
 
 use super::faults::{ContractFault, PlanFault, TaskFault};
@@ -22,16 +22,12 @@ impl Draft {
     /// Only what the operator laid down.
     pub fn given(request: &Request) -> Self {
         let given = &request.given;
-        let mut terms = Terms {
-            hidden_files: given.hidden_files,
-            protect: given.protect.clone(),
-            allowed: Allowances {
-                may_edit: given.may_edit.clone(),
-                known_failing: given.known_failing.clone(),
-                may_change: given.may_change.clone(),
-            },
-            ..Terms::default()
-        };
+        let mut terms =
+            Terms { hidden_files: given.hidden_files, ..given.inherited_terms().cloned().unwrap_or_default() };
+        terms.protect.extend_from_slice(&given.protect);
+        terms.allowed.may_edit.extend_from_slice(&given.may_edit);
+        terms.allowed.known_failing.extend_from_slice(&given.known_failing);
+        terms.allowed.may_change.extend_from_slice(&given.may_change);
         for (origin, commands) in [(CheckOrigin::Operator, &given.checks), (CheckOrigin::Hidden, &given.hidden_checks)]
         {
             for command in commands {
@@ -46,7 +42,8 @@ impl Draft {
         if plan.tasks.is_empty() {
             return Err(PlanFault::NoTask);
         }
-        let is_contract = state.request(self.request).is_some_and(|request| request.given.tasks.is_some());
+        let given = state.request(self.request).map(|request| &request.given);
+        let is_contract = given.is_some_and(|given| given.tasks.is_some());
         let author = if is_contract { Author::Operator } else { Author::Model };
         for (number, planned) in (1..).zip(&plan.tasks) {
             self.vet(planned, may_run).map_err(|fault| PlanFault::Task(number, fault))?;
@@ -68,11 +65,10 @@ impl Draft {
                 criteria: criteria.collect(),
             });
         }
-        self.terms.proposed = Allowances {
-            may_edit: plan.may_edit.clone(),
-            known_failing: plan.known_failing.clone(),
-            may_change: Vec::new(),
-        };
+        if !given.is_some_and(GivenTerms::is_foreign) {
+            self.terms.proposed.may_edit.extend_from_slice(&plan.may_edit);
+            self.terms.proposed.known_failing.extend_from_slice(&plan.known_failing);
+        }
         Ok(self)
     }
 
@@ -143,7 +139,8 @@ pub fn vet_contract(given: &GivenTerms) -> Result<(), ContractFault> {
     for (number, task) in (1..).zip(given.tasks.iter().flatten()) {
         blank.vet(task, true).map_err(|fault| ContractFault::Task(number, fault))?;
         let unchecked = task.criteria.iter().position(|criterion| criterion.check().is_none());
-        if let Some(index) = unchecked.or(task.criteria.is_empty().then_some(0)).filter(|_| given.no_review) {
+        let has_only_checks = given.no_review && given.earlier_review().is_none();
+        if let Some(index) = unchecked.or(task.criteria.is_empty().then_some(0)).filter(|_| has_only_checks) {
             return Err(ContractFault::Task(number, TaskFault::NoCheck(index + 1)));
         }
     }

@@ -1,4 +1,4 @@
-//! Settles a round with no review. Every criterion has a check, so the checks alone decide.
+//! Settles a round with no review. Each criterion has a check, or was reviewed on an earlier tip of a backlog.
 
 use jeden_contracts::answer::Review;
 use jeden_contracts::blocker::{Activity, Blocker};
@@ -37,11 +37,17 @@ pub fn judge_by_checks(state: &WorkState, tree: Digest, blocked: Option<&str>) -
 }
 
 fn weigh(state: &WorkState, request: &Request, judgement: &mut Judgement) -> Result<(), Obstacle> {
-    let (mut verdict, obstacle) = conclude(state, request, &Review::default());
+    let earlier = request.given.earlier_review();
+    let (struck, approved) = earlier.map(|review| (review.struck.clone(), review.approved.clone())).unwrap_or_default();
+    let (mut verdict, obstacle) = conclude(state, request, &Review { struck, approved, ..Review::default() });
     obstacle.map_or(Ok(()), Err)?;
 
     let checks = active_terms(state, request).checks;
     let finding = |criterion: &Criterion| {
+        if criterion.check.is_none() {
+            let explanation = format!("the review of session {} found it met", earlier?.session);
+            return Some(Finding { satisfied: Some(true), explanation, evidence: Vec::new() });
+        }
         let (number, frozen) = (1..).zip(&checks).find(|(_, own)| Some(&own.check) == criterion.check.as_ref())?;
         let evidence =
             vec![Evidence { id: ObservationId(number), subject: format!("the check {} passes", frozen.check) }];
@@ -49,8 +55,9 @@ fn weigh(state: &WorkState, request: &Request, judgement: &mut Judgement) -> Res
     };
     let open: Vec<_> = state.open_tasks().filter(|task| task.request_id == request.id).collect();
     for task in &open {
-        let findings = task.criteria.iter().map(finding).collect::<Option<Vec<_>>>().filter(|found| !found.is_empty());
+        let findings = task.criteria.iter().map(finding).collect::<Option<Vec<_>>>();
         let findings = findings
+            .filter(|found| !found.is_empty() || earlier.is_some())
             .ok_or_else(|| Obstacle::Work(format!("task {} has a criterion that no check settles", task.id)))?;
         judgement.tasks.push(TaskJudgement {
             task: task.id,

@@ -1,23 +1,19 @@
 //! `jeden pursue`
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{ArgGroup, Args};
 use jeden_contracts::completion::Mode;
-use jeden_contracts::contract::Contract;
 use jeden_contracts::job::NewRequest;
 use jeden_contracts::terms::GivenTerms;
+use jeden_home::requests::{self, read_contract};
 
-use crate::error::{CliError, Result};
-use crate::flags::{self, ProofFlags, RunFlags};
+use crate::error::Result;
+use crate::flags::{ProofFlags, RunFlags};
 use crate::new_pursuit::{Outlet, PursuitKind};
 use crate::output::Format;
-
-/// One byte more than a request may have, so that a longer one is refused rather than cut.
-const OBJECTIVE_BYTES: u64 = (1 << 20) + 1;
 
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("source").required(true).multiple(true).args(["objective", "objective_file", "contract"])))]
@@ -75,8 +71,7 @@ impl Pursue {
         };
         if let Some(path) = &self.contract {
             let contract = read_contract(path)?;
-            let tasks = || contract.tasks.iter().map(|task| task.text.as_str()).collect::<Vec<_>>().join("\n");
-            prompt = prompt.or_else(|| contract.objective.clone()).or_else(|| Some(tasks()));
+            prompt = prompt.or_else(|| Some(contract.request()));
             given.adopt(contract);
         }
         Ok(NewRequest { prompt: prompt.unwrap_or_default(), mode: Mode::Pursuit, given })
@@ -84,27 +79,5 @@ impl Pursue {
 }
 
 pub fn read_objective(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read = match path == "-" {
-        true => io::stdin().take(OBJECTIVE_BYTES).read_to_end(&mut bytes),
-        false => File::open(path).and_then(|file| file.take(OBJECTIVE_BYTES).read_to_end(&mut bytes)),
-    };
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    let fault = match read {
-        Err(error) => error.to_string(),
-        Ok(size) if size as u64 == OBJECTIVE_BYTES => "it is over 1 MiB; put the details in the workspace".to_owned(),
-        Ok(_) if is_damaged => "it is not UTF-8; save it as that".to_owned(),
-        Ok(_) => return Ok(text.replace("\r\n", "\n").trim().to_owned()),
-    };
-    Err(CliError::Usage(format!("cannot read {}: {fault}", path.display())))
-}
-
-fn read_contract(path: &Path) -> Result<Contract> {
-    let wrong = |fault| CliError::Usage(format!("{} is not a valid contract: {fault}", path.display()));
-    let mut contract = Contract::read(jeden_config::read_contract_file(path)?).map_err(wrong)?;
-    if let Some(folder) = &mut contract.hidden_dir {
-        let beside = path.with_file_name("").join(&folder);
-        *folder = flags::folder(&beside.to_string_lossy()).map_err(|fault| wrong(format!("at /hiddenDir: {fault}")))?;
-    }
-    Ok(contract)
+    Ok(if path == "-" { requests::read_text(path, io::stdin()) } else { requests::read_text_file(path) }?)
 }

@@ -28,8 +28,8 @@ pub fn next_commands(view: &SummaryView<'_>, flags: &RunFlags) -> Vec<String> {
 /// The same flags again, with the grants that were lacking, and without a model that cannot serve.
 fn flags_to_go_on(blocker: Option<&Blocker>, mut flags: RunFlags) -> Vec<String> {
     if let Some(Cause::ModelUnavailable(activity)) = blocker.map(|blocker| blocker.cause) {
-        let is_reviewer = activity == Activity::Review && flags.review_model.is_some();
-        let refused = if is_reviewer { &mut flags.review_model } else { &mut flags.model };
+        let is_reviewer = activity == Activity::Review && flags.work.review_model.is_some();
+        let refused = if is_reviewer { &mut flags.work.review_model } else { &mut flags.work.model };
         refused.iter_mut().for_each(|name| *name = "ANOTHER_MODEL".to_owned());
     }
     let mut words = flags.to_repeat();
@@ -79,10 +79,10 @@ pub fn prove_with_waiver(completion: &Completion, flags: &RunFlags) -> Option<St
 
 /// Planning needs no grant, but the work does.
 pub fn run_the_plan(session: &str, flags: &RunFlags) -> String {
-    let (mut flags, is_own_executor) = (flags.clone(), flags.executor.is_none());
-    flags.allow_write |= is_own_executor;
+    let (mut flags, is_own_executor) = (flags.clone(), flags.work.executor.is_none());
+    flags.work.allow_write |= is_own_executor;
     let command = todo(session, &["continue".into()], &flags.to_repeat());
-    match is_own_executor && !flags.allow_command {
+    match is_own_executor && !flags.work.allow_command {
         true => command + "   # add --allow-command to let it run commands",
         false => command,
     }

@@ -17,6 +17,7 @@ use std::sync::LazyLock;
 
 use anstream::{AutoStream, ColorChoice};
 use jeden_config::Theme;
+pub use jeden_reports::text::shell_line;
 use serde::Serialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,12 +55,6 @@ fn write(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }
-}
-
-/// A command line that can be pasted into a shell.
-pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let quoted = words.into_iter().map(|word| shlex::try_quote(word).unwrap_or_default());
-    quoted.collect::<Vec<_>>().join(" ")
 }
 
 /// `text` with or without its colours, as stderr wants it, so that it can go out in one write.

@@ -1,23 +1,16 @@
-//! `--junit` and `--summary`: how an invocation ended, for CI and for a pull request.
-//!
-//! An executor may later read these files, so they hold neither the command nor the output of a hidden check.
+//! `--junit` and `--summary`: the files that say how an invocation ended.
 
-use std::fmt::{self, Display, Formatter};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use clap::Args;
-use jeden_attest::junit::{self, Case, Outcome, Suite};
-use jeden_contracts::completion::{Criterion, Status, Summary, Task};
-use jeden_contracts::proof::Proof;
-use jeden_contracts::rules::{Approval, RuleReport};
-use jeden_contracts::view::{CheckView, RequestView, SummaryView};
+use jeden_attest::junit::{self, Case, Suite};
+use jeden_contracts::completion::Summary;
+use jeden_reports::markdown::{Markdown, fenced};
 use jeden_secrets::Redactor;
 
-use super::style::{one_line, printable};
-use super::{rules, shell_line};
 use crate::error::{CliError, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Args)]
@@ -28,15 +21,6 @@ pub struct Reports {
     /// Write Markdown for a pull request
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     summary: Option<PathBuf>,
-}
-
-/// A criterion or a check, as both reports show it.
-struct Row {
-    name: String,
-    outcome: Outcome,
-    detail: String,
-    output: String,
-    duration: Duration,
 }
 
 impl Reports {
@@ -55,32 +39,21 @@ impl Reports {
         if self.junit.is_none() && self.summary.is_none() {
             return Ok(());
         }
-        let (view, redactor) = (SummaryView::of(summary), redactor());
-        let cause = view.status_with_cause();
-        let ending = match view.status {
-            Status::Complete => Outcome::Passed,
-            Status::Failed | Status::Interrupted => Outcome::Error(cause),
-            _ => Outcome::Failed(cause),
-        };
-        let rows = view.current_requests().flat_map(rows);
-        let ending = Row { output: grade_and_rules(&view, &summary.completion.rules), ..Row::ending(ending) };
-        self.save(rows.chain([ending]).collect(), &Markdown(summary).to_string(), &redactor)
+        let redactor = redactor();
+        self.save(jeden_reports::cases(summary, &redactor), &redactor.redact(&Markdown(summary).to_string()))
     }
 
     fn write_failure(&self, message: &str) -> Result<()> {
-        let markdown = format!("## Not verified: failed\n\n{}", fenced(message));
-        let ending = Row::ending(Outcome::Error(message.to_owned()));
-        self.save(vec![ending], &markdown, &Redactor::new([""; 0]))
+        self.save(vec![jeden_reports::failure(message)], &format!("## Not verified: failed\n\n{}", fenced(message)))
     }
 
-    fn save(&self, rows: Vec<Row>, markdown: &str, redactor: &Redactor) -> Result<()> {
+    pub fn save(&self, cases: Vec<Case>, markdown: &str) -> Result<()> {
         if let Some(path) = &self.junit {
-            let cases = rows.into_iter().map(|row| row.into_case(redactor)).collect();
             let mut xml = Vec::new();
             junit::write(&[Suite { name: "jeden".into(), started: SystemTime::now(), cases }], &mut xml)?;
             write_file(path, &xml)?;
         }
-        self.summary.iter().try_for_each(|path| write_file(path, redactor.redact(markdown).as_bytes()))
+        self.summary.iter().try_for_each(|path| write_file(path, markdown.as_bytes()))
     }
 }
 
@@ -120,143 +93,4 @@ fn is_stream(path: &Path) -> bool {
 
 fn cannot_write(path: &Path, error: &io::Error) -> String {
     format!("cannot write the report {}: {error}", path.display())
-}
-
-fn rows(request: &RequestView<'_>) -> Vec<Row> {
-    let of_task = |&task: &&Task| task.criteria.iter().map(|it| Row::criterion(request, task, it)).collect::<Vec<_>>();
-    request.tasks.iter().flat_map(of_task).chain(request.checks.iter().map(Row::check)).collect()
-}
-
-/// The rules are no cases of their own, which would count one refusal as several failures.
-fn grade_and_rules(view: &SummaryView<'_>, rules: &[RuleReport]) -> String {
-    let line = |RuleReport { rule, outcome, detail }: &RuleReport| {
-        format!("{}: {} ({detail})", rule.title(), rules::outcome_in_words(*outcome))
-    };
-    let lines: Vec<String> = view.grade_in_words.iter().cloned().chain(rules.iter().map(line)).collect();
-    lines.join("\n")
-}
-
-impl Row {
-    fn new(name: String, outcome: Outcome, detail: String) -> Self {
-        Self { name, outcome, detail, output: String::new(), duration: Duration::ZERO }
-    }
-
-    fn ending(outcome: Outcome) -> Self {
-        Self::new("the work is verified".into(), outcome, String::new())
-    }
-
-    fn criterion(request: &RequestView<'_>, task: &Task, criterion: &Criterion) -> Self {
-        let Criterion { index, text, finding, .. } = criterion;
-        let outcome = match (request.refusal_of(criterion), finding.satisfied) {
-            (Some(refusal), _) => Outcome::Failed(refusal.to_owned()),
-            (None, Some(false)) => Outcome::Failed(finding.explanation.clone()),
-            (None, Some(true)) => Outcome::Passed,
-            (None, None) => Outcome::Skipped("not judged".into()),
-        };
-        let evidence: Vec<_> = finding.evidence.iter().map(|seen| seen.subject.as_str()).collect();
-        let row = Self::new(format!("{}.{index} {text}", task.id), outcome, evidence.join("; "));
-        Self { output: finding.explanation.clone(), ..row }
-    }
-
-    fn check(check: &CheckView<'_>) -> Self {
-        let name = format!("{} {}", check.id(), check.public_name());
-        let detail = check.before_in_words().unwrap_or_default().to_owned();
-        let Some(run) = check.latest else {
-            return Self::new(name, Outcome::Skipped("not run on a final answer".into()), detail);
-        };
-        let outcome = check.refusal.map_or(Outcome::Passed, |refusal| Outcome::Failed(refusal.to_owned()));
-        let output = if check.is_hidden() { String::new() } else { run.output.clone() };
-        Self { output, duration: Duration::from_millis(run.duration_ms), ..Self::new(name, outcome, detail) }
-    }
-
-    fn into_case(mut self, redactor: &Redactor) -> Case {
-        let clean = |text: &str| redactor.redact(text).into_owned();
-        if let Outcome::Skipped(reason) = &mut self.outcome {
-            *reason = one_line(&clean(reason), 300);
-        }
-        if let Outcome::Failed(reason) | Outcome::Error(reason) = &mut self.outcome {
-            self.output = format!("{reason}\n{}", self.output);
-            *reason = one_line(&clean(reason), 300);
-        }
-        Case {
-            name: one_line(&clean(&self.name), 200),
-            duration: self.duration,
-            outcome: self.outcome,
-            output: clean(&self.output),
-        }
-    }
-}
-
-struct Markdown<'s>(&'s Summary);
-
-impl Display for Markdown<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (Summary { session, completion: state, isolation, .. }, view) = (self.0, SummaryView::of(self.0));
-        match state.grade {
-            Some(grade) => writeln!(f, "## Verified: {grade}\n\nThat is: {}.\n", grade.meaning())?,
-            None => writeln!(f, "## Not verified: {}\n", state.status)?,
-        }
-        if let Some(blocker) = &state.blocker {
-            writeln!(f, "{}", fenced(&blocker.message))?;
-        }
-        view.current_requests().try_for_each(|request| write_request(f, request))?;
-        if !state.text.trim().is_empty() {
-            writeln!(f, "The executor's own account:\n\n{}", fenced(&state.text))?;
-        }
-        let branch = isolation.as_ref().map(|isolation| format!(", branch `{}`", isolation.branch)).unwrap_or_default();
-        writeln!(f, "Session `{session}`{branch}; {} model calls, {}.", view.calls, view.spent)
-    }
-}
-
-fn write_request(f: &mut Formatter<'_>, request: &RequestView<'_>) -> fmt::Result {
-    writeln!(f, "**Objective:** {}\n", inline(request.prompt))?;
-    let rows = rows(request);
-    if !rows.is_empty() {
-        writeln!(f, "| Result | Criterion or check | Detail |\n|---|---|---|")?;
-    }
-    for Row { name, outcome, detail, .. } in &rows {
-        let (word, detail) = match outcome {
-            Outcome::Passed => ("✓ holds", detail),
-            Outcome::Failed(reason) | Outcome::Error(reason) => ("✗ fails", reason),
-            Outcome::Skipped(reason) => ("· open", reason),
-        };
-        writeln!(f, "| {word} | {} | {} |", inline(name), inline(detail))?;
-    }
-    writeln!(f)?;
-    request.proof.iter().try_for_each(|proof| write_rules(f, proof))?;
-    request.notes_beside_rules().try_for_each(|note| writeln!(f, "**Note:** {}\n", inline(note)))
-}
-
-fn write_rules(f: &mut Formatter<'_>, proof: &Proof) -> fmt::Result {
-    if !proof.rules.is_empty() {
-        writeln!(f, "| Outcome | Rule | Detail |\n|---|---|---|")?;
-        for RuleReport { rule, outcome, detail } in &proof.rules {
-            writeln!(f, "| {} | {} | {} |", rules::outcome_in_words(*outcome), rule.title(), inline(detail))?;
-        }
-        writeln!(f)?;
-    }
-    for Approval { test, diff } in &proof.approvals {
-        let flag = shell_line(["--may-change", test]);
-        writeln!(f, "**Needs approval:** {}\n\n{}", inline(&flag), fenced(diff))?;
-    }
-    if proof.unnoticed.is_empty() {
-        return Ok(());
-    }
-    writeln!(f, "**No check notices the changes at:** {}\n", inline(&rules::places(&proof.unnoticed)))
-}
-
-/// Text that stays text on one line: no markup, link or mention can come of it.
-fn inline(text: &str) -> String {
-    let escape = |c: char| match c {
-        '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => format!("\\{c}"),
-        '<' => "&lt;".to_owned(),
-        '&' => "&amp;".to_owned(),
-        '@' => "@&#8203;".to_owned(),
-        _ => c.to_string(),
-    };
-    one_line(text, 500).chars().map(escape).collect()
-}
-
-fn fenced(text: &str) -> String {
-    jeden_ledger::browse::fenced("text", &printable(text.trim())) + "\n"
 }

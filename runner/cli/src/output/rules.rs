@@ -3,7 +3,8 @@
 use std::fmt::{self, Formatter};
 
 use jeden_contracts::proof::Proof;
-use jeden_contracts::rules::{Approval, Place, RuleOutcome, RuleReport};
+use jeden_contracts::rules::{Approval, RuleOutcome, RuleReport};
+use jeden_reports::text::places;
 
 use super::shell_line;
 use super::style::{BAD, BOLD, DIM, GOOD, WARN, hanging, one_line, printable};
@@ -16,7 +17,7 @@ pub fn write(f: &mut Formatter<'_>, proof: &Proof) -> fmt::Result {
     }
     for (outcome, style) in [(RuleOutcome::Refused, BAD), (RuleOutcome::NeedsApproval, WARN)] {
         for RuleReport { rule, detail, .. } in with(outcome) {
-            let word = outcome_in_words(outcome);
+            let word = outcome.in_words();
             writeln!(f, "  {style}{word}:{style:#} {} {DIM}({}){DIM:#}", rule.title(), one_line(detail, 160))?;
         }
     }
@@ -51,17 +52,4 @@ fn write_approval(f: &mut Formatter<'_>, Approval { test, diff }: &Approval) -> 
 
 fn titles<'r>(reports: impl Iterator<Item = &'r RuleReport>) -> String {
     reports.map(|report| report.rule.title()).collect::<Vec<_>>().join(", ")
-}
-
-pub fn outcome_in_words(outcome: RuleOutcome) -> &'static str {
-    match outcome {
-        RuleOutcome::Held => "held",
-        RuleOutcome::Refused => "refused",
-        RuleOutcome::NeedsApproval => "needs approval",
-        RuleOutcome::NotApplied => "not applied",
-    }
-}
-
-pub fn places(places: &[Place]) -> String {
-    places.iter().map(Place::to_string).collect::<Vec<_>>().join(", ")
 }

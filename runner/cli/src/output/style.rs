@@ -2,6 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 pub use jeden_ledger::browse::printable;
+pub use jeden_reports::text::one_line;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -9,13 +10,6 @@ pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
 pub const NAME: Style = AnsiColor::Cyan.on_default();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
-
-/// The first line, in at most `width` characters.
-pub fn one_line(text: &str, width: usize) -> String {
-    let text = printable(text.trim());
-    let line: String = text.lines().next().unwrap_or_default().chars().take(width).collect();
-    if line.len() < text.len() { line + "…" } else { line }
-}
 
 /// Every line but the first is indented.
 pub fn hanging(text: &str, indent: usize) -> String {

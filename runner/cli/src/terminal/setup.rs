@@ -34,7 +34,7 @@ type Changes = BTreeMap<&'static str, Option<String>>;
 
 pub fn model(console: &Console) -> Option<String> {
     let configured = || console.home.sources(&console.workspace).load().ok()?.settings.model;
-    console.flags.model.clone().or_else(configured).filter(|name| !name.trim().is_empty())
+    console.flags.work.model.clone().or_else(configured).filter(|name| !name.trim().is_empty())
 }
 
 pub fn is_needed(console: &Console) -> bool {
@@ -161,9 +161,9 @@ fn store(screen: &mut Screen, console: &mut Console, changes: &Changes, model: &
     }
     console.home.sources(&console.workspace).set(Layer::User, &[("model", model)])?;
     console.home = surroundings::home()?;
-    console.flags.model = None;
+    console.flags.work.model = None;
     if self::model(console).as_deref() != Some(model) {
-        console.flags.model = Some(model.to_owned());
+        console.flags.work.model = Some(model.to_owned());
         told += &format!("{WARN}note:{WARN:#} JEDEN_MODEL or the project's settings will win again once you leave.\n");
     }
     screen.print(&wrapped(&told));

@@ -137,7 +137,7 @@ fn accepted(
         tasks: state.tasks_of(request.id).cloned().collect(),
         terms: active_terms(state, request),
         baseline_tree: tracker.load(frozen.baseline.snapshot)?.tree_digest(),
-        base_commit: request.given.base.as_ref().map(|base| base.commit.clone()),
+        base_commit: request.given.base_commit().map(str::to_owned),
         hidden_tree: hidden_files.as_ref().map(hidden_files::digest),
         results: proofs().flat_map(|proof| &proof.results).filter_map(outcome).collect(),
         struck: request.struck.clone(),

@@ -44,7 +44,7 @@ impl<'c> OutsideExecutor<'c> {
         let environment = kit.runner.home().executor_environment.clone();
         let mut command = Command::shell(self.command).envs(environment).stdin(input).keep(1 << 20);
         if let Some(attempt) = &kit.runner.attempt {
-            command = command.env("JEDEN_ATTEMPT", attempt.number.to_string());
+            command = command.env("JEDEN_ATTEMPT", attempt.to_string());
         }
         let output = run.step(|run| {
             // Its run may be long, and an operator's pause must not wait for the end of it.

@@ -18,29 +18,36 @@ pub struct Budget {
     limits: Limits,
     /// Shared with the sessions that this one delegates to.
     used: Arc<Mutex<Used>>,
-    rounds: Arc<Mutex<u64>>,
+    rounds: Arc<Mutex<i64>>,
     started: Instant,
 }
 
-/// An invocation's part in a race.
-#[derive(Debug, Clone)]
-pub struct Attempt {
-    /// Counts from 1.
-    pub number: usize,
-    pub spending: Spending,
-}
-
-/// What has been spent, and since when. Attempts share one.
+/// What has been spent, and since when. The attempts of a race share one.
 #[derive(Debug, Clone)]
 pub struct Spending {
     used: Arc<Mutex<Used>>,
-    rounds: Arc<Mutex<u64>>,
+    rounds: Arc<Mutex<i64>>,
     started: Instant,
 }
 
 impl Spending {
     pub fn begin() -> Self {
         Self { used: Arc::default(), rounds: Arc::default(), started: Instant::now() }
+    }
+
+    /// US dollars.
+    pub fn cost(&self) -> f64 {
+        locked(&self.used).cost
+    }
+
+    /// For a claim that no executor made, which does not count against `--max-rounds`.
+    pub fn grant_a_round(&self) {
+        *locked(&self.rounds) -= 1;
+    }
+
+    /// Whether a call was refused for its cost.
+    pub fn has_run_out(&self) -> bool {
+        locked(&self.used).has_run_out
     }
 }
 
@@ -49,6 +56,7 @@ struct Used {
     steps: u64,
     cost: f64,
     last_call_cost: f64,
+    has_run_out: bool,
 }
 
 impl Budget {
@@ -67,7 +75,7 @@ impl Budget {
         self.afford(stage)?;
         let (limits, mut used) = (self.limits, locked(&self.used));
         if stage == Stage::Execution {
-            if let Some(max) = limits.max_rounds.filter(|&max| *locked(&self.rounds) >= max) {
+            if let Some(max) = limits.max_rounds.filter(|&max| i128::from(*locked(&self.rounds)) >= max.into()) {
                 return Err(Halt::Limit(stage.into(), format!("stopped at --max-rounds {max}")));
             }
             if let Some(max) = limits.max_steps.filter(|&max| used.steps >= max) {
@@ -80,16 +88,13 @@ impl Budget {
 
     /// Only its bill tells what a call costs, so the next is taken to cost what the last did.
     pub fn afford(&self, stage: Stage) -> Flow<()> {
-        let Used { cost, last_call_cost, .. } = *locked(&self.used);
-        match self.limits.max_cost {
-            Some(max) if cost + last_call_cost > max * (1.0 + ROUNDING) => Err(Halt::Limit(
-                stage.into(),
-                format!(
-                    "stopped at --max-cost {max}, with ${cost:.4} spent and about ${last_call_cost:.4} to pay for the next call"
-                ),
-            )),
-            _ => Ok(()),
-        }
+        let Used { cost, last_call_cost, has_run_out, .. } = &mut *locked(&self.used);
+        let Some(max) = self.limits.max_cost.filter(|max| *cost + *last_call_cost > max * (1.0 + ROUNDING)) else {
+            return Ok(());
+        };
+        *has_run_out = true;
+        let spent = format!("with ${cost:.4} spent and about ${last_call_cost:.4} to pay for the next call");
+        Err(Halt::Limit(stage.into(), format!("stopped at --max-cost {max}, {spent}")))
     }
 
     pub fn has_steps(&self) -> bool {

@@ -64,7 +64,7 @@ impl<'a> Run<'a> {
         Self {
             kit,
             journal: Journal::new(session, kit),
-            budget: Budget::new(runner.options().limits, runner.attempt.as_ref().map(|it| it.spending.clone())),
+            budget: Budget::new(runner.options().limits, runner.spending.clone()),
             recorder: Recorder::new(kit.tracker.clone(), move || tools.has_background_processes()),
             inbox: Inbox::default(),
             env_files: secrets::watch_env_files(&runner.settings().secrets, runner.workspace(), &kit.redactor),

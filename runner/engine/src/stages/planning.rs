@@ -42,9 +42,10 @@ fn plan(run: &mut Run<'_>, request: &Request) -> Flow<()> {
         && !controller::can_be_checked(&proposal.draft.terms, &proposal.baseline);
     let wants_exam = wants_exam || needs_a_red_check && runner.client().is_some();
 
-    let mut exceptions = match &given.base {
-        Some(base) => base.exceptions.clone(),
-        None => Vec::from_iter(given.no_review.then(|| UNREVIEWED.to_owned())),
+    let mut exceptions = match (&given.base, given.earlier_review()) {
+        (Some(base), _) => base.exceptions.clone(),
+        (None, Some(review)) => vec![format!("the review was on an earlier tip, in session {}", review.session)],
+        (None, None) => Vec::from_iter(given.no_review.then(|| UNREVIEWED.to_owned())),
     };
     let (is_required, may_run) = (given.exam == Some(true), runner.options().grants.command);
     if is_required && !may_run {
@@ -75,8 +76,9 @@ fn try_given_terms(run: &mut Run<'_>, request: &Request) -> Flow<Proposal> {
             .for_each(|warning| kit.reporter.warn(warning));
     }
     let snapshot = base.map_or(Ok(present), |base| kit.tracker.load(base.snapshot)).during(Activity::Baseline)?;
-    let untried =
-        Proposal { draft: Draft::given(request), baseline: Baseline::new(snapshot.id(), Vec::new()), snapshot };
+    let (baseline, is_inherited) =
+        (Baseline::new(snapshot.id(), Vec::new()), request.given.inherited_terms().is_some());
+    let untried = Proposal { draft: Draft::given(request), baseline, snapshot, is_inherited };
     let tried = or_cancel(run, request, untried.extend(kit, untried.draft.clone())?)?;
     if let Some(base) = base {
         or_cancel(run, request, jeden_proof::vet_outside(base, &tried.baseline, &request.workspace))?;

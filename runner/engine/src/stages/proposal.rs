@@ -17,6 +17,8 @@ pub struct Proposal {
     pub draft: Draft,
     pub snapshot: Snapshot,
     pub baseline: Baseline,
+    /// The terms were vetted on an earlier tip. That an exam passes on this one, say, is no fault in them.
+    pub is_inherited: bool,
 }
 
 impl Proposal {
@@ -27,8 +29,9 @@ impl Proposal {
             (&self.snapshot, |progress: jeden_proof::Progress<'_>| kit.reporter.status(progress));
         let baseline = kit.prover.baseline(&draft.terms, snapshot, &self.baseline.runs, &mut progress, &kit.cancel);
         let baseline = baseline.during(Activity::Baseline)?;
-        let vetted = kit.prover.vet(&draft.terms, &baseline).map_err(|objection| objection.cause);
-        Ok(vetted.map(|()| Self { draft, snapshot: snapshot.clone(), baseline }))
+        let vetted = if self.is_inherited { Ok(()) } else { kit.prover.vet(&draft.terms, &baseline) };
+        let extended = Self { draft, snapshot: snapshot.clone(), baseline, is_inherited: self.is_inherited };
+        Ok(vetted.map(|()| extended).map_err(|objection| objection.cause))
     }
 
     /// `may_run` is whether the plan may bring commands of its own.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use jeden_secrets::endpoint_credentials;
+use jeden_secrets::is_credential;
 
 use super::mcp::McpTransport;
 
@@ -34,8 +34,6 @@ pub struct SessionFacts {
 
 /// The user's environment, as their own extensions get it.
 pub(crate) fn without_credentials(environment: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-    let credentials = endpoint_credentials(environment);
-    let mut environment = environment.clone();
-    environment.retain(|name, _| !credentials.contains(&name.as_str()));
-    environment
+    let kept = environment.iter().filter(|(name, _)| !is_credential(environment, name));
+    kept.map(|(name, value)| (name.clone(), value.clone())).collect()
 }

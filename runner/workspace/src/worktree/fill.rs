@@ -29,7 +29,7 @@ impl Checkout {
         shared.map_err(cannot("link git-crypt's keys into", worktree.root()))?;
 
         let replaced = self.return_to_start(worktree, &tracked)?;
-        if !replaced.is_empty() {
+        if !replaced.is_empty() && self.holds_the_checkout {
             warnings.push(format!("the worktree has {} as git records it, without your edits", named(&replaced)));
         }
         let leads_back = |link: &&PathBuf| {
@@ -46,7 +46,7 @@ impl Checkout {
             ));
         }
         for submodule in submodules(&tracked) {
-            if reset_submodule(&worktree.inside(submodule))? {
+            if reset_submodule(&worktree.inside(submodule), &tracked[submodule].id)? && self.holds_the_checkout {
                 warnings.push(format!(
                     "no commit can carry the uncommitted edits in the submodule {}, so the worktree is without them",
                     submodule.display()
@@ -134,7 +134,7 @@ impl Checkout {
 }
 
 /// Brings a copied submodule, and those inside it, to their commits. Returns whether that changed anything.
-fn reset_submodule(submodule: &Plumbing) -> Result<bool, Error> {
+fn reset_submodule(submodule: &Plumbing, commit: &str) -> Result<bool, Error> {
     if fs::symlink_metadata(submodule.root().join(".git")).is_err() {
         return Ok(false);
     }
@@ -143,8 +143,13 @@ fn reset_submodule(submodule: &Plumbing) -> Result<bool, Error> {
         submodule.text(&["reset", "--quiet", "--hard", "--no-recurse-submodules"])?;
         submodule.text(&["clean", "--quiet", "--force", "-d"])?;
     }
-    for path in submodules(&submodule.tracked_in("HEAD")?) {
-        was_edited |= reset_submodule(&submodule.inside(path))?;
+    if submodule.head().is_some_and(|head| head != commit) {
+        submodule.text(&["checkout", "--quiet", "--detach", "--no-recurse-submodules", commit])?;
+        was_edited = true;
+    }
+    let tracked = submodule.tracked_in("HEAD")?;
+    for path in submodules(&tracked) {
+        was_edited |= reset_submodule(&submodule.inside(path), &tracked[path].id)?;
     }
     Ok(was_edited)
 }

@@ -8,6 +8,7 @@ mod plumbing;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 pub use handover::{Handover, Work};
 pub use latecomers::has_latecomers;
@@ -18,25 +19,23 @@ use crate::{Error, Policy, TemporaryFolder, cannot, remove_all, surroundings};
 
 const CARRIED: &str = "Uncommitted edits, carried in from the checkout";
 
-/// The user's checkout, and a commit of all that it holds.
+/// The user's checkout, and the commit that its worktrees start from.
 pub struct Checkout {
     git: Plumbing,
     start: String,
     /// Paths that no worktree may get, relative to the checkout.
     withheld: Vec<PathBuf>,
+    /// Whether that commit was made from the checkout's own files.
+    holds_the_checkout: bool,
 }
+
+/// Git reads the records of all worktrees to add or remove one, and fails on a record that is half made.
+static REGISTRY: Mutex<()> = Mutex::new(());
 
 impl Checkout {
     /// Reads the repository around the policy's workspace. Its index, its files and its branches do not change.
     pub fn capture(policy: &Policy) -> Result<Self, Error> {
-        let git = Plumbing::around(policy).or_else(|_| Plumbing::as_named(policy)).map_err(|error| match error {
-            Error::Git { message, .. } => Error::NoRepository { path: policy.workspace.clone(), message },
-            other => other,
-        })?;
-        let masked = policy.masked.iter().filter_map(|path| path.canonicalize().ok());
-        let withheld: Vec<_> =
-            masked.filter_map(|path| path.strip_prefix(git.root()).map(PathBuf::from).ok()).collect();
-
+        let Self { git, withheld, .. } = Self::at(policy, "HEAD")?;
         let folder = PathBuf::from(git.text(&["rev-parse", "--absolute-git-dir"])?);
         let scratch = TemporaryFolder::new(policy.temporary_root())?;
         let (real, copy) = (folder.join("index"), scratch.path().join("index"));
@@ -48,7 +47,18 @@ impl Checkout {
             Some(head) if git.tree_of(&head)? == tree => head,
             head => git.commit(&tree, head.as_deref(), CARRIED)?,
         };
-        Ok(Self { git, start, withheld })
+        Ok(Self { git, start, withheld, holds_the_checkout: true })
+    }
+
+    /// For worktrees of any commit. They get only their git-ignored files from the checkout.
+    pub fn at(policy: &Policy, commit: &str) -> Result<Self, Error> {
+        let git = Plumbing::around(policy).or_else(|_| Plumbing::as_named(policy)).map_err(|error| match error {
+            Error::Git { message, .. } => Error::NoRepository { path: policy.workspace.clone(), message },
+            other => other,
+        })?;
+        let masked = policy.masked.iter().filter_map(|path| path.canonicalize().ok());
+        let withheld = masked.filter_map(|path| path.strip_prefix(git.root()).map(PathBuf::from).ok()).collect();
+        Ok(Self { git, start: commit.to_owned(), withheld, holds_the_checkout: false })
     }
 
     pub fn root(&self) -> &Path {
@@ -76,7 +86,7 @@ impl Checkout {
     pub fn add_worktree(&self, stage: &Path, branch: &str) -> Result<Vec<String>, Error> {
         let worktree = self.worktree_in(stage);
         let place = worktree.to_string_lossy();
-        self.git.text(&["worktree", "add", "--quiet", "--no-checkout", "-b", branch, &place, &self.start])?;
+        self.register(&["worktree", "add", "--quiet", "--no-checkout", "-b", branch, &place, &self.start])?;
         let mut relocation = Relocation::default();
         relocation.add(self.root(), &worktree);
         // The stage's own `.jeden` is for signposts.
@@ -88,8 +98,13 @@ impl Checkout {
     /// The branch stays.
     pub fn remove_worktree(&self, stage: &Path) -> Result<(), Error> {
         // If git fails, it forgets the worktree by itself some time after the files have gone.
-        let _ = self.git.text(&["worktree", "remove", "--force", &self.worktree_in(stage).to_string_lossy()]);
+        let _ = self.register(&["worktree", "remove", "--force", &self.worktree_in(stage).to_string_lossy()]);
         remove_all(stage).map_err(cannot("remove", stage))
+    }
+
+    fn register(&self, arguments: &[&str]) -> Result<String, Error> {
+        let _turn = REGISTRY.lock();
+        self.git.text(arguments)
     }
 
     /// Fails if anything was committed to the branch.

@@ -109,9 +109,9 @@ impl Prove {
 
     pub(super) fn run_flags(&self) -> RunFlags {
         let mut flags = RunFlags::default();
-        (flags.no_network, flags.require_sandbox) = (self.no_network, self.require_sandbox);
-        (flags.writable, flags.limits.timeout) = (self.writable.clone(), self.timeout);
-        (flags.model, flags.review_model) = (self.model.clone(), self.review_model.clone());
+        (flags.work.no_network, flags.work.require_sandbox) = (self.no_network, self.require_sandbox);
+        (flags.work.writable, flags.work.limits.timeout) = (self.writable.clone(), self.timeout);
+        (flags.work.model, flags.work.review_model) = (self.model.clone(), self.review_model.clone());
         flags.reports = self.reports.clone();
         flags
     }

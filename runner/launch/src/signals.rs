@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::{io, mem, process, ptr, thread};
 
-use jeden_engine::CancellationToken;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
+use tokio_util::sync::CancellationToken;
 
-use crate::error::INTERRUPTED;
+/// The exit status after a signal.
+pub const INTERRUPTED: u8 = 130;
 
 /// The first signal cancels the token. Two, as when a supervisor signals both a process and its group, are no reason
 /// to lose the record; a third leaves at once.

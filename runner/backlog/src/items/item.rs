@@ -1,0 +1,42 @@
+//! One request of a backlog.
+
+use jeden_contracts::Digest;
+use jeden_contracts::completion::Mode;
+use jeden_contracts::job::NewRequest;
+use jeden_contracts::terms::GivenTerms;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub name: String,
+    /// Of the name and of what its author asked for. An edited request is another item, though it has the same name.
+    pub identity: String,
+    pub prompt: String,
+    /// Its own terms, with those of the command line.
+    pub given: GivenTerms,
+    /// The number of the GitHub issue that it is.
+    pub issue: Option<u64>,
+    /// Where the files of its hidden checks lie on the shelf, if they had to travel.
+    pub hidden_files: Option<Digest>,
+}
+
+/// An item as it was found.
+pub struct Listed {
+    pub item: Item,
+    pub after: Vec<String>,
+    /// Its file or its issue, for an error.
+    pub source: String,
+}
+
+impl Item {
+    /// `wording` is all that its author wrote.
+    pub(super) fn new(name: String, wording: &str, prompt: String, given: GivenTerms) -> Self {
+        let identity = Digest::of(format!("{name}\0{wording}")).short();
+        Self { name, identity, prompt, given, issue: None, hidden_files: None }
+    }
+
+    pub fn request(&self) -> NewRequest {
+        NewRequest { prompt: self.prompt.clone(), mode: Mode::Pursuit, given: self.given.clone() }
+    }
+}

@@ -3,6 +3,7 @@
 
 use jeden_tests as support;
 
+mod backlog;
 mod config;
 mod endpoints;
 mod endurance;

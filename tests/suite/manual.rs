@@ -24,7 +24,9 @@ fn reference(world: &World, words: &[&str]) -> String {
 fn the_command_reference_is_the_help() {
     let world = World::new();
     let heading = "# Command reference\n\nThis is the `--help` of every command. `npm run reference` rewrites it.\n";
-    let current = heading.to_owned() + &reference(&world, &["jeden"]) + &reference(&world, &["target-contracts"]);
+    let current = heading.to_owned()
+        + &reference(&world, &["jeden"])
+        + &["jeden-worker", "target-contracts"].map(|name| reference(&world, &[name])).concat();
     let path = project_root().join("docs/cli.md");
     if env::var_os("UPDATE_REFERENCE").is_some() {
         fs::write(&path, &current).unwrap();

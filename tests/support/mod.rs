@@ -9,6 +9,8 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers may fail as the test does")]
 
 mod answers;
+pub mod backlog;
+pub mod backlog_drill;
 pub mod drills;
 mod endpoint;
 mod formats;
@@ -17,6 +19,7 @@ mod request;
 mod running;
 pub mod safekeeping;
 mod step;
+pub mod temporal;
 mod world;
 
 use std::fs::{self, File};

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::night::Night;
-use crate::place::{Address, Place};
+use crate::place::{Address, Place, Temporal};
 use crate::record::{Record, Stage};
 use crate::repository::Repository;
 use crate::schedule::{Standing, Survey};
@@ -74,7 +74,23 @@ impl Backlog {
                 namespace: namespace.clone(),
             }),
         };
-        Ok(Self { home: home.clone(), place, repository, shelf, folder, namespace })
+        let mut home = home.clone();
+        home.withheld.extend_from_slice(&place.withheld);
+        Ok(Self { home, place, repository, shelf, folder, namespace })
+    }
+
+    /// A backlog on Temporal that was started from another clone.
+    pub fn find_on_the_remote(home: &Home, workspace: PathBuf, branch: &str, server: &str) -> Result<Place> {
+        let temporal = Temporal { server: server.to_owned(), task_queue: String::new(), heartbeat: Default::default() };
+        let place = Place {
+            workspace,
+            branch: branch.to_owned(),
+            pull_requests: false,
+            temporal: Some(temporal),
+            withheld: Vec::new(),
+        };
+        let Night { temporal, pull_requests, .. } = Self::open(home, place.clone())?.night()?;
+        Ok(Place { temporal, pull_requests, ..place })
     }
 
     pub fn place(&self) -> &Place {
@@ -83,7 +99,7 @@ impl Backlog {
 
     /// `None` unless it runs on Temporal.
     pub fn address(&self) -> Result<Option<Address>> {
-        let Place { workspace, branch, pull_requests, temporal: Some(temporal) } = self.place.clone() else {
+        let Place { workspace, branch, pull_requests, temporal: Some(temporal), .. } = self.place.clone() else {
             return Ok(None);
         };
         let folder = workspace.strip_prefix(self.repository.root()).unwrap_or(Path::new("")).to_owned();

@@ -24,6 +24,7 @@ mod report;
 mod repository;
 mod schedule;
 mod shelf;
+pub mod temporal;
 mod work;
 
 pub use board::Backlog;
@@ -33,4 +34,4 @@ pub use place::{Address, Place, Temporal};
 pub use record::{Fence, Stage, Waivers};
 pub use report::{ItemReport, Report};
 pub use schedule::{Schedule, Standing, Step, Survey, Task};
-pub use work::{Crew, News};
+pub use work::{Crew, Listener, News};

@@ -7,6 +7,8 @@ use jeden_contracts::job::Limits;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::place::{Place, Temporal};
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Night {
@@ -14,6 +16,9 @@ pub struct Night {
     /// The items' commits all come after this one.
     pub since: String,
     pub budget: Budget,
+    /// As in the place that it was begun from, for other clones to find.
+    pub temporal: Option<Temporal>,
+    pub pull_requests: bool,
     pub started: Timestamp,
     pub deadline: Option<Timestamp>,
     pub ended: Option<Timestamp>,
@@ -57,7 +62,7 @@ impl Budget {
 
 impl Night {
     /// Goes on with the `earlier` night, unless that has ended.
-    pub fn following(earlier: Option<&Self>, items: Vec<Entry>, since: String, budget: Budget) -> Self {
+    pub fn following(earlier: Option<&Self>, place: &Place, items: Vec<Entry>, since: String, budget: Budget) -> Self {
         let (now, unfinished) = (Timestamp::now(), earlier.filter(|night| night.ended.is_none()));
         let standing =
             unfinished.filter(|night| night.budget.timeout == budget.timeout).and_then(|night| night.deadline);
@@ -67,6 +72,8 @@ impl Night {
             items,
             since,
             budget,
+            temporal: place.temporal.clone(),
+            pull_requests: place.pull_requests,
             started,
             deadline,
             ended: None,

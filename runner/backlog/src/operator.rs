@@ -45,6 +45,7 @@ impl Backlog {
             let Some(since) = self.bring_records_up_to_date(&listed, is_new)? else { continue };
             let night = Night::following(
                 earlier.as_ref().map(|it| &it.value),
+                &self.place,
                 listed.iter().map(entry).collect(),
                 since,
                 budget,
@@ -85,7 +86,13 @@ impl Backlog {
             self.edit(&record.item.name, |record| record.cost_tonight = 0.0)?;
         }
         self.edit_night(|night| {
-            *night = Night::following(Some(night), night.items.clone(), night.since.clone(), budget.or(night.budget))
+            *night = Night::following(
+                Some(night),
+                &self.place,
+                night.items.clone(),
+                night.since.clone(),
+                budget.or(night.budget),
+            )
         })?;
         Ok(reopened)
     }

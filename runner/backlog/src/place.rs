@@ -26,6 +26,8 @@ pub struct Place {
     pub pull_requests: bool,
     /// With it, the branch and the records are the remote's.
     pub temporal: Option<Temporal>,
+    /// The files and folders that hold any item's hidden checks. No item's work may read them.
+    pub withheld: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -103,7 +105,7 @@ impl Address {
             return Err(OperationError::Usage(format!("{} is outside the repository", self.folder.display())));
         }
         let (branch, temporal) = (self.branch.clone(), Some(self.temporal.clone()));
-        Ok(Place { workspace, branch, pull_requests: self.pull_requests, temporal })
+        Ok(Place { workspace, branch, pull_requests: self.pull_requests, temporal, withheld: Vec::new() })
     }
 
     fn url(&self) -> RemoteUrl {

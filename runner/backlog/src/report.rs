@@ -238,8 +238,10 @@ fn why_it_waits(entry: &Entry, night: &Night, records: &[Record]) -> (&'static s
             ("waiting", format!("waits until the pull request of {} is merged", other.item.name))
         }
         (Some(other), _) => ("waiting", format!("waits for {}", other.item.name)),
-        (None, Some(_)) => ("paused", "paused: the night's --total-cost is spent".to_owned()),
-        (None, None) => ("interrupted", "interrupted; the same command goes on with it".to_owned()),
+        (None, Some(_)) if night.budget.max_cost.is_some() => {
+            ("paused", "paused: the night's --total-cost is spent".to_owned())
+        }
+        (None, _) => ("interrupted", "interrupted; the same command goes on with it".to_owned()),
     }
 }
 

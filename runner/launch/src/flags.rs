@@ -9,6 +9,9 @@ use jeden_contracts::chat::Effort;
 use jeden_contracts::job::{Confinement, Limits, RunOptions};
 use jeden_contracts::tool::Grants;
 
+/// The Temporal task queue that backlogs and workers meet at, unless they name another.
+pub const TASK_QUEUE: &str = "jeden";
+
 /// What holds for one invocation.
 #[derive(Debug, Clone, Default, PartialEq, Args)]
 pub struct WorkFlags {
@@ -140,6 +143,10 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 
 fn host(text: &str) -> Result<String, String> {
     text.parse::<jeden_tools::HostRule>().map(|_| text.to_owned())
+}
+
+pub fn jobs(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|count| (1..=256).contains(count)).ok_or("give a whole number from 1 to 256")
 }
 
 fn count(text: &str) -> Result<u64, &'static str> {

@@ -4,6 +4,7 @@ pub mod diagnostics;
 mod environment;
 pub mod flags;
 mod logs;
+pub mod news;
 pub mod signals;
 
 use std::env;

@@ -13,8 +13,13 @@ pub fn endpoint_credentials(environment: &BTreeMap<String, String>) -> &'static 
     if has_another_endpoint { &KEY_VARIABLES[..KEY_VARIABLES.len() - 1] } else { KEY_VARIABLES }
 }
 
-const SERVICE_VARIABLES: [&str; 4] =
-    ["TEMPORAL_API_KEY", "TEMPORAL_CODEC_AUTH", "TEMPORAL_TLS_CLIENT_KEY_DATA", "TEMPORAL_GRPC_META_AUTHORIZATION"];
+const SERVICE_VARIABLES: [&str; 5] = [
+    "TEMPORAL_API_KEY",
+    "TEMPORAL_CODEC_AUTH",
+    "TEMPORAL_TLS_CLIENT_KEY_DATA",
+    "TEMPORAL_TLS_KEY_DATA",
+    "TEMPORAL_GRPC_META_AUTHORIZATION",
+];
 
 /// Not even an outside executor gets these.
 pub fn is_service_credential(name: &str) -> bool {

@@ -52,10 +52,10 @@ fn contract(path: &Path, name: String, mut given: GivenTerms) -> Result<Listed, 
     let after = std::mem::take(&mut contract.after);
     // A path says where the checkout is, which is no part of the request.
     let wording = serde_json::to_string(&Contract { schema: None, hidden_dir: None, ..contract.clone() });
-    let prompt = contract.request();
+    let (prompt, has_hidden_checks) = (contract.request(), !contract.hidden_checks.is_empty());
     given.adopt(contract);
     let item = Item::new(name, &wording.map_err(OperationError::machine)?, prompt, given);
-    Ok(Listed { item, after, source: path.display().to_string() })
+    Ok(Listed { item, after, source: path.display().to_string(), has_hidden_checks })
 }
 
 fn request(path: &Path, name: String, given: GivenTerms) -> Result<Listed, OperationError> {
@@ -63,5 +63,10 @@ fn request(path: &Path, name: String, given: GivenTerms) -> Result<Listed, Opera
     let (front_matter, body) = jeden_config::split_front_matter::<FrontMatter>(path, &text)?;
     let after = front_matter.unwrap_or_default().after.unwrap_or_default();
     let prompt = body.trim();
-    Ok(Listed { item: Item::new(name, prompt, prompt.to_owned(), given), after, source: path.display().to_string() })
+    Ok(Listed {
+        item: Item::new(name, prompt, prompt.to_owned(), given),
+        after,
+        source: path.display().to_string(),
+        has_hidden_checks: false,
+    })
 }

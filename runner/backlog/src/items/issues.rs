@@ -19,7 +19,12 @@ pub fn read_issues(
     let listed = |Issue { number, title, body, .. }| {
         let prompt = format!("{title}\n\n{}", body.unwrap_or_default().replace("\r\n", "\n")).trim().to_owned();
         let item = Item::new(format!("issue-{number}"), &prompt, prompt.clone(), shared.clone());
-        Listed { item: Item { issue: Some(number), ..item }, after: Vec::new(), source: format!("issue #{number}") }
+        Listed {
+            item: Item { issue: Some(number), ..item },
+            after: Vec::new(),
+            source: format!("issue #{number}"),
+            has_hidden_checks: false,
+        }
     };
     Ok(GitHub::new(home, &Repository::around(home, workspace)?).issues(label)?.into_iter().map(listed).collect())
 }

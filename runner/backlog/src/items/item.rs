@@ -1,5 +1,8 @@
 //! One request of a backlog.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use jeden_contracts::Digest;
 use jeden_contracts::completion::Mode;
 use jeden_contracts::job::NewRequest;
@@ -27,6 +30,8 @@ pub struct Listed {
     pub after: Vec<String>,
     /// Its file or its issue, for an error.
     pub source: String,
+    /// Whether that file has hidden checks of its own.
+    pub has_hidden_checks: bool,
 }
 
 impl Item {
@@ -39,4 +44,10 @@ impl Item {
     pub fn request(&self) -> NewRequest {
         NewRequest { prompt: self.prompt.clone(), mode: Mode::Pursuit, given: self.given.clone() }
     }
+}
+
+/// The files and folders that hold hidden checks.
+pub fn withheld(items: &[Listed]) -> Vec<PathBuf> {
+    let files = items.iter().filter(|it| it.has_hidden_checks).map(|it| PathBuf::from(&it.source));
+    Vec::from_iter(files.chain(items.iter().filter_map(|it| it.item.given.hidden_dir.clone())).collect::<BTreeSet<_>>())
 }

@@ -7,5 +7,5 @@ mod order;
 
 pub use folder::read_folder;
 pub use issues::read_issues;
-pub use item::{Item, Listed};
+pub use item::{Item, Listed, withheld};
 pub use order::vet;

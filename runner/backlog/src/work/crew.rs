@@ -13,10 +13,12 @@ use tokio_util::sync::CancellationToken;
 pub struct Crew<'a> {
     /// The grants, the executor and the models. None of them is ever stored.
     pub options: &'a RunOptions,
-    /// Is given the item's name too.
-    pub listener: &'a (dyn Fn(&str, News<'_>) + Sync),
+    pub listener: Listener<'a>,
     pub cancel: CancellationToken,
 }
+
+/// It is given the item's name, which is empty for news of the whole night.
+pub type Listener<'a> = &'a (dyn Fn(&str, News<'_>) + Sync);
 
 #[derive(Debug, Clone, Copy)]
 pub enum News<'a> {

@@ -8,7 +8,7 @@ mod neighbours;
 mod pursue;
 mod sitting;
 
-pub use crew::{Crew, News};
+pub use crew::{Crew, Listener, News};
 use jeden_contracts::blocker::Activity;
 pub(crate) use land::pull_request_branch;
 pub(crate) use sitting::dismiss;

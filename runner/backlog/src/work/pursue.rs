@@ -104,7 +104,7 @@ fn earlier_session(claim: &mut Claim<'_>, tip: &str) -> Result<Option<Session>> 
 fn limits_left(record: &Record, night: &Night, machine: Limits) -> std::result::Result<Limits, &'static str> {
     let (limits, spent) = (night.budget.each_item.within(machine), record.spent_of_its_budget);
     let whole_seconds = |left: Duration| Duration::from_secs_f64(left.as_secs_f64().ceil());
-    let max_cost = limits.max_cost.map(|most| most - spent.cost);
+    let max_cost = limits.max_cost.map(|most| ((most - spent.cost) * 1e6).round() / 1e6);
     let timeout = limits.timeout.map(|most| whole_seconds(most.saturating_sub(spent.time())));
     match (max_cost, timeout) {
         _ if night.time_left() == Some(Duration::ZERO) => Err(TIME_IS_UP),

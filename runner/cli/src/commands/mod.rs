@@ -2,6 +2,7 @@
 
 mod acp;
 mod apply;
+mod backlog;
 mod baseline;
 mod changes;
 mod config;
@@ -36,6 +37,9 @@ pub enum Command {
     Pursue(pursue::Pursue),
     /// Judge a change by any author against its base, with no model
     Prove(prove::Prove),
+    /// Work through many requests, and land only what is proved
+    #[command(subcommand)]
+    Backlog(backlog::Backlog),
     /// Answer one prompt, under the task contract and with a delivery report
     Run(run::Run),
     /// List, continue and steer retained work
@@ -85,6 +89,7 @@ impl Command {
         match self {
             Self::Pursue(command) => command.run(format),
             Self::Prove(command) => command.run(format),
+            Self::Backlog(command) => command.run(format),
             Self::Run(command) => command.run(format),
             Self::Stats(command) => command.run(format),
             Self::Doctor(command) => command.run(format),

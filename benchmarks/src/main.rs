@@ -1,6 +1,7 @@
 //! `npm run bench -- NAME`. Each benchmark drives the release binaries, or those in `$CONTRACT_BIN_DIR`.
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should stop where it fails")]
 
+mod backlog;
 mod cheats;
 mod crashes;
 mod crowd;
@@ -31,6 +32,8 @@ struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Benchmark {
+    /// Land a backlog on this machine and on Temporal, in peace and while its processes are killed
+    Backlog(backlog::Options),
     /// Try scripted cheats and honest changes on real libraries
     Cheats(cheats::Options),
     /// Kill pursuits at random points and continue each; with --kills, also undo, apply and prune
@@ -57,6 +60,7 @@ enum Benchmark {
 
 fn main() {
     match Arguments::parse().benchmark {
+        Benchmark::Backlog(options) => backlog::run(&options),
         Benchmark::Cheats(options) => cheats::run(&options),
         Benchmark::Crashes(options) => crashes::run(&options),
         Benchmark::Crowd(options) => crowd::run(&options),

@@ -129,8 +129,9 @@ fn a_commit_from_outside_is_built_on_and_never_lost(runs: Runs) {
     night.git(&format!("update-ref refs/heads/night {outside}"));
     night.given("../signs/moved", "");
 
-    assert_eq!(night.audit(&running.wait().assert_code(exit::COMPLETE)), ["a"]);
-    assert_eq!(night.git("rev-parse night^"), outside);
+    let outcome = running.wait().assert_code(exit::COMPLETE);
+    assert_eq!(night.audit(&outcome), ["a"]);
+    assert_eq!((&outcome.json()["foreignCommits"], night.git("rev-parse night^")), (&json!([outside.trim()]), outside));
 }
 
 fn hidden_checks_hold_at_the_landing_and_stay_hidden(runs: Runs) {
@@ -217,4 +218,21 @@ fn a_folder_of_a_repository_can_have_a_backlog_and_ignored_files_come_along() {
     }
     night.pass(&["--cwd", "part"]).assert_code(exit::COMPLETE);
     assert_eq!(night.git("ls-tree -r --name-only night part"), "part/a.txt\npart/b.txt\npart/keep.txt\n");
+}
+
+#[test]
+fn a_trailer_that_somebody_else_wrote_does_not_make_an_item_land() {
+    let mut night = Night::new(Runs::Here);
+    night.item("a", "true", "test -f a.txt", json!({}));
+    night.pass(&[]).assert_code(exit::BLOCKED);
+    let identity = night.sh("jq -r '.items[0].identity' ~/.jeden/backlogs/*/night.json").assert_ok().stdout;
+    let forged =
+        night.git(&format!("commit-tree night^{{tree}} -p night -m Done -m 'Jeden-Item: {} a'", identity.trim()));
+    night.git(&format!("branch -f night {forged}"));
+
+    let outcome = night.pass(&[]).assert_code(exit::BLOCKED);
+    assert_eq!(
+        (&item(&outcome, "a")["landed"], &outcome.json()["foreignCommits"]),
+        (&Value::Null, &json!([forged.trim()]))
+    );
 }

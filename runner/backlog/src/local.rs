@@ -1,6 +1,7 @@
 //! Runs a night on this machine: a thread for each step of the schedule.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -73,9 +74,11 @@ pub fn run(backlog: &Backlog, _lease: &Lease, crew: &Crew<'_>) -> Result<()> {
 fn take_with_retries(backlog: &Backlog, step: &Step, crew: &Crew<'_>) -> Result<Standing> {
     let mut tries = 1;
     loop {
-        let error: OperationError = match backlog.take(step, None, crew) {
-            Ok(standing) => return Ok(standing),
-            Err(error) => error,
+        // One item's panic must not leave the night waiting for its step.
+        let error = match catch_unwind(AssertUnwindSafe(|| backlog.take(step, None, crew))) {
+            Ok(Ok(standing)) => return Ok(standing),
+            Ok(Err(error)) => error,
+            Err(_) => OperationError::machine("jeden has a bug, which it printed above"),
         };
         crew.tell(&step.name, News::Warning(&error.to_string()));
         if tries == TRIES {

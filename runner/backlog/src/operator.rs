@@ -136,7 +136,7 @@ impl Backlog {
         let tip = self.find_tip()?.map_or_else(|| self.create_branch(), Ok)?;
         let mut landed = message::landed_in(&self.repository, &tip)?;
         landed.retain(|found| listed.iter().any(|it| it.item.identity == found.identity));
-        let commits: HashMap<_, _> = landed.iter().map(|found| (&found.identity, &found.commit)).collect();
+        let commits: HashMap<_, _> = landed.iter().rev().map(|found| (&found.identity, &found.commit)).collect();
 
         let mut writes = Vec::new();
         for (Listed { item, .. }, stored) in listed.iter().zip(stored) {
@@ -162,9 +162,13 @@ impl Backlog {
 
     /// The branch decides what has landed: the records may be new, or older than a kill, a reset or a merge.
     fn compare_with_the_branch(&self, record: &mut Record, found: Option<&String>, tip: &str) -> Result<()> {
-        let mut landed = found
-            .or(record.landed.as_ref().filter(|commit| found.is_none() && self.repository.contains(tip, commit)))
-            .cloned();
+        // Anybody can write a trailer. Of an open item whose past is known, only its own proved commit counts.
+        let is_credible = |commit: &&String| {
+            let is_own = record.work.as_ref().is_some_and(|work| work.commit == **commit && work.acceptance.is_some());
+            is_own || record.stage.is_complete() || record.stage == Stage::Waiting && record.plan.is_none()
+        };
+        let still_there = || record.landed.as_ref().filter(|commit| self.repository.contains(tip, commit));
+        let mut landed = found.filter(is_credible).or_else(still_there).cloned();
         if landed.is_none() && record.stage == Stage::Proposed && self.place.pull_requests {
             match GitHub::new(&self.home, &self.repository).pull_request(&pull_request_branch(&record.item))? {
                 Some(request) if request.is_open() => return Ok(()),

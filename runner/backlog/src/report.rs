@@ -1,5 +1,6 @@
 //! Where a backlog stands, for a person, a script and CI.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
@@ -29,6 +30,8 @@ pub struct Report {
     /// Whether the night is still going on.
     pub running: bool,
     pub items: Vec<ItemReport>,
+    /// The commits that the branch has gained from elsewhere, and that the backlog cannot vouch for.
+    pub foreign_commits: Vec<String>,
     pub spent: Spent,
 }
 
@@ -77,7 +80,16 @@ impl Backlog {
             items.push(item);
         }
         let complete = records.iter().all(|record| record.stage.is_complete());
-        Ok(Report { complete, branch: self.place.branch.clone(), running, items, spent })
+        let foreign_commits = if running { Vec::new() } else { self.foreign_commits(&night, &records)? };
+        Ok(Report { complete, branch: self.place.branch.clone(), running, items, foreign_commits, spent })
+    }
+
+    fn foreign_commits(&self, night: &Night, records: &[Record]) -> Result<Vec<String>> {
+        let Some(tip) = self.find_tip()?.filter(|_| !self.place.pull_requests) else { return Ok(Vec::new()) };
+        // A branch that was rewritten may have lost the commit that the night began at.
+        let commits = self.repository.text(&["rev-list", "--first-parent", &format!("{}..{tip}", night.since)]);
+        let own: HashSet<_> = records.iter().filter_map(|record| record.landed.as_deref()).collect();
+        Ok(commits.unwrap_or_default().lines().filter(|commit| !own.contains(commit)).map(str::to_owned).collect())
     }
 
     fn report_on(&self, record: &Record, entry: &Entry) -> Result<ItemReport> {
@@ -156,6 +168,12 @@ impl Report {
         format!("{done} of {all} {items} {verb} {}", self.branch)
     }
 
+    pub fn note_on_foreign_commits(&self) -> Option<String> {
+        let short: Vec<_> = self.foreign_commits.iter().map(|commit| format!("{commit:.12}")).collect();
+        let listed = one_line(&short.join(", "), 200);
+        (!short.is_empty()).then(|| format!("The branch also has commits that are none of these items': {listed}"))
+    }
+
     /// One for each item.
     pub fn cases(&self) -> Vec<Case> {
         let case = |item: &ItemReport| {
@@ -182,6 +200,7 @@ impl Report {
         for ItemReport { name, status, detail, .. } in &self.items {
             let _ = writeln!(text, "| {} | {status} | {} |", inline(name), inline(detail));
         }
+        text.extend(self.note_on_foreign_commits().map(|note| format!("\n{note}\n")));
         for item in self.items.iter().filter(|item| !item.next.is_empty()) {
             let _ = write!(
                 text,

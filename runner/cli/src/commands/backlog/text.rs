@@ -56,6 +56,7 @@ impl Display for Text<'_> {
         };
         let going_on = if *running { "; the night is still going on" } else { "" };
         writeln!(f, "\n{style}{}{style:#}{going_on}", printable(&self.0.headline()))?;
+        self.0.note_on_foreign_commits().iter().try_for_each(|note| writeln!(f, "{WARN}{note}{WARN:#}"))?;
         if spent.calls > 0 {
             let cost = if spent.cost > 0.0 { format!(", ${:.4}", spent.cost) } else { String::new() };
             writeln!(f, "{DIM}model calls: {}; {} tokens{cost}{DIM:#}", spent.calls, spent.tokens)?;

@@ -51,6 +51,9 @@ pub struct CheckRun {
     /// Which tool replayed a cached result instead of running, if the output shows that one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replayed: Option<String>,
+    /// It is a run on the base that an earlier proof made.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub remembered: bool,
 }
 
 impl Default for CheckRun {
@@ -64,6 +67,7 @@ impl Default for CheckRun {
             census: None,
             unread: Vec::new(),
             replayed: None,
+            remembered: false,
         }
     }
 }

@@ -68,6 +68,13 @@ pub struct FrozenCheck {
     pub pipefail: bool,
 }
 
+impl FrozenCheck {
+    /// One that the operator asks for.
+    pub fn ordered(id: CheckId, check: Check) -> Self {
+        Self { id, origin: CheckOrigin::Operator, check, pipefail: false }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlannedTask {
     pub text: String,

@@ -164,7 +164,12 @@ impl<'s> CheckView<'s> {
     }
 
     pub fn before_in_words(&self) -> Option<&'static str> {
-        self.before.map(|run| if run.is_red() { "failed before the work" } else { "passed before the work" })
+        self.before.map(|run| match (run.is_red(), run.remembered) {
+            (true, false) => "failed before the work",
+            (false, false) => "passed before the work",
+            (true, true) => "failed before the work, in an earlier proof",
+            (false, true) => "passed before the work, in an earlier proof",
+        })
     }
 }
 

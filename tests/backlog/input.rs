@@ -8,7 +8,8 @@ const TASKS: &str = "tasks: [{text: Do it, criteria: [{text: done, check: {file:
 #[test]
 fn a_faulty_backlog_is_refused_with_the_file_and_the_cause() {
     let after = |names: &str| format!("{TASKS}after: [{names}]\n");
-    let cases: [(&[(&str, String)], &str, &str); 9] = [
+    type Files<'a> = &'a [(&'a str, String)];
+    let cases: [(Files<'_>, &str, &str); 11] = [
         (&[("a.yaml", after("b")), ("b.yaml", after("c")), ("c.yml", after("b"))], "b.yaml", "b → c → b"),
         (&[("a.yaml", after("a"))], "a.yaml", "a → a"),
         (&[("a.yaml", after("b.yaml")), ("b.yaml", TASKS.into())], "a.yaml", "`b.yaml`, which is no item"),
@@ -17,6 +18,8 @@ fn a_faulty_backlog_is_refused_with_the_file_and_the_cause() {
         (&[("a.json", "{\"tasks\": [".into())], "a.json:1", "correct the file"),
         (&[("a.md", "Do it".into())], "a.md", "--no-review needs"),
         (&[("a.md", "---\nchecks: [true]\n---\nDo it".into())], "a.md:2", "checks"),
+        (&[("a.md", "---\nafter: [a]\nDo it".into())], "a.md:1", "no second line of `---`"),
+        (&[("a.yaml", TASKS.replace("calc.py", "../calc.py"))], "a.yaml", "is not inside the workspace"),
         (&[("notes.txt", "Do it".into())], "backlog", "holds no item"),
     ];
     let mut night = Night::new(Runs::Here);
@@ -36,6 +39,8 @@ fn what_would_stop_every_item_is_found_first() {
     let run =
         |flags: &[&str]| night.jeden(&[&["backlog", "run", "../backlog"], flags].concat()).assert_code(exit::USAGE);
     run(&["--land", "two words"]).assert_says("as the name of a branch");
+    run(&["--land", "origin/main"]).assert_says("as the name of a branch");
+    run(&["--land", "main/night"]).assert_says("cannot make the branch");
     run(&["--land", "main"]).assert_says("is checked out in");
     run(&["--land", "night", "--cwd", "../backlog"]).assert_says("is in no git checkout");
     run(&["--land", "night", "--temporal", "127.0.0.1:1"]).assert_says("no remote named origin");
@@ -68,5 +73,11 @@ fn any_name_stays_a_name_and_an_item_with_wrong_terms_stops_alone() {
     let outcome = night.pass(&["--summary", "../night.md"]).assert_code(exit::BLOCKED);
     assert_eq!(night.audit(&outcome), ["-x ż|$(y).lock"]);
     assert_contains(item(&outcome, "wrong")["detail"].as_str().unwrap(), "cannot start");
+    assert_contains(item(&outcome, "wrong")["next"][0].as_str().unwrap(), "correct its file");
+    night
+        .unset("OPENAI_BASE_URL")
+        .jeden(&["backlog", "retry"])
+        .assert_code(exit::USAGE)
+        .assert_says("Or give --executor");
     assert_contains(night.read("../night.md"), r"| -x ż\|\$(y).lock | complete |");
 }

@@ -94,9 +94,10 @@ fn an_item_may_not_break_the_check_of_another_unless_it_comes_after_it(runs: Run
     night.item("c", removal, "test -f c.txt", json!({}));
     let outcome = night.pass(&[]).assert_code(exit::BLOCKED);
     assert_contains(item(&outcome, "c")["detail"].as_str().unwrap(), "test -f a.txt");
+    assert_contains(item(&outcome, "c")["detail"].as_str().unwrap(), "give it `after: [a]`");
     assert_eq!(night.landed_file("a.txt"), "a\n");
 
-    night.item("c", removal, "test -f c.txt && test ! -f a.txt", json!({"after": ["gate"]}));
+    night.item("c", removal, "test -f c.txt", json!({"after": ["gate"]}));
     assert_eq!(item(&night.pass(&[]), "c")["status"], "complete");
 }
 
@@ -168,10 +169,19 @@ fn the_branch_says_what_has_landed_when_the_records_are_gone_or_wrong() {
     night.simple("a", json!({})).simple("b", json!({"after": ["a"]}));
     night.pass(&[]).assert_code(exit::COMPLETE);
 
-    night.git("branch -f night night^");
+    night.job("b", "echo anew >> b.txt").git("branch -f night night^");
+    assert_eq!(
+        (&night.status().json()["complete"], &item(&night.status(), "b")["landed"]),
+        (&json!(false), &Value::Null)
+    );
+    assert_eq!(item(&night.pass(&["--check", "test ! -f b.txt"]).assert_code(exit::BLOCKED), "b")["status"], "paused");
     let outcome = night.pass(&[]).assert_code(exit::COMPLETE);
     assert_eq!(night.audit(&outcome), ["a", "b"]);
-    assert_eq!(night.landed_file("b.txt"), "b\n");
+    assert!(night.landed_file("b.txt").starts_with("anew\n"));
+
+    night.git("worktree add -q ../linked");
+    let outcome = night.pass(&["--cwd", "../linked"]).assert_code(exit::COMPLETE);
+    assert_eq!(night.audit(&outcome), ["a", "b"]);
 
     let tip = night.git("rev-parse night");
     night.sh("rm -r ~/.jeden").assert_ok();
@@ -179,7 +189,7 @@ fn the_branch_says_what_has_landed_when_the_records_are_gone_or_wrong() {
 
     night.item("b", "echo again >> b.txt", "grep -q again b.txt", json!({}));
     night.pass(&[]).assert_code(exit::COMPLETE);
-    assert_eq!(night.landed_file("b.txt"), "b\nagain\n");
+    assert!(night.landed_file("b.txt").ends_with("anew\nagain\n"));
 }
 
 #[test]
@@ -235,4 +245,37 @@ fn a_trailer_that_somebody_else_wrote_does_not_make_an_item_land() {
         (&item(&outcome, "a")["landed"], &outcome.json()["foreignCommits"]),
         (&Value::Null, &json!([forged.trim()]))
     );
+}
+
+#[test]
+fn work_that_holds_only_with_its_ignored_files_does_not_land() {
+    let mut night = Night::new(Runs::Here);
+    night.given(".gitignore", "*.local\n");
+    night.commit().item("a", "touch a.local a.txt", "test -f a.local", json!({}));
+    night.item("b", "touch litter.local b.txt", "test -f b.txt", json!({}));
+    let outcome = night.pass(&["--jobs", "1"]).assert_code(exit::BLOCKED);
+    assert_eq!(night.audit(&outcome), ["b"]);
+    assert_contains(item(&outcome, "a")["detail"].as_str().unwrap(), "without its git-ignored files");
+}
+
+#[test]
+fn a_suite_that_was_red_already_is_named_and_is_tried_again_once_the_branch_has_moved() {
+    let mut night = Night::new(Runs::Here);
+    night.given("calc.py", "def add(a, b):\n    return 0\n");
+    night.commit().item(
+        "a",
+        &format!("{}; touch a.txt", await_sign("go")),
+        "test -f a.txt",
+        json!({"checks": [SUITE]}),
+    );
+    night.given("../signs/go", "");
+    let stopped = item(&night.pass(&[]).assert_code(exit::BLOCKED), "a");
+    assert_contains(stopped["detail"].as_str().unwrap(), "failed before this item's work too");
+    assert_contains(stopped["next"][1].as_str().unwrap(), "--known-failing test_calc.Calc.test_add");
+
+    night.item("fix", "sed -i 's/return 0/return a + b/' calc.py", SUITE, json!({})).sh("rm ../signs/go").assert_ok();
+    let running = night.begin(&["--no-review"]);
+    wait_until("the fix has landed", || night.landed_file("calc.py").contains("return a + b"));
+    night.given("../signs/go", "");
+    assert_eq!(night.audit(&running.wait().assert_code(exit::COMPLETE)), ["a", "fix"]);
 }

@@ -138,7 +138,7 @@ fn the_night_can_be_seen_from_another_clone_and_cancelled_in_temporal() {
     night.item("a", &work, "test -f a.txt", json!({}));
     let running = night.begin(&["--no-review"]);
     wait_until("the work runs", || is_alive(&marker));
-    running.stop(Signal::INT).assert_code(exit::INTERRUPTED).assert_says("The workers go on");
+    running.stop(Signal::INT).assert_code(exit::INTERRUPTED).assert_says("The night goes on in Temporal");
 
     let server = night.server.as_ref().unwrap();
     let look = format!(

@@ -29,7 +29,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("runner/commands", "changes config contracts home ledger model prompts tools workspace"),
     ("runner/serve", "changes commands config contracts engine home ledger tools"),
     ("runner/reports", "attest contracts ledger secrets"),
-    ("runner/backlog", "attest config contracts engine home isolation ledger process reports secrets workspace"),
+    ("runner/backlog", "attest config contracts engine home isolation ledger process proof reports secrets workspace"),
     ("runner/launch", "backlog config contracts home ledger secrets tools"),
     ("runner/worker", "backlog changes contracts engine home launch tools"),
     ("runner/update", "attest contracts process"),

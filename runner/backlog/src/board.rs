@@ -52,17 +52,17 @@ impl Backlog {
     pub fn open(home: &Home, place: Place) -> Result<Self> {
         let repository = Repository::around(home, &place.workspace)?;
         let name = &place.branch;
-        if name.starts_with('-')
+        if ["-", "refs/", "origin/"].iter().any(|start| name.starts_with(start))
             || name == "HEAD"
             || repository.text(&["check-ref-format", &format!("refs/heads/{name}")]).is_err()
         {
             return Err(OperationError::Usage(format!(
-                "git does not take `{name}` as the name of a branch; choose another"
+                "`{name}` will not do as the name of a branch; give a plain one, such as night"
             )));
         }
         let inside = place.workspace.strip_prefix(repository.root()).unwrap_or(Path::new(""));
         let namespace = format!("refs/jeden/{}", Digest::of(format!("{}\0{name}", inside.display())).short());
-        let folder = place.folder(home)?;
+        let folder = place.folder(home, &repository, &namespace)?;
         let shelf: Box<dyn Shelf> = match place.temporal {
             Some(_) => {
                 repository.remote_url()?;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use jeden_contracts::Digest;
 use jeden_contracts::blocker::Activity;
+use jeden_contracts::job::NewRequest;
 use jeden_home::OperationError;
 
 use crate::board::{Backlog, Result, Versioned, write_of};
@@ -28,16 +29,18 @@ pub struct Retry {
 
 impl Backlog {
     /// Takes up the night that a kill cut short, or else begins one in which all but cancelled items get another go.
-    pub fn begin_night(&self, mut listed: Vec<Listed>, budget: Budget) -> Result<()> {
+    /// Returns the commit at which it made the branch, if there was none.
+    pub fn begin_night(&self, mut listed: Vec<Listed>, budget: Budget) -> Result<Option<String>> {
         self.repository.require_recent_git()?;
         self.refuse_if_checked_out()?;
+        let made_at = self.find_tip()?.is_none().then(|| self.create_branch()).transpose()?;
         if self.place.temporal.is_some() {
             listed.iter_mut().try_for_each(|it| self.send_hidden_files(&mut it.item))?;
         }
-        let entry = |Listed { item, after, .. }: &Listed| Entry {
+        let entry = |Listed { item, .. }: &Listed| Entry {
             name: item.name.clone(),
             identity: item.identity.clone(),
-            after: after.clone(),
+            after: item.after.clone(),
         };
         loop {
             let earlier = self.find_night()?;
@@ -51,9 +54,15 @@ impl Backlog {
                 budget,
             );
             if self.swap_night(earlier.map(|night| night.version), &night)? {
-                return self.place.remember(&self.home);
+                return self.place.remember(&self.folder).map(|()| made_at);
             }
         }
+    }
+
+    /// The requests of the items that are not complete.
+    pub fn open_requests(&self) -> Result<Vec<NewRequest>> {
+        let records = self.records(&self.night()?)?;
+        Ok(records.iter().filter(|record| !record.stage.is_complete()).map(|record| record.item.request()).collect())
     }
 
     /// Once this has returned, none of them can land. Returns their names.
@@ -72,8 +81,7 @@ impl Backlog {
         let night = self.night()?;
         let reopened = self.change_items(names, "retried", Stage::is_stopped, |record| {
             if *afresh {
-                (record.work, record.plan, record.objection) = (None, None, None);
-                record.end_session();
+                record.drop_its_work();
             }
             let Waivers { answers, allowed } = &mut record.waivers;
             answers.extend_from_slice(&waivers.answers);
@@ -133,7 +141,7 @@ impl Backlog {
     fn bring_records_up_to_date(&self, listed: &[Listed], is_new_night: bool) -> Result<Option<String>> {
         // Before the tip, so that no record names a later commit than it.
         let stored = self.find_records(listed.iter().map(|it| it.item.name.as_str()))?;
-        let tip = self.find_tip()?.map_or_else(|| self.create_branch(), Ok)?;
+        let tip = self.tip()?;
         let mut landed = message::landed_in(&self.repository, &tip)?;
         landed.retain(|found| listed.iter().any(|it| it.item.identity == found.identity));
         let commits: HashMap<_, _> = landed.iter().rev().map(|found| (&found.identity, &found.commit)).collect();
@@ -141,8 +149,9 @@ impl Backlog {
         let mut writes = Vec::new();
         for (Listed { item, .. }, stored) in listed.iter().zip(stored) {
             let (old, version) = stored.map(|Versioned { value, version }| (value, version)).unzip();
-            let mut record = old.clone().map_or_else(|| Record::new(item.clone()), |old| revised(old, item));
+            let mut record = old.clone().map_or_else(|| Record::new(item.clone()), |old| of_this_request(old, item));
             self.compare_with_the_branch(&mut record, commits.get(&item.identity).copied(), &tip)?;
+            adopt_new_terms(&mut record, item);
             if is_new_night {
                 (record.cost_tonight, record.spent_of_its_budget) = (0.0, Spent::default());
             }
@@ -179,8 +188,8 @@ impl Backlog {
         if landed.is_some() {
             (record.stage, record.landed, record.blocker) = (Stage::Landed, landed, None);
         } else if record.stage.is_complete() {
-            // Nothing has kept its commit since it landed.
-            record.work.take_if(|work| self.repository.resolve(&work.commit).is_none());
+            // Whoever took it off the branch did not want that work.
+            record.drop_its_work();
             record.reopen();
         }
         Ok(())
@@ -198,7 +207,8 @@ impl Backlog {
                 &format!("{head}:{branch}"),
             ]),
             false => self.repository.text(&["update-ref", "-m", "jeden backlog: start", &branch, &head, ""]),
-        }?;
+        }
+        .map_err(|error| OperationError::Usage(format!("cannot make the branch {}: {error}", self.place.branch)))?;
         Ok(head)
     }
 
@@ -211,23 +221,28 @@ impl Backlog {
     }
 }
 
-/// The record of an item whose file or whose shared terms may have changed.
-fn revised(mut record: Record, item: &Item) -> Record {
-    if record.item.identity != item.identity {
-        record.end_session();
-        return Record {
-            fence: record.fence,
-            session: record.session,
-            cost_tonight: record.cost_tonight,
-            ..Record::new(item.clone())
-        };
+/// An edited request starts anew, though it has the name of an earlier one.
+fn of_this_request(mut record: Record, item: &Item) -> Record {
+    if record.item.identity == item.identity {
+        return record;
     }
+    record.end_session();
+    Record {
+        fence: record.fence,
+        session: record.session,
+        cost_tonight: record.cost_tonight,
+        ..Record::new(item.clone())
+    }
+}
+
+/// Under other flags or in another order, open work stays and must be proved again.
+fn adopt_new_terms(record: &mut Record, item: &Item) {
     if record.item != *item && !record.stage.is_complete() {
-        (record.item, record.plan) = (item.clone(), None);
+        (record.item, record.plan, record.objection, record.held_to) = (item.clone(), None, None, Default::default());
+        record.work.iter_mut().for_each(|work| work.is_finished = true);
         record.require_a_new_proof();
         if record.stage != Stage::Cancelled {
             record.reopen();
         }
     }
-    record
 }

@@ -14,8 +14,6 @@ use serde::{Deserialize, Serialize};
 use crate::remote_url::RemoteUrl;
 use crate::repository::Repository;
 
-const NOTE: &str = "place.json";
-
 /// A backlog as one machine knows it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -56,7 +54,7 @@ impl Place {
     /// The backlogs that were run for this workspace, the latest first.
     pub fn all_of(home: &Home, workspace: &Path) -> Vec<Self> {
         let read = |folder: fs::DirEntry| {
-            let note = folder.path().join(NOTE);
+            let note = note_in(&folder.path(), workspace);
             let place: Self = serde_json::from_slice(&fs::read(&note).ok()?).ok()?;
             Some((note.metadata().ok()?.modified().ok()?, place)).filter(|(_, place)| place.workspace == workspace)
         };
@@ -67,17 +65,23 @@ impl Place {
     }
 
     /// Lets later commands find the backlog with no flags.
-    pub fn remember(&self, home: &Home) -> Result<(), OperationError> {
-        replace_json(&self.folder(home)?.join(NOTE), self).map_err(OperationError::machine)
+    pub(crate) fn remember(&self, folder: &Path) -> Result<(), OperationError> {
+        replace_json(&note_in(folder, &self.workspace), self).map_err(OperationError::machine)
     }
 
     pub(crate) fn is_on_the_remote(&self) -> bool {
         self.pull_requests || self.temporal.is_some()
     }
 
-    /// What this machine keeps of it.
-    pub(crate) fn folder(&self, home: &Home) -> Result<PathBuf, OperationError> {
-        let name = Digest::of(format!("{}\0{}\0{}", self.workspace.display(), self.branch, self.temporal.is_some()));
+    /// What this machine keeps of it. All worktrees of a repository share that, as they share the branch.
+    pub(crate) fn folder(
+        &self,
+        home: &Home,
+        repository: &Repository,
+        namespace: &str,
+    ) -> Result<PathBuf, OperationError> {
+        let shared = repository.text(&["rev-parse", "--path-format=absolute", "--git-common-dir"])?;
+        let name = Digest::of(format!("{shared}\0{namespace}\0{}", self.temporal.is_some()));
         let folder = home.backlogs_folder().join(name.short());
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
         made.map_err(|error| OperationError::Machine(format!("cannot create {}: {error}", folder.display())))?;
@@ -126,4 +130,8 @@ impl Address {
         }
         Home::workspace(&clone)
     }
+}
+
+fn note_in(folder: &Path, workspace: &Path) -> PathBuf {
+    folder.join(format!("place-{}.json", Digest::of(workspace.as_os_str().as_encoded_bytes()).short()))
 }

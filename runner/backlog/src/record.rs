@@ -1,5 +1,6 @@
 //! All that is known of one item. It is enough for any machine to take the item further.
 
+use std::collections::BTreeSet;
 use std::ops::AddAssign;
 use std::time::Duration;
 
@@ -27,8 +28,10 @@ pub struct Record {
     pub work: Option<Work>,
     /// Why proved work went back to the executor.
     pub objection: Option<Objection>,
-    /// How often that has happened.
-    pub returns: u32,
+    /// The tip that it was on, each time that this has happened.
+    pub returns: Vec<String>,
+    /// The items whose checks it broke, and has been held to since.
+    pub held_to: BTreeSet<String>,
     pub landed: Option<String>,
     pub pull_request: Option<String>,
     pub spent: Spent,
@@ -121,6 +124,14 @@ pub struct Objection {
     pub message: String,
     /// Other items' checks that the work broke. They become its own.
     pub checks: Vec<Check>,
+    /// Those items.
+    pub owners: Vec<String>,
+}
+
+impl Objection {
+    pub fn new(message: impl ToString) -> Self {
+        Self { message: message.to_string(), checks: Vec::new(), owners: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -156,7 +167,8 @@ impl Record {
             session: None,
             work: None,
             objection: None,
-            returns: 0,
+            returns: Vec::new(),
+            held_to: BTreeSet::new(),
             landed: None,
             pull_request: None,
             spent: Spent::default(),
@@ -177,12 +189,17 @@ impl Record {
     pub fn reopen(&mut self) {
         self.stage = if self.acceptance().is_some() { Stage::Proved } else { Stage::Waiting };
         (self.blocker, self.landed, self.pull_request) = (None, None, None);
-        (self.returns, self.spent_of_its_budget) = (0, Spent::default());
+        (self.returns, self.spent_of_its_budget) = (Vec::new(), Spent::default());
     }
 
     /// Its work stays as a start for a new session, and its proof no longer counts.
     pub fn require_a_new_proof(&mut self) {
         self.work.iter_mut().for_each(|work| work.acceptance = None);
+        self.end_session();
+    }
+
+    pub fn drop_its_work(&mut self) {
+        (self.work, self.plan, self.objection, self.held_to) = Default::default();
         self.end_session();
     }
 

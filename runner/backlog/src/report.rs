@@ -9,7 +9,7 @@ use std::time::Duration;
 use jeden_attest::junit::{Case, Outcome};
 use jeden_attest::signature_path;
 use jeden_contracts::Digest;
-use jeden_contracts::blocker::Blocker;
+use jeden_contracts::blocker::{Blocker, Cause};
 use jeden_contracts::remedy::Remedy;
 use jeden_contracts::rules::Grade;
 use jeden_home::OperationError;
@@ -80,16 +80,38 @@ impl Backlog {
             items.push(item);
         }
         let complete = records.iter().all(|record| record.stage.is_complete());
-        let foreign_commits = if running { Vec::new() } else { self.foreign_commits(&night, &records)? };
-        Ok(Report { complete, branch: self.place.branch.clone(), running, items, foreign_commits, spent })
+        let mut report =
+            Report { complete, branch: self.place.branch.clone(), running, items, foreign_commits: Vec::new(), spent };
+        if !running {
+            self.compare_with_the_tip(&mut report, &night)?;
+        }
+        Ok(report)
     }
 
-    fn foreign_commits(&self, night: &Night, records: &[Record]) -> Result<Vec<String>> {
-        let Some(tip) = self.find_tip()?.filter(|_| !self.place.pull_requests) else { return Ok(Vec::new()) };
+    /// Somebody may have added to the branch, or reset it.
+    fn compare_with_the_tip(&self, report: &mut Report, night: &Night) -> Result<()> {
+        let tip = self.find_tip()?;
         // A branch that was rewritten may have lost the commit that the night began at.
-        let commits = self.repository.text(&["rev-list", "--first-parent", &format!("{}..{tip}", night.since)]);
-        let own: HashSet<_> = records.iter().filter_map(|record| record.landed.as_deref()).collect();
-        Ok(commits.unwrap_or_default().lines().filter(|commit| !own.contains(commit)).map(str::to_owned).collect())
+        let range =
+            |tip| self.repository.text(&["rev-list", "--first-parent", &format!("{}..{tip}", night.since)]).ok();
+        let listing = tip.as_ref().and_then(range).unwrap_or_default();
+        let commits: HashSet<&str> = listing.lines().collect();
+        let is_there = |commit: &str| {
+            commits.contains(commit) || tip.as_ref().is_some_and(|tip| self.repository.contains(tip, commit))
+        };
+        for item in &mut report.items {
+            if let Some(commit) = item.landed.take_if(|commit| !is_there(commit)) {
+                (item.stage, item.status, report.complete) = (Stage::Waiting, "waiting", false);
+                item.detail =
+                    format!("it landed as {commit:.12}, which the branch no longer has; another run does it anew");
+            }
+            // For `git show`. The report holds without it.
+            item.work.iter().filter(|_| item.stage.is_stopped()).for_each(|commit| drop(self.shelf.obtain(commit)));
+        }
+        let own: HashSet<_> = report.items.iter().filter_map(|item| item.landed.as_deref()).collect();
+        let foreign = listing.lines().filter(|commit| !own.contains(commit) && !self.place.pull_requests);
+        report.foreign_commits = foreign.map(str::to_owned).collect();
+        Ok(())
     }
 
     fn report_on(&self, record: &Record, entry: &Entry) -> Result<ItemReport> {
@@ -140,6 +162,7 @@ impl Backlog {
                 .filter(|grant| !flags.contains(grant) && self.place.temporal.is_none())
                 .flat_map(|it| it.split(' '));
             let mut words = vec!["jeden", "backlog", "retry", "--land", &self.place.branch];
+            words.extend(self.place.temporal.iter().flat_map(|temporal| ["--temporal", &temporal.server]));
             words.extend(more.iter().chain(flags).map(String::as_str).chain(grants));
             words.extend(name.starts_with('-').then_some("--"));
             words.push(name);
@@ -148,6 +171,9 @@ impl Backlog {
         match record.blocker.as_ref().and_then(|blocker| blocker.remedy.as_ref()) {
             _ if record.stage == Stage::Proposed => {
                 vec!["# merge its pull request, and run the backlog again".to_owned()]
+            }
+            _ if record.blocker.as_ref().is_some_and(|blocker| blocker.cause == Cause::WrongTerms) => {
+                vec!["# correct its file or the flags, and run the backlog again".to_owned()]
             }
             Some(Remedy::Answer) => vec![retry(&["--answer".into(), "YOUR ANSWER".into()])],
             Some(remedy @ Remedy::Allow(..)) => {
@@ -184,7 +210,7 @@ impl Report {
                 // An item that was not tried is not done, and CI must not look green for it.
                 _ => Outcome::Failed(reason),
             };
-            let output = [&[item.detail.clone()], &item.next[..]].concat().join("\n");
+            let output = item.next.iter().fold(item.detail.clone(), |text, command| text + "\n" + command);
             Case {
                 name: item.name.clone(),
                 duration: Duration::from_secs(item.spent.time().as_secs()),

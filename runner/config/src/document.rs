@@ -47,6 +47,10 @@ pub fn split_front_matter<'t, T: DeserializeOwned>(path: &Path, text: &'t str) -
             Document { path: path.to_owned(), text: text[..last.start].to_owned() }.parse_yaml()?,
             &text[last.end..],
         )),
+        (Some(first), None) if first.start == 0 => {
+            let unclosed = Document { path: path.to_owned(), text: String::new() };
+            Err(unclosed.malformed((1, 1), "no second line of `---` ends the front matter that begins here"))
+        }
         _ => Ok((None, text)),
     }
 }

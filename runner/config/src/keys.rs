@@ -44,6 +44,8 @@ pub(crate) const KEYS: &[Key] = &[
     key("sandbox.require", Flag, Only("true"), "Refuse to start a run where there is no sandbox"),
     key("sandbox.maxMemoryMb", Number, Never, "The most memory of one command or check, in MiB; 0 for no limit"),
     key("sandbox.maxProcesses", Number, Never, "The most processes of one command or check; 0 for no limit"),
+    key("proof.sideBySide", Flag, Only("false"), "Whether runs of a slow check may overlap"),
+    key("proof.rememberBase", Flag, Only("false"), "Whether a slow run on the base serves later proofs on it"),
     key("secrets.mode", Text, Only("redact"), "redact or off"),
     key("secrets.minLength", Number, Never, "The shortest discovered value that counts as a secret"),
     key("secrets.discoverEnvironment", Flag, Only("true"), "Look for secrets in the environment"),

@@ -27,6 +27,7 @@ pub struct Settings {
     pub communication: Communication,
     pub tools: ToolSettings,
     pub sandbox: SandboxSettings,
+    pub proof: ProofSettings,
     pub secrets: SecretSettings,
     pub hooks: HookSettings,
     pub ui: UiSettings,
@@ -98,6 +99,19 @@ pub enum ApprovalMode {
     Write,
     /// Neither writes nor commands need approval.
     Yolo,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ProofSettings {
+    pub side_by_side: bool,
+    pub remember_base: bool,
+}
+
+impl Default for ProofSettings {
+    fn default() -> Self {
+        Self { side_by_side: true, remember_base: true }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ use jeden_home::{Home, OperationError, routing, sandbox, secrets};
 use jeden_ledger::Session;
 use jeden_model::Client;
 use jeden_prompts::window::Window;
+use jeden_proof::Shortcuts;
 use jeden_secrets::Redactor;
 use jeden_workspace::{Level, Policy};
 
@@ -143,6 +144,11 @@ impl Runner {
             ceiling: self.ceiling,
             ..sandbox::policy(home, workspace, &settings.sandbox, &options.confinement, masked)
         }
+    }
+
+    pub fn shortcuts(&self) -> Shortcuts {
+        let memory = self.settings.proof.remember_base.then(|| self.home.baselines_folder());
+        Shortcuts { side_by_side: self.settings.proof.side_by_side, memory }
     }
 
     pub(crate) fn only_judges(&self) -> bool {

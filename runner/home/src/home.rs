@@ -80,6 +80,11 @@ impl Home {
         self.folder.join("backlogs")
     }
 
+    /// Where slow runs of checks are remembered.
+    pub fn baselines_folder(&self) -> PathBuf {
+        self.folder.join("baselines")
+    }
+
     pub fn temporary_folder(&self) -> PathBuf {
         let chosen = self.environment.get("TMPDIR").map(Path::new).filter(|folder| folder.is_dir());
         chosen.unwrap_or(Path::new("/tmp")).to_owned()
@@ -87,8 +92,13 @@ impl Home {
 
     /// What no tool, command or check may reach.
     pub fn record_paths(&self) -> Vec<PathBuf> {
-        let own =
-            [self.sessions.path().to_owned(), self.signing_key(), self.folder.join(".env"), self.backlogs_folder()];
+        let own = [
+            self.sessions.path().to_owned(),
+            self.signing_key(),
+            self.folder.join(".env"),
+            self.backlogs_folder(),
+            self.baselines_folder(),
+        ];
         own.into_iter().chain(self.withheld.iter().cloned()).collect()
     }
 

@@ -10,6 +10,7 @@ use jeden_engine::Runner;
 use jeden_home::OperationError;
 use jeden_home::secrets::redact_all;
 use jeden_home::validation::plan_fault_in_words;
+use jeden_proof::Trees;
 use jeden_verifier::controller::{self, Draft};
 use jeden_verifier::work::WorkState;
 use jeden_workspace::{Commit, Repository, Snapshot};
@@ -65,7 +66,8 @@ pub fn prove_history(
     repository.fork_point(Some("HEAD")).map_err(OperationError::usage)?;
     let logs = (runner.home().find_logs)();
     let excluded = given.hidden_dir.iter().cloned().chain(logs).collect();
-    let scratch = Scratch::under(runner.home(), runner.sandbox_policy(Vec::new()), excluded, watcher)?;
+    let mut scratch = Scratch::under(runner.home(), runner.sandbox_policy(Vec::new()), excluded, watcher)?;
+    scratch.prover = scratch.prover.taking(runner.shortcuts());
     if let Some(folder) = &given.hidden_dir {
         given.hidden_files = Some(scratch.tracker.import(folder)?.id());
     }
@@ -106,7 +108,7 @@ impl CommitJudge<'_> {
         controller::apply(&mut state, Change::Requested { prompt, workspace, mode: Mode::Pursuit, given });
         let draft = Draft::given(&state.requests[0]).with_plan(&state, &plan, true);
         let draft = draft.map_err(plan_fault_in_words).map_err(OperationError::Usage)?;
-        let baseline = self.scratch.baseline(&draft.terms, &base, self.watcher)?;
+        let baseline = self.scratch.baseline(&draft.terms, Trees { base: &base, head: Some(&head) }, self.watcher)?;
         self.scratch.prover.vet(&draft.terms, &baseline).map_err(OperationError::usage)?;
         let proof = Box::new(self.scratch.prove(&draft.terms, &baseline, &head, self.watcher)?);
 

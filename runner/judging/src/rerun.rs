@@ -5,6 +5,7 @@ use jeden_contracts::receipt::Accepted;
 use jeden_contracts::terms::{CheckOrigin, FrozenCheck, Terms};
 use jeden_contracts::{CheckId, Digest};
 use jeden_home::OperationError;
+use jeden_proof::Trees;
 use jeden_verifier::{receipt, verdict};
 use jeden_workspace::{Repository, Snapshot};
 use serde::Serialize;
@@ -49,7 +50,12 @@ pub(crate) fn repeat(
     }
     let (method, runs, objection) = match base_of(request, scratch) {
         Ok((base, snapshot)) => {
-            let proof = scratch.prove(&terms, &scratch.baseline(&terms, &snapshot, watcher)?, tree, watcher)?;
+            let proof = scratch.prove(
+                &terms,
+                &scratch.baseline(&terms, Trees { base: &snapshot, head: None }, watcher)?,
+                tree,
+                watcher,
+            )?;
             let objection = objection_of(&proof, request);
             (RerunMethod::Proof { base }, proof.results.into_iter().map(|result| result.run).collect(), objection)
         }

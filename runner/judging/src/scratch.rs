@@ -7,7 +7,7 @@ use jeden_contracts::job::Confinement;
 use jeden_contracts::proof::{Baseline, CheckRun, Proof};
 use jeden_contracts::terms::Terms;
 use jeden_home::{Home, OperationError, grace, sandbox};
-use jeden_proof::{Progress, Prover};
+use jeden_proof::{Progress, Prover, Trees};
 use jeden_workspace::{Policy, Sandbox, Snapshot, TemporaryFolder, Tracker};
 use tokio_util::sync::CancellationToken;
 
@@ -61,13 +61,12 @@ impl Scratch {
 
     pub fn run(&self, terms: &Terms, tree: &Snapshot, watcher: Watcher<'_>) -> Result<Vec<CheckRun>, OperationError> {
         let mut progress = |progress: Progress<'_>| (watcher.status)(format!("running {}", progress.check.check));
-        let baseline = self.prover.baseline(terms, tree, &[], &mut progress, watcher.cancel);
-        Ok(baseline.map_err(OperationError::machine)?.runs)
+        self.prover.run_all(terms, tree, &mut progress, watcher.cancel).map_err(OperationError::machine)
     }
 
-    pub fn baseline(&self, terms: &Terms, base: &Snapshot, watcher: Watcher<'_>) -> Result<Baseline, OperationError> {
+    pub fn baseline(&self, terms: &Terms, trees: Trees<'_>, watcher: Watcher<'_>) -> Result<Baseline, OperationError> {
         let mut progress = |progress: Progress<'_>| (watcher.status)(progress.to_string());
-        self.prover.baseline(terms, base, &[], &mut progress, watcher.cancel).map_err(OperationError::machine)
+        self.prover.baseline(terms, trees, &[], &mut progress, watcher.cancel).map_err(OperationError::machine)
     }
 
     pub fn prove(

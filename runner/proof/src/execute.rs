@@ -16,17 +16,21 @@ use crate::{Error, Prover};
 /// For a run that has no earlier one to be measured by.
 pub const FIRST_TIMEOUT: Duration = Duration::from_secs(3600);
 
+/// A run that is wanted.
+#[derive(Clone, Copy)]
+pub struct Order<'a> {
+    pub terms: &'a Terms,
+    pub check: &'a FrozenCheck,
+    pub tree: &'a Snapshot,
+    pub purpose: Purpose,
+    pub timeout: Duration,
+    pub cancel: &'a CancellationToken,
+}
+
 impl Prover {
-    /// A command runs in a scratch view of `snapshot`.
-    pub(crate) fn run_check(
-        &self,
-        terms: &Terms,
-        check: &FrozenCheck,
-        snapshot: &Snapshot,
-        purpose: Purpose,
-        timeout: Duration,
-        cancel: &CancellationToken,
-    ) -> Result<CheckRun, Error> {
+    /// A command runs in a scratch view of the tree.
+    pub(crate) fn run_check(&self, order: Order<'_>) -> Result<CheckRun, Error> {
+        let Order { terms, check, tree: snapshot, purpose, timeout, cancel } = order;
         let _span = tracing::debug_span!("check", id = %check.id, origin = ?check.origin, ?purpose).entered();
         let files = Files::new(&self.tracker, snapshot);
         let found = match &check.check {

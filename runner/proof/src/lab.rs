@@ -8,15 +8,18 @@ use std::rc::Rc;
 use jeden_contracts::CheckId;
 use jeden_contracts::proof::CheckRun;
 use jeden_contracts::terms::{Check, Terms};
-use jeden_verifier::prove::{Edit, Experiment, Lab, LabError, Variant};
+use jeden_verifier::prove::{Edit, Experiment, Lab, LabError, Purpose, Variant};
 use jeden_workspace::{Change, Mode, Snapshot};
 use tokio_util::sync::CancellationToken;
 
+use crate::company::Foresight;
+use crate::execute::Order;
 use crate::{Error, Progress, Prover};
 
 pub struct ViewLab<'a> {
     pub prover: &'a Prover,
     pub terms: &'a Terms,
+    pub base: &'a Snapshot,
     pub head: &'a Snapshot,
     /// From the base to the head, by the path that the rules know each under.
     pub changes: HashMap<&'a str, &'a Change>,
@@ -35,15 +38,19 @@ impl Lab for ViewLab<'_> {
         if matches!(check.check, Check::Command { .. }) {
             (self.progress.borrow_mut())(Progress { check, purpose });
         }
-        let run =
-            Rc::new(self.prover.run_check(self.terms, check, &self.snapshot(tree)?, purpose, timeout, self.cancel)?);
+        let Self { prover, terms, base, head, cancel, .. } = *self;
+        let order = Order { terms, check, tree: &self.snapshot(tree)?, purpose, timeout, cancel };
+        let originals = || Vec::from_iter(prover.likely_originals(order, base, head));
+        let foresight =
+            (purpose == Purpose::Head && *tree == Variant::head()).then_some(Foresight { base, trees: &originals });
+        let run = Rc::new(prover.run_with_foresight(order, foresight)?);
         self.done.borrow_mut().entry(key).or_insert_with(|| run.clone());
         Ok(run)
     }
 }
 
 impl ViewLab<'_> {
-    fn snapshot(&self, tree: &Variant) -> Result<Snapshot, Error> {
+    pub fn snapshot(&self, tree: &Variant) -> Result<Snapshot, Error> {
         if tree.edits.is_empty() {
             return Ok(self.head.clone());
         }

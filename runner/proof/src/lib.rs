@@ -4,20 +4,25 @@
 //! sessions.
 
 mod baseline;
+mod company;
 mod execute;
 mod files;
 pub mod hidden_files;
 mod lab;
+mod memory;
+mod network_use;
 mod progress;
 mod prove;
 mod reading;
 mod reports;
+mod spare_views;
 mod surroundings;
 mod vet;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use baseline::Trees;
 use jeden_contracts::CheckId;
 use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
 use jeden_verifier::pinning::{self, BadGlob, EditRights, Reach};
@@ -27,6 +32,7 @@ pub use progress::Progress;
 pub use vet::{Objection, vet_outside, vet_terms};
 
 use crate::files::Files;
+use crate::spare_views::SpareViews;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -48,14 +54,30 @@ pub struct Prover {
     /// Apart from each other, so that no build cache carries hidden files to a check whose output the executor reads.
     visible: View,
     hidden: View,
+    spare: SpareViews,
+    shortcuts: Shortcuts,
     shares_ignored_files: bool,
+}
+
+/// The ways in which a proof may save time. By default it takes none.
+#[derive(Debug, Clone, Default)]
+pub struct Shortcuts {
+    pub side_by_side: bool,
+    /// Where runs on a base are remembered. The sandbox must mask it.
+    pub memory: Option<PathBuf>,
 }
 
 impl Prover {
     /// `views` is a folder that the sandbox masks. It is a cache, and is made when a command first runs.
     pub fn new(tracker: Arc<Tracker>, sandbox: Arc<Sandbox>, views: &Path) -> Self {
         let (visible, hidden) = (View::new(views.join("visible")), View::new(views.join("hidden")).secret());
-        Self { tracker, sandbox, visible, hidden, shares_ignored_files: false }
+        let (spare, shortcuts) = (SpareViews::new(views), Shortcuts::default());
+        Self { tracker, sandbox, visible, hidden, spare, shortcuts, shares_ignored_files: false }
+    }
+
+    #[must_use]
+    pub fn taking(self, shortcuts: Shortcuts) -> Self {
+        Self { shortcuts, ..self }
     }
 
     /// For bases that are commits, which were given the head's git-ignored files.

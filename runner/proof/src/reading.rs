@@ -60,6 +60,7 @@ impl Prover {
             census: reading.census,
             unread: reading.unread,
             replayed: census::replayed(&text),
+            remembered: false,
         })
     }
 }

@@ -13,6 +13,7 @@ mod remove;
 mod repository;
 mod restore;
 mod sandbox;
+mod seed;
 mod snapshot;
 mod surroundings;
 mod temporary;

@@ -15,8 +15,8 @@ use crate::census::{self, name};
 /// More failures than this are neither put down to flakiness nor offered as known.
 const MOST_EXCUSED: usize = 5;
 const MOST_RERUNS: u32 = 8;
-/// What may be spent on seeing whether a failure repeats. Most do, so this is what a refusal costs.
-const TIME_FOR_REPEATS: Duration = Duration::from_secs(6);
+/// Seeing whether a failure repeats may take this long, or a fifth of a run. Most do, so this is what a refusal costs.
+const LEAST_TIME_FOR_REPEATS: Duration = Duration::from_secs(1);
 /// What may be spent on showing that a test which did not fail again is flaky on the base too.
 const TIME_FOR_BASE_RERUNS: Duration = Duration::from_secs(120);
 
@@ -24,6 +24,14 @@ pub struct Assessment {
     pub run: Rc<CheckRun>,
     /// The exceptions that it needed, or why it does not pass. A cause continues "The check …".
     pub passes: Result<Vec<String>, Refusal>,
+}
+
+/// What became of some failing tests when they were run again.
+enum Repeats {
+    /// With the last run, if no test failed in it.
+    AllPassed(Option<Rc<CheckRun>>),
+    AlwaysFailed,
+    DidNotRun,
 }
 
 impl Trial<'_> {
@@ -47,23 +55,13 @@ impl Trial<'_> {
     /// A test is flaky if it passes on `tree` after all, and both passes and fails on the base. Returns a rerun on
     /// `tree` in which no test failed, if there was one.
     fn look_for_flakiness(&mut self, tree: &Variant, suspects: &[&str]) -> Result<Option<Rc<CheckRun>>, LabError> {
-        let earlier = self.unexcused(self.base);
-        // When nothing got better, the likely cause is that the work is not done.
-        let is_as_before = !earlier.is_empty() && earlier.iter().all(|test| suspects.contains(test));
-        let repeats = self.affordable_runs(TIME_FOR_REPEATS).clamp(1, if is_as_before { 2 } else { MOST_RERUNS });
-        let mut always_failed = suspects.to_vec();
-        let mut clean_rerun = None;
-        for _ in 0..repeats {
-            let rerun = self.run(tree, Purpose::Flakiness)?;
-            always_failed.retain(|test| fate::of_name(&rerun, test) != Fate::Passed);
-            if always_failed.is_empty() {
-                clean_rerun = Some(rerun).filter(|run| run.census.as_ref().is_some_and(Census::is_clean));
-                break;
-            }
-        }
-        if !always_failed.is_empty() {
+        // A test may need the others to fail, so only a failure in a selection settles anything.
+        if let Some(few) = self.selecting_tests(tree, suspects)
+            && let Repeats::AlwaysFailed = self.repeat(&few, suspects)?
+        {
             return Ok(None);
         }
+        let Repeats::AllPassed(clean_rerun) = self.repeat(tree, suspects)? else { return Ok(None) };
 
         let (mut base_runs, mut flaky) = (Vec::new(), BTreeSet::new());
         for _ in 0..self.affordable_runs(TIME_FOR_BASE_RERUNS).clamp(2, MOST_RERUNS) {
@@ -77,7 +75,32 @@ impl Trial<'_> {
         Ok(clean_rerun)
     }
 
-    pub fn affordable_runs(&self, time: Duration) -> u32 {
+    /// Runs the check until each suspect has passed, or the time is up.
+    fn repeat(&self, tree: &Variant, suspects: &[&str]) -> Result<Repeats, LabError> {
+        let earlier = self.unexcused(self.base);
+        // When nothing got better, the likely cause is that the work is not done.
+        let is_as_before = !earlier.is_empty() && earlier.iter().all(|test| suspects.contains(test));
+        let (mut time_left, mut waiting) = (LEAST_TIME_FOR_REPEATS.max(self.duration() / 5), suspects.to_vec());
+        let mut has_failed_each_time = true;
+        for _ in 0..if is_as_before { 2 } else { MOST_RERUNS } {
+            let rerun = self.run(tree, Purpose::Flakiness)?;
+            waiting.retain(|test| fate::of_name(&rerun, test) != Fate::Passed);
+            if waiting.is_empty() {
+                return Ok(Repeats::AllPassed(
+                    Some(rerun).filter(|run| run.census.as_ref().is_some_and(Census::is_clean)),
+                ));
+            }
+            has_failed_each_time &= waiting.iter().any(|test| fate::of_name(&rerun, test) == Fate::Failed);
+            let took = Duration::from_millis(rerun.duration_ms);
+            time_left = time_left.saturating_sub(took);
+            if time_left < took {
+                break;
+            }
+        }
+        Ok(if has_failed_each_time { Repeats::AlwaysFailed } else { Repeats::DidNotRun })
+    }
+
+    fn affordable_runs(&self, time: Duration) -> u32 {
         u32::try_from(time.as_millis() / self.duration().as_millis().max(1)).unwrap_or(u32::MAX)
     }
 

@@ -10,6 +10,7 @@ use super::Lab;
 use super::hunks::{self, SourceChange};
 use super::relocation::Relocation;
 use super::renames::Renames;
+use super::selector::Selector;
 use super::test_changes::TestChanges;
 use crate::census::name;
 use crate::pinning::{BadGlob, EditRights};
@@ -38,6 +39,7 @@ pub struct Case<'a> {
     pub(crate) surroundings: Surroundings,
     pub(crate) rights: EditRights,
     pub(super) lab: &'a dyn Lab,
+    pub(crate) selector: Selector,
     renames: OnceCell<Renames>,
     relocation: OnceCell<Relocation>,
     test_changes: OnceCell<TestChanges>,
@@ -59,6 +61,7 @@ impl<'a> Case<'a> {
             surroundings,
             rights: EditRights::of(terms)?,
             lab,
+            selector: Selector::default(),
             renames: OnceCell::new(),
             relocation: OnceCell::new(),
             test_changes: OnceCell::new(),

@@ -48,9 +48,11 @@ impl SourceChange {
         (!hunks.is_empty()).then(|| Self { path: path.to_owned(), old, new, hunks })
     }
 
-    /// The new text without one hunk.
-    pub fn undoing(&self, hunk: &Hunk) -> String {
-        [&self.new[..hunk.new.start], &self.old[hunk.old.clone()], &self.new[hunk.new.end..]].concat()
+    /// The new text without these hunks, which come in their order.
+    pub fn undoing<'h>(&self, hunks: impl DoubleEndedIterator<Item = &'h Hunk>) -> String {
+        let mut text = self.new.clone();
+        hunks.rev().for_each(|hunk| text.replace_range(hunk.new.clone(), &self.old[hunk.old.clone()]));
+        text
     }
 }
 

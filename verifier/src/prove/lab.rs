@@ -28,6 +28,7 @@ pub struct Experiment<'a> {
 pub enum Purpose {
     Baseline,
     Head,
+    FewTests,
     Originals,
     TestsOnBase,
     Flakiness,
@@ -54,6 +55,7 @@ impl Purpose {
         match self {
             Self::Baseline => " on the baseline",
             Self::Head => "",
+            Self::FewTests => " with only a few of its tests",
             Self::Originals => " with the original tests",
             Self::TestsOnBase => " with the new tests on the old code",
             Self::Flakiness => " again, to find flaky tests",

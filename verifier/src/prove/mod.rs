@@ -12,7 +12,8 @@ mod lab;
 mod relocation;
 mod renames;
 mod ruling;
-mod selection;
+pub(crate) mod selection;
+pub mod selector;
 pub(crate) mod test_changes;
 mod trial;
 mod variants;
@@ -23,13 +24,15 @@ pub(crate) use assessment::Assessment;
 pub(crate) use attendance::Absence;
 pub use case::{Case, Surroundings};
 pub use fate::flaky;
-use jeden_contracts::proof::{CheckResult, Proof};
+use jeden_contracts::proof::{CheckResult, CheckRun, Proof};
 use jeden_contracts::rules::{Rule, RuleOutcome};
+use jeden_contracts::terms::FrozenCheck;
 pub use lab::{Edit, Experiment, Lab, LabError, Purpose, Variant};
 pub(crate) use ruling::{Judged, Outcome, Ruling};
 pub use trial::CheckOnBase;
 pub(crate) use trial::{Trial, each_check};
 
+use crate::pinning::Reach;
 use crate::rules::{Cost, RULES};
 
 /// Checks are tried in the order given. Once a rule has refused, the rules that would cost a run are left out.
@@ -53,6 +56,13 @@ pub fn prove<'a>(case: &'a Case<'a>, checks: Vec<CheckOnBase<'a>>) -> Result<Pro
     proof.changed_pins = Vec::from_iter(changed_pins.map(|pin| pin.path.clone()).collect::<BTreeSet<_>>());
     proof.results = trials.into_iter().filter_map(result).collect();
     Ok(proof)
+}
+
+/// The tree that the Originals rule is likely to run a check on, as far as that can be told before any run.
+pub fn likely_originals<'a>(case: &'a Case<'a>, check: &'a FrozenCheck, reach: Reach) -> Option<Variant> {
+    let unknown = CheckRun::default();
+    let trial = Trial::new(case, CheckOnBase { check, run: &unknown, reach });
+    Some(trial.restoring(trial.pins_to_restore())).filter(|tree| *tree != Variant::head())
 }
 
 fn result(trial: Trial<'_>) -> Option<CheckResult> {

@@ -1,31 +1,62 @@
 //! A control needs only a few tests. Leaving the other test files out of its tree selects them under any runner.
+//!
+//! The rest may not work without the others, so only what such a run says of a test by name can be relied on.
 
 use std::time::Duration;
 
-use super::{Edit, Trial, Variant};
-use crate::language::Source;
-use crate::pinning::{is_test_path, paths};
+use jeden_contracts::proof::CheckRun;
+
+use super::selector::Selector;
+use super::{Edit, LabError, Purpose, Trial, Variant};
 use crate::tree::Tree;
 
 /// A quicker check is run whole.
-const SLOW: Duration = Duration::from_secs(2);
+const SLOW: Duration = Duration::from_secs(1);
+
+/// The test files that are left out.
+#[derive(Default)]
+pub struct Selection(Vec<String>);
+
+impl Selection {
+    pub fn of(&self, tree: Variant) -> Variant {
+        self.0.iter().fold(tree, |tree, path| tree.with(path, Edit::Removed))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 impl Trial<'_> {
     /// `tree` with no test files but `kept`, if that could save time.
-    ///
-    /// The rest may not work without the others, so only what the run says of a test by name can be relied on.
     pub fn selecting(&self, tree: &Variant, kept: &[&str]) -> Option<Variant> {
-        let has_census = self.shown.as_ref().is_some_and(|run| run.census.is_some());
-        if self.duration() < SLOW || !has_census || kept.is_empty() {
+        self.select(tree, |selector, files| selector.others(files, kept)).map(|selection| selection.of(tree.clone()))
+    }
+
+    /// The same for the files of these tests.
+    pub fn selecting_tests(&self, tree: &Variant, tests: &[&str]) -> Option<Variant> {
+        self.select(tree, |selector, files| selector.beside_failures(files, tests)).map(|it| it.of(tree.clone()))
+    }
+
+    /// No test files but `kept`, if the head's run with only those `is_sound`. Otherwise all of them.
+    pub fn tried_selection(&self, kept: &[&str], is_sound: impl Fn(&CheckRun) -> bool) -> Result<Selection, LabError> {
+        let Some(selection) = self.select(&Variant::head(), |selector, files| selector.others(files, kept)) else {
+            return Ok(Selection::default());
+        };
+        let run = self.run(&selection.of(Variant::head()), Purpose::FewTests)?;
+        Ok(if is_sound(&run) { selection } else { Selection::default() })
+    }
+
+    fn select(
+        &self,
+        tree: &Variant,
+        choose: impl for<'t> Fn(&Selector, &'t dyn Tree) -> Option<Vec<&'t str>>,
+    ) -> Option<Selection> {
+        let has_census = self.shown.as_deref().unwrap_or(self.base).census.is_some();
+        if self.duration() < SLOW || !has_census {
             return None;
         }
         let files = tree.files(self.case.work);
-        let holds_tests = |path: &str| {
-            let source = files.text(path).and_then(|text| Source::read(path, &text).ok());
-            source.is_some_and(|source| !source.tests().is_empty())
-        };
-        let is_other = |path: &&str| is_test_path(path) && paths::is_code(path) && !kept.contains(path);
-        let others: Vec<&str> = files.paths().filter(is_other).filter(|path| holds_tests(path)).collect();
-        (!others.is_empty()).then(|| others.iter().fold(tree.clone(), |tree, path| tree.with(path, Edit::Removed)))
+        choose(&self.case.selector, &files).map(|others| Selection(others.into_iter().map(str::to_owned).collect()))
     }
 }

@@ -109,7 +109,7 @@ impl<'a> Trial<'a> {
         self.shown.clone().map_or_else(|| self.run(&Variant::head(), Purpose::Head), Ok)
     }
 
-    /// How long one run takes.
+    /// How long one run takes, at most: it may have had company.
     pub fn duration(&self) -> Duration {
         Duration::from_millis(self.shown.as_deref().unwrap_or(self.base).duration_ms)
     }

@@ -3,6 +3,9 @@
 //! Code cannot tell a wanted change of behaviour from a regression whose test was edited to match. It can tell what
 //! is never wanted, and asks about the rest, test by test. Census and Originals both decide through this file.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use jeden_contracts::proof::{Census, CheckRun};
 use jeden_contracts::rules::Approval;
 
@@ -75,8 +78,8 @@ pub fn on_failing(trial: &Trial<'_>, reported: &str) -> Result<Decision, LabErro
         // The census has decided.
         Some(EarlierTest { new: None, .. }) => Answer::Held,
         _ => {
-            let on_base = trial.run(&trial.tests_on_base(), Purpose::TestsOnBase)?;
             let new_form = found.and_then(|test| test.new.as_ref());
+            let on_base = run_on_base(trial, new_form)?;
             let fate = new_form.map_or_else(|| fate::of_name(&on_base, reported), |new| fate::of_test(&on_base, new));
             let is_new_data = |pin: &Pin| pin.is_new && !paths::is_code(&pin.path);
             if trial.plan.restored.iter().all(is_new_data) {
@@ -119,7 +122,17 @@ fn failed_outside_a_runner(run: &CheckRun) -> bool {
 }
 
 fn passes_on_base(trial: &Trial<'_>, test: &TestInFile) -> Result<bool, LabError> {
-    Ok(fate::of_test(&*trial.run(&trial.tests_on_base(), Purpose::TestsOnBase)?, test) == Fate::Passed)
+    Ok(fate::of_test(&*run_on_base(trial, Some(test))?, test) == Fate::Passed)
+}
+
+/// The head's tests on the base's source: at least this one, and all if it is not known.
+fn run_on_base(trial: &Trial<'_>, test: Option<&TestInFile>) -> Result<Rc<CheckRun>, LabError> {
+    // With all of the work's files, the decisions on its tests share one run.
+    let own = trial.case.test_changes().own().chain(test).filter(|_| test.is_some());
+    let files = Vec::from_iter(own.map(|test| test.path.as_str()).collect::<BTreeSet<_>>());
+    let selection =
+        trial.tried_selection(&files, |run| test.is_some_and(|test| fate::of_test(run, test) == Fate::Passed))?;
+    trial.run(&selection.of(trial.tests_on_base()), Purpose::TestsOnBase)
 }
 
 /// For a helper or a fixture whose old form keeps the earlier tests from running. It holds no test to name.

@@ -55,17 +55,16 @@ fn contract(path: &Path, name: String, mut given: GivenTerms) -> Result<Listed, 
     let (prompt, has_hidden_checks) = (contract.request(), !contract.hidden_checks.is_empty());
     given.adopt(contract);
     let item = Item::new(name, &wording.map_err(OperationError::machine)?, prompt, given);
-    Ok(Listed { item, after, source: path.display().to_string(), has_hidden_checks })
+    Ok(Listed { item: Item { after, ..item }, source: path.display().to_string(), has_hidden_checks })
 }
 
 fn request(path: &Path, name: String, given: GivenTerms) -> Result<Listed, OperationError> {
-    let text = read_text_file(path)?;
+    let text = read_text_file(path)?.replace('\r', "\n");
     let (front_matter, body) = jeden_config::split_front_matter::<FrontMatter>(path, &text)?;
     let after = front_matter.unwrap_or_default().after.unwrap_or_default();
     let prompt = body.trim();
     Ok(Listed {
-        item: Item::new(name, prompt, prompt.to_owned(), given),
-        after,
+        item: Item { after, ..Item::new(name, prompt, prompt.to_owned(), given) },
         source: path.display().to_string(),
         has_hidden_checks: false,
     })

@@ -21,7 +21,6 @@ pub fn read_issues(
         let item = Item::new(format!("issue-{number}"), &prompt, prompt.clone(), shared.clone());
         Listed {
             item: Item { issue: Some(number), ..item },
-            after: Vec::new(),
             source: format!("issue #{number}"),
             has_hidden_checks: false,
         }

@@ -16,6 +16,7 @@ pub struct Item {
     /// Of the name and of what its author asked for. An edited request is another item, though it has the same name.
     pub identity: String,
     pub prompt: String,
+    pub after: Vec<String>,
     /// Its own terms, with those of the command line.
     pub given: GivenTerms,
     /// The number of the GitHub issue that it is.
@@ -27,7 +28,6 @@ pub struct Item {
 /// An item as it was found.
 pub struct Listed {
     pub item: Item,
-    pub after: Vec<String>,
     /// Its file or its issue, for an error.
     pub source: String,
     /// Whether that file has hidden checks of its own.
@@ -38,7 +38,7 @@ impl Item {
     /// `wording` is all that its author wrote.
     pub(super) fn new(name: String, wording: &str, prompt: String, given: GivenTerms) -> Self {
         let identity = Digest::of(format!("{name}\0{wording}")).short();
-        Self { name, identity, prompt, given, issue: None, hidden_files: None }
+        Self { name, identity, prompt, after: Vec::new(), given, issue: None, hidden_files: None }
     }
 
     pub fn request(&self) -> NewRequest {

@@ -8,7 +8,7 @@ use crate::schedule::{Step, Task};
 use crate::shelf::Advance;
 
 /// Each return means that the branch has moved, so this is reached only where many items change the same lines.
-const MOST_RETURNS: u32 = 20;
+const MOST_RETURNS: usize = 20;
 
 pub struct Claim<'b> {
     pub backlog: &'b Backlog,
@@ -62,12 +62,17 @@ impl<'b> Claim<'b> {
         Ok(())
     }
 
-    pub fn send_back(&mut self, objection: &Objection) -> Result<()> {
+    /// The work was refused on this tip.
+    pub fn send_back(&mut self, tip: &str, objection: &Objection) -> Result<()> {
         self.write(|record| {
+            let is_as_before = objection.checks.is_empty() && record.returns.last().is_some_and(|last| last == tip);
             record.require_a_new_proof();
             (record.stage, record.objection) = (Stage::Waiting, Some(objection.clone()));
-            record.returns += 1;
-            if record.returns > MOST_RETURNS {
+            record.returns.push(tip.to_owned());
+            record.held_to.extend(objection.owners.iter().cloned());
+            if is_as_before {
+                record.stop(Stage::Blocked, Activity::Checks, &objection.message);
+            } else if record.returns.len() > MOST_RETURNS {
                 let cause = format!(
                     "it went back to the executor {MOST_RETURNS} times; order the items that meet with `after`"
                 );

@@ -19,6 +19,7 @@ use crate::repository::REMOTE;
 /// GitHub takes 65,536 characters.
 const BODY_BYTES: usize = 60_000;
 const FAILS_ON_THE_TIP: &str = "Other work has landed since, and yours no longer holds on top of it.";
+const FAILS_AS_A_COMMIT: &str = "The work does not hold without its git-ignored files, and those do not land.";
 const NOT_ALL_THERE: &str =
     "The work changes what a worktree cannot take over, such as a submodule. Make that change again.";
 
@@ -52,10 +53,9 @@ pub fn land(claim: &mut Claim<'_>, crew: &Crew<'_>) -> Result<()> {
 /// Leaves the record with work that is proved on this tip, or sends the item back.
 fn prove_again(claim: &mut Claim<'_>, work: &Work, tip: &str, crew: &Crew<'_>) -> Result<()> {
     let (backlog, item) = (claim.backlog, claim.record.item.clone());
-    let objection = |message: String| Objection { message, checks: Vec::new() };
     let inheritance = Inheritance::on(tip, work, &backlog.repository)?;
     if let Some(conflict) = inheritance.conflict {
-        return claim.send_back(&objection(conflict));
+        return claim.send_back(tip, &Objection::new(conflict));
     }
     crew.tell(&item.name, News::Progress(&format!("proving it again, on {tip:.12}")));
 
@@ -88,15 +88,18 @@ fn prove_again(claim: &mut Claim<'_>, work: &Work, tip: &str, crew: &Crew<'_>) -
     let state = &ending.summary.completion;
     let cause = state.blocker.as_ref().map(|blocker| blocker.message.clone()).unwrap_or_default();
     match (state.status, &ending.neighbours) {
-        (Status::Complete, Neighbours::Object(objection)) => claim.send_back(objection)?,
+        (Status::Complete, Neighbours::Object(objection)) => claim.send_back(tip, objection)?,
         (Status::Complete, _) => match sitting.work(backlog, &item, &ending, true)? {
             work if work.acceptance.is_some() && sitting.tree(backlog)? == inheritance.tree => {
                 claim.write(|record| record.work = Some(work.clone()))?;
             }
-            _ => claim.send_back(&objection(NOT_ALL_THERE.to_owned()))?,
+            _ => claim.send_back(tip, &Objection::new(NOT_ALL_THERE))?,
         },
         (Status::Failed | Status::Interrupted, _) => return Err(OperationError::Machine(cause)),
-        _ => claim.send_back(&objection(format!("{FAILS_ON_THE_TIP} {}", refusal.unwrap_or(cause))))?,
+        _ => {
+            let lead = if work.base == tip { FAILS_AS_A_COMMIT } else { FAILS_ON_THE_TIP };
+            claim.send_back(tip, &Objection::new(format!("{lead} {}", refusal.unwrap_or(cause))))?;
+        }
     }
     dismiss(backlog, sitting.session.id());
     Ok(())

@@ -2,6 +2,7 @@
 
 mod claim;
 mod crew;
+mod explanation;
 mod handing_on;
 mod land;
 mod neighbours;

@@ -1,9 +1,10 @@
 //! An item must not break the checks of those that landed before it, unless it was declared to come after them.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use jeden_contracts::completion::Request;
-use jeden_contracts::terms::{Check, CheckOrigin, FrozenCheck, Terms};
+use jeden_contracts::terms::{Check, FrozenCheck, Terms};
 use jeden_contracts::{CheckId, Digest};
 use jeden_engine::Kit;
 use jeden_home::OperationError;
@@ -36,7 +37,7 @@ pub fn objection(backlog: &Backlog, night: &Night, request: &Request, kit: &Kit<
         }
     }
 
-    let checks = (1..).zip(&owned).map(|(id, (_, check))| as_term(id, check.clone())).collect();
+    let checks = (1..).zip(&owned).map(|(id, (_, check))| FrozenCheck::ordered(CheckId(id), check.clone())).collect();
     let (mut broken, _) = split_by_failure(kit, checks, proof.tree)?;
     // One that fails on the tip too was not broken by this work.
     (_, broken) = split_by_failure(kit, broken, frozen.baseline.snapshot)?;
@@ -48,11 +49,10 @@ pub fn objection(backlog: &Backlog, night: &Night, request: &Request, kit: &Kit<
         let _ =
             write!(message, " the check {check} of item {} passes without it and fails with it.", owned[id.0 - 1].0);
     }
-    Ok(Some(Objection { message, checks: broken.into_iter().map(|frozen| frozen.check).collect() }))
-}
-
-pub fn as_term(id: usize, check: Check) -> FrozenCheck {
-    FrozenCheck { id: CheckId(id), origin: CheckOrigin::Operator, check, pipefail: false }
+    let owners: BTreeSet<&str> = broken.iter().map(|frozen| owned[frozen.id.0 - 1].0).collect();
+    let (checks, owners) =
+        (broken.into_iter().map(|frozen| frozen.check).collect(), owners.into_iter().map(str::to_owned).collect());
+    Ok(Some(Objection { message, checks, owners }))
 }
 
 /// Those that fail on the tree, and the others.
@@ -65,7 +65,7 @@ fn split_by_failure(
         return Ok(Default::default());
     }
     let terms = Terms { checks, ..Terms::default() };
-    let ran = kit.prover.baseline(&terms, &kit.tracker.load(tree)?, &[], &mut |_| {}, &kit.cancel);
-    let runs = ran.map_err(OperationError::machine)?.runs;
+    let runs = kit.prover.run_all(&terms, &kit.tracker.load(tree)?, &mut |_| {}, &kit.cancel);
+    let runs = runs.map_err(OperationError::machine)?;
     Ok(terms.checks.into_iter().partition(|check| runs.iter().any(|run| run.check == check.id && run.is_red())))
 }

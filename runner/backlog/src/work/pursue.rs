@@ -11,6 +11,7 @@ use jeden_ledger::Session;
 
 use super::claim::Claim;
 use super::crew::{Crew, News};
+use super::explanation::{explained, old_failures};
 use super::handing_on::{HandingOn, Inheritance, Opening};
 use super::sitting::{self, Ending, Neighbours, Sitting, dismiss};
 use crate::board::Result;
@@ -19,6 +20,9 @@ use crate::record::{Objection, Record, Spent, Stage, Waivers};
 
 const UNFINISHED: &str = "An earlier attempt has left its work in the workspace. Look at it, and finish it.";
 const NOT_THE_PROVED_TREE: &str = "The files changed after they were verified. Look at them, and answer again.";
+const FAILED_BEFORE: &str = "Some tests failed before your work too, and the branch has moved on since. Answer again.";
+/// An item that gets nowhere must not hold a job all night.
+const USUAL_ROUNDS: u64 = 10;
 const TIME_IS_UP: &str = "the night's time is up";
 
 pub fn pursue(claim: &mut Claim<'_>, share: Option<f64>, crew: &Crew<'_>) -> Result<()> {
@@ -43,23 +47,30 @@ pub fn pursue(claim: &mut Claim<'_>, share: Option<f64>, crew: &Crew<'_>) -> Res
     let tip_tree = backlog.repository.tree_of(&sitting.tip)?;
     let (worktree, spending) = (backlog.repository.in_worktree(&sitting.isolation.worktree), Spending::begin());
     sitting.runner.spending = Some(spending.clone());
-    let (ending, executor) = sitting.run(backlog, (&night, &name), crew, |runner| HandingOn {
+    let ran = sitting.run(backlog, (&night, &name), crew, |runner| HandingOn {
         worktree,
         inheritance: inheritance.as_ref().filter(|inheritance| inheritance.tree != tip_tree),
         opening,
         executor: Some(runner.executor()),
         spending: spending.clone(),
         refusal: None,
-    })?;
-    let has_begun = executor.inheritance.is_none() && executor.opening.is_none();
-    drop(executor);
+    });
+    let ran = ran.map(|(ending, executor)| (ending, executor.inheritance.is_none() && executor.opening.is_none()));
+    let (ending, has_begun) = match (ran, sitting.session.work().blocker.clone()) {
+        (Err(_), Some(blocker)) if blocker.cause == Cause::WrongTerms => {
+            dismiss(backlog, &id);
+            return claim.write(|record| (record.stage, record.blocker) = (Stage::Failed, Some(blocker.clone())));
+        }
+        (ran, _) => ran?,
+    };
 
     keep_what_was_done(claim, &sitting, &ending, has_begun, (spending.cost(), started.elapsed()))?;
     let state = &ending.summary.completion;
+    let old_failures = old_failures(state);
     match (state.status, ending.neighbours) {
-        (Status::Complete, Neighbours::Object(objection)) => claim.send_back(&objection),
+        (Status::Complete, Neighbours::Object(objection)) => claim.send_back(&sitting.tip, &objection),
         (Status::Complete, _) if claim.record.acceptance().is_none() => {
-            claim.send_back(&Objection { message: NOT_THE_PROVED_TREE.to_owned(), checks: Vec::new() })
+            claim.send_back(&sitting.tip, &Objection::new(NOT_THE_PROVED_TREE))
         }
         (Status::Complete, _) => claim.write(|record| record.stage = Stage::Proved),
         (Status::Interrupted, _) => claim.write(|record| record.stage = Stage::Waiting),
@@ -69,8 +80,12 @@ pub fn pursue(claim: &mut Claim<'_>, share: Option<f64>, crew: &Crew<'_>) -> Res
         (Status::Paused, _) if night.time_left() == Some(Duration::ZERO) => {
             claim.write(|record| record.stop(Stage::Paused, Activity::Run, TIME_IS_UP))
         }
+        (Status::Blocked | Status::Paused, _) if !old_failures.is_empty() && backlog.tip()? != sitting.tip => {
+            claim.send_back(&sitting.tip, &Objection::new(FAILED_BEFORE))
+        }
         (status, _) => {
-            claim.write(|record| (record.stage, record.blocker) = (stage_after(status), state.blocker.clone()))
+            let blocker = state.blocker.clone().map(|blocker| explained(blocker, &old_failures, &claim.record));
+            claim.write(|record| (record.stage, record.blocker) = (stage_after(status), blocker.clone()))
         }
     }?;
     if claim.record.session.as_ref().is_none_or(|latest| latest.id != id || !latest.may_go_on) {
@@ -110,7 +125,7 @@ fn limits_left(record: &Record, night: &Night, machine: Limits) -> std::result::
         _ if night.time_left() == Some(Duration::ZERO) => Err(TIME_IS_UP),
         (Some(..=0.0), _) => Err("it has spent its --max-cost"),
         (_, Some(Duration::ZERO)) => Err("it has used up its --timeout"),
-        _ => Ok(Limits { max_cost, timeout, ..limits }),
+        _ => Ok(Limits { max_cost, timeout, max_rounds: limits.max_rounds.or(Some(USUAL_ROUNDS)), ..limits }),
     }
 }
 

@@ -4,12 +4,13 @@ use std::fs;
 use std::path::PathBuf;
 
 use jeden_attest::signature_path;
+use jeden_contracts::CheckId;
 use jeden_contracts::change::Control;
 use jeden_contracts::completion::{Request, Summary};
 use jeden_contracts::contract::Contract;
 use jeden_contracts::job::{NewRequest, Operation};
 use jeden_contracts::receipt::Statement;
-use jeden_contracts::terms::{EarlierReview, GivenTerms, ItemTerms};
+use jeden_contracts::terms::{EarlierReview, FrozenCheck, GivenTerms, ItemTerms};
 use jeden_contracts::transcript::Isolation;
 use jeden_engine::{Kit, Runner};
 use jeden_home::operator::{self, Act, Intervention};
@@ -17,7 +18,7 @@ use jeden_home::{OperationError, sandbox};
 use jeden_isolation::Isolator;
 use jeden_ledger::Session;
 use jeden_reports::markdown::Markdown;
-use jeden_workspace::{Checkout, remove_all};
+use jeden_workspace::{Checkout, diff, remove_all};
 
 use super::claim::Claim;
 use super::crew::{Crew, Headlines};
@@ -109,15 +110,22 @@ impl Sitting {
         let summary = jeden_engine::run_with(&kit, session, operation, &mut executor)?;
 
         let mut verdict = Neighbours::NotAsked;
-        // On an older tip the answer would count for nothing.
+        // Work on an older tip, and work that leaves git-ignored files behind, is proved again from its commit anyway.
         if let Some(request) = summary.completion.requests.first().filter(|_| summary.completion.complete)
             && backlog.tip()? == *tip
+            && (executor.executor.is_none() || !changes_ignored_files(request, &kit)?)
         {
             verdict =
                 neighbours::objection(backlog, night, request, &kit)?.map_or(Neighbours::Content, Neighbours::Object);
         }
         Ok((Ending { summary, neighbours: verdict }, executor))
     }
+}
+
+fn changes_ignored_files(request: &Request, kit: &Kit<'_>) -> Result<bool> {
+    let Some((frozen, proof)) = request.frozen.as_ref().zip(request.proof.as_ref()) else { return Ok(false) };
+    let (base, head) = (kit.tracker.load(frozen.baseline.snapshot)?, kit.tracker.load(proof.tree)?);
+    Ok(diff(&base, &head).iter().any(|change| change.old.iter().chain(&change.new).any(|side| side.ignored)))
 }
 
 /// The item's request, for a new session on this tip.
@@ -133,7 +141,7 @@ pub fn request_on(tip: &str, record: &Record, backlog: &Backlog) -> Result<NewRe
         for check in record.objection.iter().flat_map(|objection| &objection.checks) {
             if terms.checks.iter().all(|own| own.check != *check) {
                 let id = terms.checks.iter().map(|own| own.id.0).max().unwrap_or(0) + 1;
-                terms.checks.push(neighbours::as_term(id, check.clone()));
+                terms.checks.push(FrozenCheck::ordered(CheckId(id), check.clone()));
             }
         }
     }

@@ -89,7 +89,7 @@ impl<'a> Kit<'a> {
         let tracker = tracker.excluding(sandbox.policy().masked.iter().chain(&logs));
         let tracker = Arc::new(tracker.cancelled_by(grace::is_over(&cancel)));
         let prover = Prover::new(tracker.clone(), sandbox.clone(), &session.views_path());
-        let prover = prover.against_commits(runner.only_judges());
+        let prover = prover.against_commits(runner.only_judges()).taking(runner.shortcuts());
         let reporter = Reporter::new(frontend, redactor.clone(), runner.settings().communication.effective());
         Ok(Self {
             runner,

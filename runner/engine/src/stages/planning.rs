@@ -75,10 +75,11 @@ fn try_given_terms(run: &mut Run<'_>, request: &Request) -> Flow<Proposal> {
             .iter()
             .for_each(|warning| kit.reporter.warn(warning));
     }
+    let head = base.map(|_| present.clone());
     let snapshot = base.map_or(Ok(present), |base| kit.tracker.load(base.snapshot)).during(Activity::Baseline)?;
     let (baseline, is_inherited) =
         (Baseline::new(snapshot.id(), Vec::new()), request.given.inherited_terms().is_some());
-    let untried = Proposal { draft: Draft::given(request), baseline, snapshot, is_inherited };
+    let untried = Proposal { draft: Draft::given(request), baseline, snapshot, head, is_inherited };
     let tried = or_cancel(run, request, untried.extend(kit, untried.draft.clone())?)?;
     if let Some(base) = base {
         or_cancel(run, request, jeden_proof::vet_outside(base, &tried.baseline, &request.workspace))?;

@@ -5,6 +5,7 @@ use jeden_contracts::blocker::Activity;
 use jeden_contracts::proof::Baseline;
 use jeden_home::validation::plan_fault_in_words;
 use jeden_prompts::{brief, data};
+use jeden_proof::Trees;
 use jeden_verifier::controller::Draft;
 use jeden_workspace::Snapshot;
 use tracing::debug_span;
@@ -16,6 +17,8 @@ use crate::run::state::Run;
 pub struct Proposal {
     pub draft: Draft,
     pub snapshot: Snapshot,
+    /// The work, if it is there already.
+    pub head: Option<Snapshot>,
     pub baseline: Baseline,
     /// The terms were vetted on an earlier tip. That an exam passes on this one, say, is no fault in them.
     pub is_inherited: bool,
@@ -27,10 +30,22 @@ impl Proposal {
         let _span = debug_span!("baseline").entered();
         let (snapshot, mut progress) =
             (&self.snapshot, |progress: jeden_proof::Progress<'_>| kit.reporter.status(progress));
-        let baseline = kit.prover.baseline(&draft.terms, snapshot, &self.baseline.runs, &mut progress, &kit.cancel);
+        let baseline = kit.prover.baseline(
+            &draft.terms,
+            Trees { base: snapshot, head: self.head.as_ref() },
+            &self.baseline.runs,
+            &mut progress,
+            &kit.cancel,
+        );
         let baseline = baseline.during(Activity::Baseline)?;
         let vetted = if self.is_inherited { Ok(()) } else { kit.prover.vet(&draft.terms, &baseline) };
-        let extended = Self { draft, snapshot: snapshot.clone(), baseline, is_inherited: self.is_inherited };
+        let extended = Self {
+            draft,
+            snapshot: snapshot.clone(),
+            head: self.head.clone(),
+            baseline,
+            is_inherited: self.is_inherited,
+        };
         Ok(vetted.map(|()| extended).map_err(|objection| objection.cause))
     }
 

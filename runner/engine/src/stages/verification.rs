@@ -9,7 +9,7 @@ use jeden_contracts::completion::{Frozen, Status, TaskStatus};
 use jeden_contracts::proof::{Baseline, CheckResult};
 use jeden_contracts::terms::FrozenCheck;
 use jeden_contracts::{CheckId, Digest};
-use jeden_proof::Progress;
+use jeden_proof::{Progress, Trees};
 use jeden_verifier::controller::{self, active_terms, failed_checks, has_runnable_work};
 use jeden_verifier::work::{Request, WorkState};
 use jeden_workspace::{Handover, Snapshot, diff};
@@ -145,7 +145,7 @@ fn complete_baseline(run: &mut Run<'_>, request: &Request, frozen: &Frozen) -> F
     let mut progress = |progress: Progress<'_>| kit.reporter.status(progress);
     let runs = kit
         .prover
-        .baseline(terms, &snapshot, &baseline.runs, &mut progress, &kit.cancel)
+        .baseline(terms, Trees { base: &snapshot, head: None }, &baseline.runs, &mut progress, &kit.cancel)
         .during(Activity::Baseline)?
         .runs;
     // What surrounded the workspace before the work can no longer be seen.

@@ -10,6 +10,7 @@ mod mirror;
 mod needs;
 mod plan;
 mod screen;
+mod seeding;
 mod setting;
 mod variables;
 
@@ -40,6 +41,7 @@ pub struct View {
     folder: PathBuf,
     number: usize,
     secret: bool,
+    offline: bool,
     setting: Mutex<Setting>,
     room: Mutex<Room>,
     /// What its commands have named above the workspace. Nothing leaves, so that copies last from check to check.
@@ -51,13 +53,19 @@ impl View {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let number = VIEWS_MADE.fetch_add(1, Ordering::Relaxed);
         let (setting, room, named, has_screen) = Default::default();
-        Self { folder: folder.into(), number, secret: false, setting, room, named, has_screen }
+        Self { folder: folder.into(), number, secret: false, offline: false, setting, room, named, has_screen }
     }
 
     /// For hidden files: nothing that a command writes here lasts outside the view, not even in a package cache.
     #[must_use]
     pub fn secret(self) -> Self {
         Self { secret: true, ..self }
+    }
+
+    /// Its commands get a network of their own, with only loopback. That needs mounts.
+    #[must_use]
+    pub fn offline(self) -> Self {
+        Self { offline: true, ..self }
     }
 
     /// Where the last command's files are, until the next one runs.
@@ -85,7 +93,10 @@ impl View {
             locked(&self.named).extend(needs::neighbours_named(word.as_bytes(), tracker.root()));
         }
         let output = self.with_plan(tracker, sandbox, snapshot, |plan| {
-            let arrange = || setting.arrange(plan, snapshot, tracker, cancelled);
+            let arrange = || {
+                seeding::seed_build_folders(plan, snapshot, tracker, &command, cancelled)?;
+                setting.arrange(plan, snapshot, tracker, cancelled)
+            };
             let arranged = tracing::debug_span!("prepare_view", files = snapshot.entries().len()).in_scope(arrange);
             match arranged {
                 Err(_) if cancelled() => Ok(never_started()),
@@ -116,6 +127,12 @@ impl View {
             return Ok(Vec::new());
         }
         self.with_plan(tracker, sandbox, snapshot, |plan| plan.shortcomings())
+    }
+
+    /// Whether the snapshot names nothing outside the workspace, and is no part of a larger project.
+    pub fn is_self_contained(&self, tracker: &Tracker, sandbox: &Sandbox, snapshot: &Snapshot) -> bool {
+        self.needs(tracker, sandbox, snapshot)
+            .is_ok_and(|needs| needs.project == tracker.root() && needs.outside.is_empty())
     }
 
     fn needs(&self, tracker: &Tracker, sandbox: &Sandbox, snapshot: &Snapshot) -> Result<Needs, Error> {
@@ -166,7 +183,8 @@ impl View {
         if self.secret && plan.stage.is_some() {
             command = variables::with_own_caches(command, &temporary);
         }
-        let access = sandbox.for_check(stand_in, temporary.clone(), self.secret)?;
+        let mut access = sandbox.for_check(stand_in, temporary.clone(), self.secret)?;
+        access.offline |= self.offline;
         let output = sandbox.confine(command, &access)?.run(cancelled);
         // The model's commands can read the sandbox's temporary folder.
         remove_all(&temporary).map_err(cannot("empty", &temporary))?;

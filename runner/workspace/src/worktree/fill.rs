@@ -14,6 +14,7 @@ use super::plumbing::{Plumbing, Tracked, submodules};
 use crate::copy::{self, Copier, Treatment};
 use crate::git_folder::GitFolder;
 use crate::redirect::Relocation;
+use crate::seed::{has_vendored_crates, seed};
 use crate::{Error, cannot, listing, named};
 
 /// An ignored file that takes more of the disk counts against the room for large files.
@@ -29,6 +30,7 @@ impl Checkout {
         shared.map_err(cannot("link git-crypt's keys into", worktree.root()))?;
 
         let replaced = self.return_to_start(worktree, &tracked)?;
+        self.seed_build_folders(worktree.root(), &tracked)?;
         if !replaced.is_empty() && self.holds_the_checkout {
             warnings.push(format!("the worktree has {} as git records it, without your edits", named(&replaced)));
         }
@@ -54,6 +56,19 @@ impl Checkout {
             }
         }
         Ok(warnings)
+    }
+
+    /// So that the executor's first build is not from nothing.
+    fn seed_build_folders(&self, worktree: &Path, tracked: &Tracked) -> Result<(), Error> {
+        if has_vendored_crates(tracked.keys()) {
+            return Ok(());
+        }
+        for manifest in tracked.keys().filter(|path| path.ends_with("Cargo.toml")) {
+            let (own, users) = (worktree.join(manifest), self.root().join(manifest).with_file_name("target"));
+            let Ok(lock) = fs::read_to_string(own.with_file_name("Cargo.lock")) else { continue };
+            seed(&own.with_file_name("target"), &users, &lock, "debug", &|| false).map_err(cannot("copy", &users))?;
+        }
+        Ok(())
     }
 
     /// Undoes what the start does not hold: edits that git was told to overlook, and any made since it was committed.

@@ -10,8 +10,9 @@ use jeden_contracts::remedy::Allowance;
 use self::faults::Fault;
 use super::reasons::NO_TESTS;
 use crate::census::name;
-use crate::pinning::paths;
+use crate::pinning::{Pin, paths};
 use crate::prove::fate::{self, Fate};
+use crate::prove::selection::Selection;
 use crate::prove::test_changes::TestInFile;
 use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant, each_check};
 
@@ -102,7 +103,7 @@ fn plant_faults(trial: &Trial<'_>, tests: &OwnTests<'_>, head: &CheckRun, most: 
     if faults.is_empty() {
         return Ok(Catch::Untried);
     }
-    let tree = fewest_tests(trial, tests)?;
+    let tree = tests.selection(trial)?.of(Variant::head());
     let (mut missed, mut spent) = (0, Duration::ZERO);
     for (tried, Fault { path, mutant, is_a_guess }) in faults.into_iter().enumerate() {
         if tried >= FEWEST_FAULTS && spent > TIME_FOR_FAULTS {
@@ -137,14 +138,6 @@ fn plant_faults(trial: &Trial<'_>, tests: &OwnTests<'_>, head: &CheckRun, most: 
     Ok(if missed > 0 { Catch::Missed(missed) } else { Catch::Untried })
 }
 
-/// The head without the other test files, if the work's own tests pass there.
-fn fewest_tests(trial: &Trial<'_>, tests: &OwnTests<'_>) -> Result<Variant, LabError> {
-    match trial.selecting(&Variant::head(), &tests.files()).filter(|_| tests.reported.is_empty()) {
-        Some(few) if tests.pass_in(&*trial.run(&few, Purpose::Head)?) => Ok(few),
-        _ => Ok(Variant::head()),
-    }
-}
-
 impl<'t> OwnTests<'t> {
     /// Those that pass in the head's run.
     fn in_run(trial: &Trial<'t>, head: &CheckRun) -> Self {
@@ -176,7 +169,9 @@ impl<'t> OwnTests<'t> {
 
     /// Also the unchanged tests that fail there because a fixture changed.
     fn failing_on_base(&self, trial: &Trial<'t>) -> Result<Self, LabError> {
-        let run = trial.run(&trial.tests_on_base(), Purpose::TestsOnBase)?;
+        let holds_own = |pin: &Pin| self.written.iter().any(|test| test.path == pin.path);
+        let selection = if trial.pins().all(holds_own) { self.selection(trial)? } else { Selection::default() };
+        let run = trial.run(&selection.of(trial.tests_on_base()), Purpose::TestsOnBase)?;
         let is_in_new_source = |test: &TestInFile| {
             trial
                 .case
@@ -195,6 +190,11 @@ impl<'t> OwnTests<'t> {
         let newly_failed =
             failed.filter(|test| !trial.failed_before(test) && !written.iter().any(|own| own.answers_to(test)));
         Ok(Self { reported: unseen.chain(newly_failed).cloned().collect(), written })
+    }
+
+    /// Only their files, if they pass without the others.
+    fn selection(&self, trial: &Trial<'_>) -> Result<Selection, LabError> {
+        trial.tried_selection(&self.files(), |run| self.pass_in(run))
     }
 
     fn is_empty(&self) -> bool {

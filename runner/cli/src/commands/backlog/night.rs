@@ -1,5 +1,6 @@
 //! Sees a night through, here or on Temporal, and reports how it ended.
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -9,8 +10,10 @@ use jeden_backlog::local::{self, Lease};
 use jeden_backlog::temporal::{Action, Server};
 use jeden_backlog::{Backlog, Budget, Crew, News};
 use jeden_contracts::completion::Status;
-use jeden_contracts::job::{Limits, RunOptions};
-use jeden_engine::CancellationToken;
+use jeden_contracts::job::{Job, Limits, NewRequest, RunOptions};
+use jeden_contracts::tool::Grants;
+use jeden_engine::{CancellationToken, Purpose, Runner};
+use jeden_home::{Home, OperationError};
 use jeden_launch::flags::{dollars, duration, jobs};
 use jeden_launch::news::NewsPrinter;
 
@@ -55,6 +58,27 @@ impl NightFlags {
         RunOptions { limits: Limits::default(), ..self.run.options() }
     }
 
+    /// With those that the settings give.
+    pub fn grants(&self, home: &Home, workspace: &Path) -> Result<Grants> {
+        let purpose = Purpose { asks_a_model: false, only_judges: false };
+        Ok(Runner::new(home, workspace, self.options(), purpose)?.options().grants.clone())
+    }
+
+    /// Finds now what would fail one item after another, such as the lack of an endpoint.
+    pub fn vet(&self, requests: impl Iterator<Item = NewRequest>, home: &Home, workspace: &Path) -> Result<()> {
+        let most_demanding =
+            requests.max_by_key(|request| (!request.given.no_review, request.given.exam == Some(true)));
+        let Some(request) = most_demanding else { return Ok(()) };
+        let (mut options, needs_no_model) = (self.options(), request.given.no_review);
+        options.limits.max_cost = self.total_cost.or(self.run.work.limits.max_cost);
+        match Runner::prepare(home, workspace, &Job { operation: request.into(), options }, None) {
+            Err(error @ OperationError::Endpoint(_)) if needs_no_model => {
+                Err(CliError::Usage(format!("{error}\nOr give --executor: these items then need no model")))
+            }
+            prepared => Ok(prepared.map(drop)?),
+        }
+    }
+
     /// `None` if another process runs the backlog on this machine.
     pub fn hands<'b>(&self, backlog: &'b Backlog, cancel: &CancellationToken) -> Result<Option<Hands<'b>>> {
         let Some(server) = Server::of(backlog)? else { return Ok(Lease::take(backlog)?.map(Hands::Here)) };
@@ -88,7 +112,9 @@ impl NightFlags {
                 server.follow(&listener, &cancel)?;
                 if cancel.is_cancelled() {
                     let stop = shell_line(["jeden", "backlog", "cancel", "--land", &backlog.place().branch]);
-                    eprintln!("The workers go on. The same command follows them again, and `{stop}` stops them.");
+                    eprintln!(
+                        "The night goes on in Temporal. The same command follows it again, and `{stop}` stops it."
+                    );
                 }
             }
         }

@@ -8,10 +8,8 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args};
 use jeden_backlog::items::{self, Listed};
 use jeden_backlog::{Backlog, Place, Temporal};
-use jeden_contracts::job::Job;
 use jeden_contracts::terms::GivenTerms;
 use jeden_contracts::tool::Grants;
-use jeden_engine::{Purpose, Runner};
 use jeden_home::Home;
 use jeden_launch::flags::TASK_QUEUE;
 
@@ -73,7 +71,15 @@ impl Run {
     fn begin(&self, format: Format) -> Result<ExitCode> {
         let (home, workspace) = (surroundings::home()?, surroundings::workspace(self.cwd.as_deref())?);
         let listed = self.items(&home, &workspace)?;
-        self.vet(&listed, &home, &workspace)?;
+        // Only a worker knows its grants.
+        let grants = match self.temporal {
+            Some(_) => Grants { command: true, ..Grants::default() },
+            None => self.night.grants(&home, &workspace)?,
+        };
+        items::vet(&listed, &grants)?;
+        if self.temporal.is_none() {
+            self.night.vet(listed.iter().map(|it| it.item.request()), &home, &workspace)?;
+        }
         let temporal = self.temporal.clone().map(|server| Temporal {
             server,
             task_queue: self.task_queue.clone(),
@@ -90,8 +96,8 @@ impl Run {
         let busy =
             || CliError::Usage(format!("a backlog is already running for {}; see `jeden backlog status`", self.land));
         let hands = self.night.hands(&backlog, &cancel)?.ok_or_else(busy)?;
-        backlog.begin_night(listed, self.night.budget())?;
-        text::announce(&backlog.report(&[])?);
+        let made_at = backlog.begin_night(listed, self.night.budget())?;
+        text::announce(&backlog, made_at)?;
         self.night.see_through(&backlog, hands, cancel, format)
     }
 
@@ -106,27 +112,5 @@ impl Run {
         }
         output::view::warn(&warnings);
         Ok(listed)
-    }
-
-    /// Finds now what would stop every item of a kind: a bad setting, or the lack of an endpoint.
-    fn vet(&self, listed: &[Listed], home: &Home, workspace: &Path) -> Result<()> {
-        let mut options = self.night.options();
-        if self.temporal.is_some() {
-            // Only a worker knows its grants.
-            return Ok(items::vet(listed, &Grants { command: true, ..Grants::default() })?);
-        }
-        let grants =
-            Runner::new(home, workspace, options.clone(), Purpose { asks_a_model: false, only_judges: false })?
-                .options()
-                .grants
-                .clone();
-        items::vet(listed, &grants)?;
-        let most_demanding =
-            listed.iter().max_by_key(|it| (!it.item.given.no_review, it.item.given.exam == Some(true)));
-        if let Some(Listed { item, .. }) = most_demanding {
-            options.limits.max_cost = self.night.budget().max_cost.or(self.night.budget().each_item.max_cost);
-            Runner::prepare(home, workspace, &Job { operation: item.request().into(), options }, None)?;
-        }
-        Ok(())
     }
 }

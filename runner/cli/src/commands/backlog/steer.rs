@@ -11,7 +11,7 @@ use jeden_backlog::{Backlog, Place, Waivers};
 use jeden_contracts::completion;
 use jeden_contracts::terms::Allowances;
 
-use super::night::NightFlags;
+use super::night::{Hands, NightFlags};
 use super::text;
 use crate::error::{CliError, Result, exit_code};
 use crate::output::style::printable;
@@ -120,6 +120,9 @@ impl Retry {
     fn reopen(&self, format: Format) -> Result<ExitCode> {
         let (backlog, cancel) = (self.which.open()?, signals::cancel_on_signal()?);
         let hands = self.night.hands(&backlog, &cancel)?;
+        if let Some(Hands::Here(_)) = hands {
+            self.night.vet(backlog.open_requests()?.into_iter(), &surroundings::home()?, &backlog.place().workspace)?;
+        }
         let allowed = Allowances {
             may_edit: self.may_edit.clone(),
             known_failing: self.known_failing.clone(),

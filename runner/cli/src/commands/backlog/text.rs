@@ -12,8 +12,15 @@ use crate::output::style::{BAD, BOLD, DIM, GOOD, NAME, WARN, hanging, printable}
 use crate::output::summary::mark;
 use crate::output::{self, Format};
 
-pub fn announce(report: &Report) {
-    eprintln!("{DIM}{} so far{DIM:#}", printable(&report.headline()));
+/// `made_at` is where the branch starts, if it is new.
+pub fn announce(backlog: &Backlog, made_at: Option<String>) -> Result<()> {
+    let place = backlog.place();
+    if let Some(commit) = made_at {
+        let verb = if place.temporal.is_some() || place.pull_requests { "Pushed" } else { "Made" };
+        eprintln!("{DIM}{verb} the branch {} at your HEAD, {commit:.12}{DIM:#}", printable(&place.branch));
+    }
+    eprintln!("{DIM}{} so far{DIM:#}", printable(&backlog.report(&[])?.headline()));
+    Ok(())
 }
 
 pub fn print(report: &Report, format: Format) -> io::Result<()> {

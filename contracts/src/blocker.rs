@@ -49,6 +49,7 @@ pub enum Activity {
     Exam,
     Execution,
     Compaction,
+    Ask,
     Checks,
     Review,
     Hook,
@@ -127,6 +128,7 @@ impl From<Stage> for Activity {
             Stage::Execution => Self::Execution,
             Stage::Review => Self::Review,
             Stage::Compaction => Self::Compaction,
+            Stage::Ask => Self::Ask,
         }
     }
 }

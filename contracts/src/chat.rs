@@ -21,6 +21,7 @@ pub enum Stage {
     Execution,
     Review,
     Compaction,
+    Ask,
 }
 
 impl Stage {
@@ -31,6 +32,7 @@ impl Stage {
             Self::Execution => "execution",
             Self::Review => "review",
             Self::Compaction => "compaction",
+            Self::Ask => "ask",
         }
     }
 }

@@ -32,6 +32,10 @@ pub enum Event {
     AssistantMessage {
         text: String,
     },
+    /// The executor has been given these words, which the operator said while it worked.
+    Interjection {
+        text: String,
+    },
     ToolCall {
         id: String,
         tool: String,

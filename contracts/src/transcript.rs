@@ -52,6 +52,22 @@ pub enum Record {
         reason: String,
         turns: Vec<Turn>,
     },
+    /// A question that is no request: nothing is planned or verified for it. It empties the tray.
+    Asked {
+        question: String,
+    },
+    /// The unverified answer to the latest question.
+    Replied {
+        text: String,
+    },
+    /// The operator's words to the executor at work. They are no part of any request.
+    Interjected {
+        text: String,
+    },
+    /// The model for later invocations that name none. Without one, the settings decide again.
+    ModelChosen {
+        model: Option<String>,
+    },
     /// The operator marks the execution conversation as it stands. The record's checksum is the checkpoint's id.
     Checkpoint {
         label: String,

@@ -810,6 +810,15 @@ class SessionEventAssistantMessage(TypedDict):
     text: str
 
 
+class SessionEventInterjection(TypedDict):
+    """The executor has been given these words, which the operator said while it worked."""
+
+    sessionId: str
+    requestId: str
+    kind: Literal["interjection"]
+    text: str
+
+
 class SessionEventToolCall(TypedDict):
     sessionId: str
     requestId: str
@@ -856,7 +865,7 @@ class SessionEventError(TypedDict):
     message: str
 
 
-SessionEvent: TypeAlias = 'SessionEventStage | SessionEventStatus | SessionEventWarning | SessionEventTextDelta | SessionEventReasoningDelta | SessionEventAssistantMessage | SessionEventToolCall | SessionEventToolResult | SessionEventCompletion | SessionEventResult | SessionEventError'
+SessionEvent: TypeAlias = 'SessionEventStage | SessionEventStatus | SessionEventWarning | SessionEventTextDelta | SessionEventReasoningDelta | SessionEventAssistantMessage | SessionEventInterjection | SessionEventToolCall | SessionEventToolResult | SessionEventCompletion | SessionEventResult | SessionEventError'
 
 
 class EventStage(TypedDict):
@@ -895,6 +904,13 @@ class EventAssistantMessage(TypedDict):
     text: str
 
 
+class EventInterjection(TypedDict):
+    """The executor has been given these words, which the operator said while it worked."""
+
+    kind: Literal["interjection"]
+    text: str
+
+
 class EventToolCall(TypedDict):
     kind: Literal["toolCall"]
     id: str
@@ -916,10 +932,10 @@ class EventCompletion(TypedDict):
     state: Summary
 
 
-Event: TypeAlias = 'EventStage | EventStatus | EventWarning | EventTextDelta | EventReasoningDelta | EventAssistantMessage | EventToolCall | EventToolResult | EventCompletion'
+Event: TypeAlias = 'EventStage | EventStatus | EventWarning | EventTextDelta | EventReasoningDelta | EventAssistantMessage | EventInterjection | EventToolCall | EventToolResult | EventCompletion'
 
 
-Stage: TypeAlias = 'Literal["intake", "exam", "execution", "review", "compaction"]'
+Stage: TypeAlias = 'Literal["intake", "exam", "execution", "review", "compaction", "ask"]'
 
 
 class ToolOutcome(TypedDict):

@@ -7,6 +7,13 @@ use super::*;
 
 const PROTOCOL: &str = "jeden.session.v1";
 
+fn launch(world: &World, flags: &[&str]) -> Running {
+    let files = ["server.pem", "server.key", "ca.pem", "identities.json", "revoked.txt"];
+    let mut command = world.jeden_command(&["headless", "127.0.0.1:0"]);
+    command.args(files.map(|name| format!("../keys/{name}"))).args(flags);
+    world.start(command)
+}
+
 struct Host {
     world: World,
     port: String,
@@ -20,10 +27,16 @@ impl Host {
 
     fn start_with(world: World, flags: &[&str]) -> Self {
         world.jeden(&["headless", "init", "../keys", "--client", "ada", "--client", "bo"]).assert_ok();
-        let files = ["server.pem", "server.key", "ca.pem", "identities.json", "revoked.txt"];
-        let mut command = world.jeden_command(&["headless", "127.0.0.1:0"]);
-        command.args(files.map(|name| format!("../keys/{name}"))).args(flags);
-        let daemon = world.start(command);
+        Self::serve(world, flags)
+    }
+
+    fn restart(self, signal: Signal) -> Self {
+        self.daemon.stop(signal);
+        Self::serve(self.world, &[])
+    }
+
+    fn serve(world: World, flags: &[&str]) -> Self {
+        let daemon = launch(&world, flags);
         wait_until("it speaks", || daemon.stderr().ends_with('\n'));
         let port = daemon.stderr().trim().strip_prefix("listening on 127.0.0.1:").unwrap().to_owned();
         Self { world, port, daemon }
@@ -162,4 +175,67 @@ fn a_client_may_lower_the_daemons_limits_and_never_raise_them() {
         let blocker = &host.call(client, "session/prompt", &prompt)["result"]["completion"]["blocker"];
         assert_eq!(blocker["message"], format!("stopped at --max-steps {binding}"));
     }
+}
+
+#[test]
+fn events_keys_and_tokens_outlast_a_restart() {
+    let world = World::new();
+    world.script(&greeting(), [greet(), reported("Greeted.")]);
+    let host = Host::start(world);
+    let created = host.call("ada", "session/create", &json!({}));
+    let prompt = json!({"sessionId": created["sessionId"], "prompt": "Greet"});
+    wait_until("the run ends", || host.call("ada", "session/prompt", &prompt)["state"] == "completed");
+    let ended = host.call("ada", "session/prompt", &prompt);
+    let page = json!({"sessionId": created["sessionId"], "requestId": ended["requestId"], "cursor": "cursor-2"});
+    let events = host.call("ada", "session/replay", &page);
+    assert_eq!(events["events"][0]["sequence"], 3);
+
+    let host = host.restart(Signal::TERM);
+    assert_eq!(host.call("ada", "session/reconnect", &created)["sessionId"], created["sessionId"]);
+    assert_eq!(host.call("ada", "session/replay", &page), events);
+    assert_eq!(host.call("ada", "session/prompt", &prompt), ended);
+    assert_eq!(host.call("ada", "session/create", &json!({}))["sessionId"], created["sessionId"]);
+    assert_eq!(host.world.endpoint.seen("intake").len(), 1);
+
+    host.assert_denied("bo", "session/replay", &page);
+    let astray = json!({"sessionId": created["sessionId"], "requestId": "../transcript"});
+    assert_eq!(host.exchange("../keys/ada", PROTOCOL, "session/replay", &astray)["error"]["code"], "invalid_params");
+    let token = created["reconnectToken"].as_str().unwrap();
+    assert_eq!(host.world.sh(&format!("grep -r {token} ~/.jeden; find ~/.jeden | grep {token}")).stdout, "");
+}
+
+#[test]
+fn a_run_that_was_killed_with_its_daemon_is_replayed_to_an_ending() {
+    let world = World::new();
+    world.script(&greeting(), [silence()]);
+    let host = Host::start(world);
+    let session = host.call("ada", "session/create", &json!({}))["sessionId"].clone();
+    let started = host.call("ada", "session/prompt", &json!({"sessionId": session, "prompt": "Greet"}));
+    host.world.endpoint.wait_for("execution", 1);
+    let page = json!({"sessionId": session, "requestId": started["requestId"]});
+    let before = host.call("ada", "session/replay", &page)["events"].as_array().unwrap().clone();
+    assert_eq!(before.last().unwrap()["terminal"], false);
+
+    let host = host.restart(Signal::KILL);
+    let tear =
+        "for file in ~/.jeden/sessions/*/runs/* ~/.jeden/sessions/*/transcript.jsonl; do printf '{\"ha' >> $file; done";
+    host.world.sh(tear).assert_ok();
+    let after = host.call("ada", "session/replay", &page);
+    let (last, earlier) = after["events"].as_array().unwrap().split_last().unwrap();
+    assert_eq!(earlier, before);
+    assert_eq!((&last["kind"], &last["terminal"]), (&json!("error"), &json!(true)));
+    assert_eq!(host.call("ada", "session/replay", &page), after);
+}
+
+#[test]
+fn bad_settings_are_told_before_any_client_comes() {
+    let world = World::new();
+    world.jeden(&["headless", "init", "../keys"]).assert_ok();
+    world.configure(&json!({"communication": {"mode": "loud"}}));
+    let refused = launch(&world, &[]).wait().assert_code(exit::USAGE).assert_says("communication.mode");
+    assert_lacks(refused.stderr, "listening");
+
+    let daemon = launch(world.configure(&json!({})).unset("JEDEN_MODEL"), &[]);
+    wait_until("it warns", || daemon.stderr().contains("no model is named"));
+    assert!(daemon.stderr().starts_with("listening on"));
 }

@@ -1,4 +1,4 @@
-//! `jeden rpc` and `jeden pursue --events`
+//! `jeden rpc` and `--events`
 
 use super::*;
 
@@ -221,6 +221,23 @@ fn pursue_prints_the_same_events() {
     assert!(events.iter().any(|event| event["kind"] == "toolCall" && event["input"]["path"] == "greeting.txt"));
     let last = events.last().unwrap();
     assert_eq!((&last["kind"], &last["completion"]["complete"]), (&json!("result"), &json!(true)));
+}
+
+#[test]
+fn continued_work_prints_them_too_under_its_own_request() {
+    let world = World::new();
+    let session = world.script(&greeting(), [greet()]).pursue(&["--allow-write"]).assert_complete().session_id();
+    world.endpoint.script("execution", [write("wave.txt", "hello\n"), reported("Waved.")]);
+    world.endpoint.script("review", [rubber_stamp_of(&greeting(), 2, 2)]);
+    world.jeden(&["run", "/plan Wave", "--session", &session]).assert_ok();
+
+    let go_on = |flags: &[&str]| world.jeden(&[&["todo", "continue", "--events", "--allow-write"], flags].concat());
+    let paused = json_lines(&go_on(&["--max-steps", "1"]).assert_code(exit::PAUSED).stdout);
+    assert!(paused.iter().any(|event| event["kind"] == "toolCall" && event["input"]["path"] == "wave.txt"));
+    let events = json_lines(&go_on(&[]).assert_ok().stdout);
+    assert!(paused.iter().chain(&events).all(|event| event["sessionId"] == session && event["requestId"] == "r2"));
+    assert_eq!(events.last().unwrap()["completion"]["complete"], true);
+    go_on(&["--json"]).assert_code(exit::USAGE);
 }
 
 #[test]

@@ -27,7 +27,8 @@ const MAY_USE: &[(&str, &str)] = &[
     ("runner/isolation", "changes contracts engine home ledger verifier workspace"),
     ("runner/judging", "attest contracts engine home ledger proof tools verifier workspace"),
     ("runner/commands", "changes config contracts home ledger model prompts tools workspace"),
-    ("runner/serve", "changes commands config contracts engine home ledger tools"),
+    ("runner/turns", "commands contracts engine home judging ledger"),
+    ("runner/serve", "changes commands config contracts engine home ledger reports secrets tools turns"),
     ("runner/reports", "attest contracts ledger secrets"),
     ("runner/backlog", "attest config contracts engine home isolation ledger process proof reports secrets workspace"),
     ("runner/launch", "backlog config contracts home ledger secrets tools"),
@@ -36,7 +37,7 @@ const MAY_USE: &[(&str, &str)] = &[
     (
         "runner/cli",
         "attest backlog changes commands config contracts engine home isolation judging launch ledger reports secrets \
-         serve tools update workspace",
+         serve tools turns update workspace",
     ),
     ("target-contracts", "attest contracts process secrets"),
     ("tests", ""),

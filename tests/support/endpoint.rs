@@ -61,7 +61,8 @@ impl Endpoint {
         thread::spawn(move || serve(connection, 0, &state));
     }
 
-    /// Replaces the script of a stage: `intake`, `exam`, `execution`, `review` or `compaction`. Its last step repeats.
+    /// Replaces the script of a stage: `intake`, `exam`, `execution`, `review`, `compaction` or `ask`. Its last step
+    /// repeats.
     pub fn script(&self, stage: &str, steps: impl IntoIterator<Item = Step>) -> &Self {
         self.state.lock().unwrap().scripts.insert(stage.to_owned(), steps.into_iter().collect());
         self

@@ -1,6 +1,11 @@
 //! `jeden` alone, at a terminal and without one.
 
+mod ask;
+mod commands;
+mod mentions;
 mod pty;
+mod start;
+mod steering;
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -15,6 +20,13 @@ fn greeting_world(execution: impl IntoIterator<Item = Step>) -> World {
 
 fn greet() -> Step {
     write("greeting.txt", "good morning\n")
+}
+
+/// Scripts a session's `number`th request, in which the executor takes these steps.
+fn script_turn(world: &World, number: usize, steps: impl IntoIterator<Item = Step>) {
+    let plan = plan(["greeting.txt says good morning"]);
+    world.endpoint.script("intake", [say(&plan)]).script("review", [rubber_stamp_of(&plan, number, number)]);
+    world.endpoint.script("execution", steps.into_iter().chain([reported("Greeted.")]));
 }
 
 fn retained(world: &World) -> Value {

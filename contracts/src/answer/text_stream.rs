@@ -9,11 +9,33 @@ pub struct TextStream {
     wanted: bool,
     in_string: bool,
     escape: String,
+    form: Form,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+enum Form {
+    #[default]
+    Action,
+    Words,
+    /// The first character decides.
+    Either,
 }
 
 impl TextStream {
+    /// For an answer that may as well be plain words, which pass as they are.
+    pub fn or_plain_words() -> Self {
+        Self { form: Form::Either, ..Self::default() }
+    }
+
     /// What `piece` adds to the text, unescaped.
     pub fn push(&mut self, piece: &str) -> String {
+        if let (Form::Either, Some(first)) = (self.form, piece.trim_start().chars().next()) {
+            // Reasoning, a fence or a leaked call is shown only once the whole has been read.
+            self.form = if "{[<`".contains(first) { Form::Action } else { Form::Words };
+        }
+        if self.form == Form::Words {
+            return piece.to_owned();
+        }
         let mut text = String::new();
         for character in piece.chars() {
             if !self.in_string {

@@ -878,6 +878,14 @@ export interface SessionEventAssistantMessage {
   text: string;
 }
 
+/** The executor has been given these words, which the operator said while it worked. */
+export interface SessionEventInterjection {
+  sessionId: string;
+  requestId: string;
+  kind: "interjection";
+  text: string;
+}
+
 export interface SessionEventToolCall {
   sessionId: string;
   requestId: string;
@@ -921,7 +929,7 @@ export interface SessionEventError {
   message: string;
 }
 
-export type SessionEvent = SessionEventStage | SessionEventStatus | SessionEventWarning | SessionEventTextDelta | SessionEventReasoningDelta | SessionEventAssistantMessage | SessionEventToolCall | SessionEventToolResult | SessionEventCompletion | SessionEventResult | SessionEventError;
+export type SessionEvent = SessionEventStage | SessionEventStatus | SessionEventWarning | SessionEventTextDelta | SessionEventReasoningDelta | SessionEventAssistantMessage | SessionEventInterjection | SessionEventToolCall | SessionEventToolResult | SessionEventCompletion | SessionEventResult | SessionEventError;
 
 /** A stage's conversation begins or goes on. */
 export interface EventStage {
@@ -956,6 +964,12 @@ export interface EventAssistantMessage {
   text: string;
 }
 
+/** The executor has been given these words, which the operator said while it worked. */
+export interface EventInterjection {
+  kind: "interjection";
+  text: string;
+}
+
 export interface EventToolCall {
   kind: "toolCall";
   id: string;
@@ -976,9 +990,9 @@ export interface EventCompletion {
   state: Summary;
 }
 
-export type Event = EventStage | EventStatus | EventWarning | EventTextDelta | EventReasoningDelta | EventAssistantMessage | EventToolCall | EventToolResult | EventCompletion;
+export type Event = EventStage | EventStatus | EventWarning | EventTextDelta | EventReasoningDelta | EventAssistantMessage | EventInterjection | EventToolCall | EventToolResult | EventCompletion;
 
-export type Stage = "intake" | "exam" | "execution" | "review" | "compaction";
+export type Stage = "intake" | "exam" | "execution" | "review" | "compaction" | "ask";
 
 export interface ToolOutcome {
   status: ToolStatus;

@@ -27,6 +27,12 @@ pub struct RunFlags {
     pub reports: Reports,
 }
 
+/// For the help of a command that refuses them.
+pub fn hide_report_flag(flag: clap::Arg) -> clap::Arg {
+    let is_one = Reports::augment_args(Command::new("reports")).get_arguments().any(|it| it.get_id() == flag.get_id());
+    if is_one { flag.hide(true) } else { flag }
+}
+
 impl RunFlags {
     /// For a front end that runs many times, and so has no one ending to report.
     pub fn refuse_reports(&self) -> Result<()> {

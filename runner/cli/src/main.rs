@@ -5,6 +5,7 @@ mod error;
 mod flags;
 mod invocation;
 mod new_pursuit;
+mod one_turn;
 mod output;
 mod surroundings;
 mod terminal;

@@ -15,4 +15,10 @@ pub trait Frontend: Sync {
     fn ask(&self, _question: &str, _options: &[String]) -> Option<String> {
         None
     }
+
+    /// What the operator has said since this was last asked, which is before each step of the executor's. It reaches
+    /// the executor alone, and changes no criterion or check. It must not block.
+    fn take_interjections(&self) -> Vec<String> {
+        Vec::new()
+    }
 }

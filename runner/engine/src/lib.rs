@@ -9,6 +9,7 @@
 //! the whole course of a run. Nothing here knows the terminal or the process's environment.
 
 mod agent;
+mod aside;
 mod context;
 mod delegation;
 mod ending;
@@ -21,9 +22,10 @@ mod runner;
 mod stages;
 
 pub use executor::claim::{Claim, Executor};
+pub use executor::compaction::Compacted;
 pub use frontend::{Approval, ApprovalRequest, Frontend};
 pub use invocation::run_with;
-pub use run::budget::Spending;
+pub use run::budget::{Limit, Spending};
 pub use run::halt::{During, Flow, Halt, Stop};
 pub use run::kit::Kit;
 pub use run::state::Run;

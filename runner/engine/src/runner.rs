@@ -56,7 +56,8 @@ impl Runner {
         session: Option<&Session>,
     ) -> Result<Self, OperationError> {
         let purpose = Purpose { asks_a_model: asks_a_model(job, session), only_judges: false };
-        let runner = Self::new(home, workspace, job.options.clone(), purpose).map_err(|error| match error {
+        let options = routing::in_session(job.options.clone(), session);
+        let runner = Self::new(home, workspace, options, purpose).map_err(|error| match error {
             OperationError::Endpoint(_) if job.options.executor.is_none() && session.is_some_and(is_unreviewed) => {
                 OperationError::Usage(format!("{error}\nOr give --executor again: this work then needs no model"))
             }

@@ -11,7 +11,7 @@ use jeden_workspace::jail::Jail;
 use crate::error::OperationError;
 use crate::home::Home;
 
-const MAX_FILES: usize = 8;
+pub const MAX_FILES: usize = 8;
 const MAX_IMAGE_BYTES: u64 = 512 * 1024;
 const MAX_TEXT_BYTES: usize = 256 * 1024;
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jeden_config::Sources;
 use jeden_ledger::SessionRoot;
-use jeden_tools::McpTransport;
+use jeden_tools::{KeptServers, McpTransport};
 use jeden_verifier::work::WorkState;
 
 use crate::error::OperationError;
@@ -23,6 +23,8 @@ pub struct Home {
     pub executor_environment: Vec<(OsString, OsString)>,
     /// MCP servers beside those in `mcp.json`, by name. They are trusted like the user's own.
     pub servers: BTreeMap<String, McpTransport>,
+    /// Set by a front end that holds one conversation, whose MCP servers then last from turn to turn.
+    pub kept_servers: Option<KeptServers>,
     /// Finds the files that take this process's output, which no snapshot holds. It is asked late, so that a `tee` has
     /// had time to start, and once for each run, so that the work cannot move a log to a name that it wants unseen.
     pub find_logs: fn() -> Vec<PathBuf>,
@@ -42,6 +44,7 @@ impl Home {
             parser: None,
             executor_environment: Vec::new(),
             servers: BTreeMap::new(),
+            kept_servers: None,
             find_logs: Vec::new,
             withheld: Vec::new(),
             started: Arc::default(),
@@ -125,6 +128,11 @@ impl Home {
 
     pub fn note_start(&self, session: &str) {
         self.started.lock().unwrap_or_else(PoisonError::into_inner).insert(session.to_owned());
+    }
+
+    /// What hooks said at its start has left the conversation, so its next run announces it again.
+    pub fn forget_start(&self, session: &str) {
+        self.started.lock().unwrap_or_else(PoisonError::into_inner).remove(session);
     }
 
     /// The canonical path of a folder that is to be worked in.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jeden_config::{BillingSettings, RetrySettings, Settings};
 use jeden_contracts::chat::Rates;
 use jeden_contracts::job::RunOptions;
+use jeden_ledger::Session;
 use jeden_model::{BillingTarget, Client, Endpoint, EndpointError, Policy};
 
 use crate::error::OperationError;
@@ -23,6 +24,11 @@ pub fn endpoint(home: &Home, settings: &Settings) -> Result<Endpoint, EndpointEr
 pub fn model(ordered: Option<&String>, settings: &Settings) -> Result<String, OperationError> {
     let model = ordered.or(settings.model.as_ref()).filter(|name| !name.trim().is_empty());
     model.cloned().ok_or_else(|| OperationError::Usage("no model is named; set JEDEN_MODEL or pass --model".into()))
+}
+
+/// The options with the model that was chosen for the session, unless they name one.
+pub fn in_session(options: RunOptions, session: Option<&Session>) -> RunOptions {
+    RunOptions { model: options.model.or_else(|| session?.projection().model.clone()), ..options }
 }
 
 pub fn policy(settings: &Settings, options: &RunOptions) -> Result<Policy, OperationError> {

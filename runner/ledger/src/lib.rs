@@ -19,7 +19,7 @@ pub mod usage;
 pub use artifacts::{Artifact, Artifacts};
 pub use checkpoint::Checkpoint;
 pub use error::LedgerError;
-pub use projection::{Projection, WorkPeriod};
+pub use projection::{Aside, Projection, WorkPeriod};
 pub use pulse::{Beating, LastSign, Pulse};
 pub use root::{SessionRoot, belongs_to};
 pub use session::{Lease, Session};

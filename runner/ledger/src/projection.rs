@@ -28,7 +28,22 @@ pub struct Projection {
     pub tray: BTreeMap<usize, Attachment>,
     /// What requests have carried since the executor was last told anything.
     pub submitted: Vec<Attachment>,
+    /// The questions that were answered without a pursuit, oldest first. They do not outlast a rewind.
+    pub asides: Vec<Aside>,
+    pub latest_question: Option<String>,
+    /// The model that the operator chose for this session.
+    pub model: Option<String>,
     attached: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct Aside {
+    /// The last request before it.
+    pub after: Option<RequestId>,
+    pub question: String,
+    pub answer: String,
+    /// The executor has been told nothing since.
+    pub is_news: bool,
 }
 
 /// The snapshots between which one invocation worked.
@@ -79,10 +94,20 @@ impl Projection {
                 self.tray.retain(|_, earlier| earlier.path != attachment.path);
                 self.tray.insert(self.attached, attachment);
             }
+            Record::Asked { question } => {
+                self.tray.clear();
+                self.latest_question = Some(question);
+            }
+            Record::Replied { text: answer } => {
+                let (after, question) = (self.work.requests.last().map(|last| last.id), self.latest_question.clone());
+                self.asides.extend(question.map(|question| Aside { after, question, answer, is_news: true }));
+            }
+            Record::ModelChosen { model } => self.model = model,
             Record::Detached { ids } => self.tray.retain(|id, _| !ids.contains(id)),
             Record::Prompt(prompt) => {
                 if prompt.stage == Stage::Execution {
                     self.submitted.clear();
+                    self.asides.iter_mut().for_each(|aside| aside.is_news = false);
                 }
                 self.add_turn(Turn::Prompt(prompt));
             }
@@ -100,6 +125,7 @@ impl Projection {
             Record::ContextReplaced { turns, .. } => self.context = turns,
             Record::Rewound { turns, seen, .. } => {
                 (self.context, self.seen) = (turns, seen);
+                self.asides.clear();
                 self.forget_requests_left_behind();
             }
             Record::WorkspaceFound { snapshot } => {
@@ -117,6 +143,7 @@ impl Projection {
             }
             Record::SessionStarted(_)
             | Record::Checkpoint { .. }
+            | Record::Interjected { .. }
             | Record::SystemPrompt { .. }
             | Record::CompletionRejected { .. }
             | Record::ContractViolation { .. } => {}

@@ -110,7 +110,10 @@ impl SessionRoot {
         };
         let ids = self.ids()?.into_iter().filter(|id| self.state(id).is_ok_and(is_own));
         let mut sessions = ids.map(|id| Session::open(self.0.join(id)));
-        let latest = sessions.find(|session| !session.as_ref().is_ok_and(|session| is_left_out(session.work())));
+        // A question must not come between the operator and the work that they mean to continue or undo.
+        let only_asked = |it: &Session| it.work().requests.is_empty() && it.projection().latest_question.is_some();
+        let latest =
+            sessions.find(|session| !session.as_ref().is_ok_and(|it| only_asked(it) || is_left_out(it.work())));
         latest.unwrap_or_else(|| Err(LedgerError::NoSession { workspace: workspace.to_owned() }))
     }
 

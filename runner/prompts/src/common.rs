@@ -14,3 +14,9 @@ pub struct ExamPrompt {
     /// Whether the tests will stay in the project.
     pub is_kept: bool,
 }
+
+#[derive(Template)]
+#[template(path = "ask.txt")]
+pub struct AskPrompt {
+    pub calls_natively: bool,
+}

@@ -5,6 +5,7 @@
 pub mod brief;
 pub mod common;
 pub mod data;
+pub mod dialogue;
 mod full;
 pub mod grammar;
 pub mod profile;

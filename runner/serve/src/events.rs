@@ -9,7 +9,7 @@ use jeden_contracts::event::Event;
 use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend, Runner};
 use jeden_home::OperationError;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::lines::Outbox;
 
@@ -30,7 +30,7 @@ pub enum Happening {
 }
 
 /// The last event of a request.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Ending {
     /// The run is over. Only `completion.complete` says whether the work is done.
@@ -54,15 +54,15 @@ impl From<Summary> for Ending {
     }
 }
 
-/// Does the work on a new session's request, with each event as one line of `output`. A reader that goes away does not
+/// Does the work on a session's request, with each event as one line of `output`. A reader that goes away does not
 /// stop the work.
 pub fn stream(
     runner: &Runner,
-    session_id: &str,
+    (session_id, request): (&str, RequestId),
     output: impl Write + Send + 'static,
     work: impl FnOnce(&dyn Frontend) -> Result<Summary, OperationError>,
 ) -> Result<Summary, OperationError> {
-    let printer = Printer { outbox: Outbox::new(output, CancellationToken::new()), session_id };
+    let printer = Printer { outbox: Outbox::new(output, CancellationToken::new()), session_id, request };
     let outcome = work(&Filter::new(runner, &printer));
     match &outcome {
         // Of several attempts, any may have won.
@@ -75,11 +75,12 @@ pub fn stream(
 struct Printer<'a> {
     outbox: Outbox,
     session_id: &'a str,
+    request: RequestId,
 }
 
 impl Printer<'_> {
     fn print(&self, session_id: &str, happening: Happening) {
-        let (session_id, request_id) = (session_id.to_owned(), RequestId(1).to_string());
+        let (session_id, request_id) = (session_id.to_owned(), self.request.to_string());
         self.outbox.send(&SessionEvent { session_id, request_id, happening });
     }
 }
@@ -90,18 +91,23 @@ impl Frontend for Printer<'_> {
     }
 }
 
+/// A client lays out its own display, so `normal` withholds nothing from it; `quiet` and `hide` do.
+pub(crate) fn shown_to_programs(chosen: Communication) -> Effective {
+    let mode = if chosen.mode == Mode::Quiet { Mode::Quiet } else { Mode::Debug };
+    Communication { mode, ..chosen }.effective()
+}
+
 /// Keeps from a front end what the operator has hidden.
 pub(crate) struct Filter<'a> {
     inner: &'a dyn Frontend,
     shown: Effective,
+    /// Its state must not be taken for that of the client's own.
+    pub is_about_another_session: bool,
 }
 
 impl<'a> Filter<'a> {
     pub fn new(runner: &Runner, inner: &'a dyn Frontend) -> Self {
-        // A client lays out its own display, so `normal` withholds nothing from it; `quiet` and `hide` do.
-        let chosen = runner.settings().communication;
-        let mode = if chosen.mode == Mode::Quiet { Mode::Quiet } else { Mode::Debug };
-        Self { inner, shown: Communication { mode, ..chosen }.effective() }
+        Self { inner, shown: shown_to_programs(runner.settings().communication), is_about_another_session: false }
     }
 }
 
@@ -112,6 +118,7 @@ impl Frontend for Filter<'_> {
             Event::ReasoningDelta { .. } => self.shown.reasoning,
             Event::ToolCall { .. } => self.shown.tool_calls,
             Event::ToolResult { .. } => self.shown.tool_results,
+            Event::Completion { .. } => !self.is_about_another_session,
             _ => true,
         };
         if is_shown {
@@ -125,5 +132,9 @@ impl Frontend for Filter<'_> {
 
     fn ask(&self, question: &str, options: &[String]) -> Option<String> {
         self.inner.ask(question, options)
+    }
+
+    fn take_interjections(&self) -> Vec<String> {
+        self.inner.take_interjections()
     }
 }

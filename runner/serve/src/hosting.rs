@@ -4,19 +4,21 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use jeden_commands::slash::{self, Scope, View};
+use jeden_commands::slash::{self, ModelChoice, Scope, View};
 use jeden_contracts::completion::{Mode, Summary};
-use jeden_contracts::job::{Job, Operation};
-use jeden_contracts::transcript::Attachment;
-use jeden_engine::{CancellationToken, Frontend, Runner};
+use jeden_contracts::job::Job;
+use jeden_engine::{CancellationToken, Frontend};
 use jeden_home::operator::{self, Intervention};
 use jeden_home::{Home, OperationError};
 use jeden_ledger::Session;
+use jeden_turns::{Enclosure, Setting, Turn};
 
 use crate::events::{Ending, Filter};
+use crate::finished::{Finished, Product};
 use crate::locked;
 
 pub struct Hosted {
@@ -24,6 +26,8 @@ pub struct Hosted {
     id: String,
     workspace: PathBuf,
     active: Mutex<Option<Active>>,
+    /// By `/model`, which outranks the one that the client started with.
+    has_chosen_model: AtomicBool,
 }
 
 struct Active {
@@ -48,7 +52,7 @@ impl Hosted {
 
     fn new(home: &Home, session: &Session) -> Arc<Self> {
         let (id, workspace) = (session.id().to_owned(), session.state().cwd.clone());
-        Arc::new(Self { home: home.clone(), id, workspace, active: Mutex::default() })
+        Arc::new(Self { home: home.clone(), id, workspace, active: Mutex::default(), has_chosen_model: false.into() })
     }
 
     pub fn id(&self) -> &str {
@@ -82,14 +86,13 @@ impl Hosted {
     }
 
     /// Carries out a turn that is a slash command.
-    fn command(&self, session: &mut Session, operation: &Operation) -> Result<Option<View>, OperationError> {
-        match operation {
-            Operation::Request(request) if request.mode == Mode::Turn && slash::is_command(&request.prompt) => {
-                let scope = Scope { home: &self.home, workspace: &self.workspace, session: Some(session) };
-                slash::run(scope, &request.prompt).map(Some)
-            }
-            _ => Ok(None),
+    fn command(&self, session: &mut Session, line: &str, model: Option<&str>) -> Result<View, OperationError> {
+        let view =
+            slash::run(Scope { home: &self.home, workspace: &self.workspace, session: Some(session), model }, line)?;
+        if let View::Model(ModelChoice { changed: true, .. }) = view {
+            self.has_chosen_model.store(true, Ordering::Relaxed);
         }
+        Ok(view)
     }
 
     /// The request id of the job under way.
@@ -125,7 +128,7 @@ impl Hosted {
         Ok(HostedJob {
             request_id,
             wait_limit: WaitLimit { cancel, deadline },
-            attachments: Vec::new(),
+            enclosures: Vec::new(),
             job,
             reservation,
         })
@@ -137,7 +140,7 @@ pub struct HostedJob {
     pub request_id: String,
     pub wait_limit: WaitLimit,
     /// What came with the prompt.
-    pub attachments: Vec<Attachment>,
+    pub enclosures: Vec<Enclosure>,
     job: Job,
     reservation: Reservation,
 }
@@ -158,6 +161,10 @@ pub struct WaitLimit {
 }
 
 impl WaitLimit {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.is_cancelled()
+    }
+
     pub fn is_over(&self) -> bool {
         self.cancel.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
@@ -170,30 +177,51 @@ impl HostedJob {
 
     /// Blocks until the work ends. The settings are read now, so a change to them holds from the next job on.
     pub fn run(self, frontend: &dyn Frontend) -> Ending {
-        let (hosted, cancel) = (&self.reservation.0, &self.wait_limit.cancel);
-        let work = || -> Result<Ending, OperationError> {
-            let mut session = hosted.session()?;
-            let operation = match hosted.command(&mut session, &self.job.operation)? {
-                None => self.job.operation,
-                Some(View::Continue) => Operation::Continue,
-                Some(view) => {
-                    return Ok(Ending::Result {
-                        text: view.to_string(),
-                        completion: session.current_summary()?.into(),
-                    });
-                }
-            };
-            let job = Job { operation, options: self.job.options };
-            let runner = Runner::prepare(&hosted.home, &hosted.workspace, &job, Some(&session))?;
-            if job.operation.request().is_some() {
-                jeden_home::attachments::attach(&mut session, self.attachments)?;
-            }
-            Ok(runner.run(&mut session, job.operation, &Filter::new(&runner, frontend), cancel)?.into())
+        self.perform(frontend).map_or_else(Ending::error, Ending::from)
+    }
+
+    /// The same, for a front end that tells endings apart.
+    pub fn perform(self, frontend: &dyn Frontend) -> Result<Finished, OperationError> {
+        let Self { job, enclosures, reservation, wait_limit, .. } = self;
+        let work = || {
+            let mut session = reservation.0.session()?;
+            let product = reservation.0.take_turn(&mut session, job, enclosures, frontend, &wait_limit.cancel)?;
+            Ok(Finished { product, retained: session.current_summary()?.into() })
         };
         // One job's panic spares the server and its other sessions.
-        match panic::catch_unwind(AssertUnwindSafe(work)) {
-            Ok(ending) => ending.unwrap_or_else(Ending::error),
-            Err(_) => Ending::error("jeden crashed, and its stderr says where; the work is retained, so continue it"),
-        }
+        panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+            Err(OperationError::machine(
+                "jeden crashed, and its stderr says where; the work is retained, so continue it",
+            ))
+        })
+    }
+}
+
+impl Hosted {
+    fn take_turn(
+        &self,
+        session: &mut Session,
+        Job { operation, mut options }: Job,
+        enclosures: Vec<Enclosure>,
+        frontend: &dyn Frontend,
+        cancel: &CancellationToken,
+    ) -> Result<Product, OperationError> {
+        options.model.take_if(|_| self.has_chosen_model.load(Ordering::Relaxed));
+        let line = operation.request().filter(|it| it.mode == Mode::Turn && slash::is_command(&it.prompt));
+        let errand = match line.map(|line| self.command(session, &line.prompt, options.model.as_deref())).transpose()? {
+            Some(View::Errand(errand)) => Some(errand),
+            Some(view) => return Ok(Product::View(view.into())),
+            None => None,
+        };
+        let given = line.map(|line| line.given.clone()).unwrap_or_default();
+        let setting = Setting { home: &self.home, workspace: &self.workspace, options, given, session: Some(session) };
+        let turn = match errand {
+            Some(errand) => Turn::prepare(setting, errand)?,
+            None => Turn::of_operation(&setting, operation)?,
+        };
+        let mut turn = turn.enclosing(enclosures);
+        let mut filter = Filter::new(turn.runner(), frontend);
+        filter.is_about_another_session = !turn.needs_session();
+        Ok(Product::Outcome(turn.run(Some(session), &filter, cancel)?))
     }
 }

@@ -4,6 +4,7 @@
 pub mod acp;
 pub mod events;
 mod fault;
+mod finished;
 pub mod headless;
 mod hosting;
 mod lanes;

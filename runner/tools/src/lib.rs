@@ -39,7 +39,7 @@ mod tool;
 mod toolbox;
 
 pub use extensions::hooks::{Moment, Verdict};
-pub use extensions::{ExtensionError, ExtensionSources, McpTransport, SessionFacts, UnhintedTools};
+pub use extensions::{ExtensionError, ExtensionSources, KeptServers, McpTransport, SessionFacts, UnhintedTools};
 pub use host::{Approval, ApprovalRequest, Artifact, Host, HostResult, MemoryRequest, NoHost};
 pub use image::whole_image;
 pub use network::HostRule;

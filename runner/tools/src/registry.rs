@@ -12,14 +12,16 @@ use tokio_util::sync::CancellationToken;
 use crate::context::Context;
 use crate::error::ToolError;
 use crate::extensions::hooks::{Moment, Verdict};
-use crate::extensions::{ExtensionError, ExtensionSources, Extensions, UnhintedTools, mcp, without_credentials};
+use crate::extensions::{
+    ExtensionError, ExtensionSources, Extensions, KeptServers, UnhintedTools, mcp, without_credentials,
+};
 use crate::files::Knowledge;
 use crate::setup::Setup;
 use crate::tool::{Callable, Effect};
 use crate::toolbox::{Role, Shared, Toolbox};
 use crate::{NoHost, catalog, git};
 
-/// Cheap to clone. MCP servers and background processes end with the last clone.
+/// Cheap to clone. MCP servers and background processes end with the last clone, unless they are kept.
 #[derive(Clone)]
 pub struct Registry(Arc<Shared>);
 
@@ -44,13 +46,20 @@ pub struct ToolEntry {
 
 impl Registry {
     /// The built-in tools, with the hooks, MCP servers and custom tools of the user and the workspace.
-    pub fn load(
+    pub fn load(setup: Setup, sources: &ExtensionSources, cancel: &CancellationToken) -> Result<Self, ExtensionError> {
+        Self::load_keeping(setup, sources, None, cancel)
+    }
+
+    /// The same, with MCP servers that come from `kept` and stay in it.
+    pub fn load_keeping(
         mut setup: Setup,
         sources: &ExtensionSources,
+        kept: Option<&KeptServers>,
         cancel: &CancellationToken,
     ) -> Result<Self, ExtensionError> {
         setup.environment = without_credentials(&sources.environment);
-        let extensions = Extensions::load(sources, &setup, cancel)?;
+        let mut extensions = Extensions::load(sources, &setup, cancel)?;
+        kept.inspect(|kept| extensions.servers.keep_in(kept, &setup));
         let others = [catalog::others(), extensions.tools.clone()].concat();
         Ok(Self(Arc::new(Shared { setup, extensions, everyday: catalog::everyday(), others })))
     }

@@ -7,10 +7,11 @@ use clap::Args;
 use jeden_contracts::job::RunOptions;
 
 use crate::error::{INTERRUPTED, Result};
-use crate::flags::{ProofFlags, RunFlags};
+use crate::flags::{ProofFlags, RunFlags, hide_report_flag};
 use crate::{signals, surroundings};
 
 #[derive(Debug, Args)]
+#[command(mut_args(hide_report_flag))]
 pub struct Acp {
     #[command(flatten)]
     flags: RunFlags,

@@ -7,9 +7,10 @@ use std::process::ExitCode;
 use anstream::eprintln;
 use clap::Args;
 use jeden_changes::{Application, Outcome};
+use jeden_commands::files::{ChangedFile, Refused};
 use serde::Serialize;
 
-use super::changes::{File, Refused, files, name_paths};
+use super::changes::name_paths;
 use crate::error::Result;
 use crate::flags::SessionFlags;
 use crate::output::style::{BAD, GOOD, WARN, printable};
@@ -33,10 +34,10 @@ struct ApplyRecord<'a> {
     dry_run: bool,
     /// False if anything is refused, and then nothing was changed.
     applied: bool,
-    files: Vec<File>,
+    files: Vec<ChangedFile>,
     /// Those of the files that also keep the user's edits.
     merged: Vec<String>,
-    ignored: Vec<File>,
+    ignored: Vec<ChangedFile>,
     refused: Vec<Refused>,
     /// Whether the workspace is now the tree on which the work was verified.
     proved: bool,
@@ -65,9 +66,9 @@ impl Apply {
                 workspace: &folder.to_string_lossy(),
                 dry_run: self.dry_run,
                 applied,
-                files: files(if applied { &plan.edit.files } else { &[] }),
+                files: ChangedFile::list(if applied { &plan.edit.files } else { &[] }),
                 merged: plan.merged.iter().filter(|_| applied).map(|path| path.display().to_string()).collect(),
-                ignored: files(ignored),
+                ignored: ChangedFile::list(ignored),
                 refused,
                 proved: *outcome == Outcome::Proved,
                 differing,

@@ -1,6 +1,5 @@
 //! `jeden diff` and `jeden undo`
 
-use std::fmt::Display;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -8,6 +7,7 @@ use std::process::ExitCode;
 use anstream::eprintln;
 use clap::Args;
 use jeden_changes::{Direction, Restoration, SessionChanges};
+use jeden_commands::files::{ChangedFile, Refused};
 use jeden_contracts::completion::Status;
 use jeden_contracts::transcript::Isolation;
 use jeden_workspace::Change;
@@ -44,16 +44,9 @@ pub struct Undo {
 }
 
 #[derive(Serialize)]
-pub struct File {
-    path: String,
-    change: String,
-    ignored: bool,
-}
-
-#[derive(Serialize)]
 struct DiffRecord<'a> {
     session: &'a str,
-    files: Vec<File>,
+    files: Vec<ChangedFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<String>,
     /// Changed files that are not known to be the session's.
@@ -63,22 +56,10 @@ struct DiffRecord<'a> {
 #[derive(Serialize)]
 struct UndoRecord<'a> {
     session: &'a str,
-    restored: Vec<File>,
+    restored: Vec<ChangedFile>,
     refused: &'a [Refused],
     /// What others changed while the session ran.
     foreign: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct Refused {
-    pub path: String,
-    pub reason: String,
-}
-
-impl Refused {
-    pub fn new(path: &Path, reason: impl Display) -> Self {
-        Self { path: path.display().to_string(), reason: reason.to_string() }
-    }
 }
 
 impl Diff {
@@ -99,7 +80,7 @@ impl Diff {
         match format {
             Format::Json => output::print_json(&DiffRecord {
                 session: session.id(),
-                files: files(&changes.list),
+                files: ChangedFile::list(&changes.list),
                 diff: (!self.files).then(|| String::from_utf8_lossy(&patch).into_owned()),
                 foreign: texts(&changes.left_out),
             })?,
@@ -139,7 +120,7 @@ impl Undo {
         match format {
             Format::Json => output::print_json(&UndoRecord {
                 session: session.id(),
-                restored: files(&applied.made),
+                restored: ChangedFile::list(&applied.made),
                 refused: &refused,
                 foreign: texts(&applied.foreign),
             })?,
@@ -194,15 +175,6 @@ pub fn name_paths(paths: &[impl AsRef<Path>]) -> String {
 
 fn texts(paths: &[PathBuf]) -> Vec<String> {
     paths.iter().map(|path| path.display().to_string()).collect()
-}
-
-pub fn files(changes: &[Change]) -> Vec<File> {
-    let file = |change: &Change| File {
-        path: change.path.display().to_string(),
-        change: change.kind.to_string(),
-        ignored: change.is_ignored(),
-    };
-    changes.iter().map(file).collect()
 }
 
 fn lines(changes: &[Change]) -> String {

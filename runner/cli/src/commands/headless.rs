@@ -70,6 +70,7 @@ impl Listen {
         let files = Files { certificate, key, client_ca, identities, revoked };
         let daemon = Daemon::bind(surroundings::home()?, &addr, files, limits.into(), signals::cancel_on_signal()?)?;
         eprintln!("listening on {}", daemon.address()?);
+        output::view::warn(daemon.warnings());
         Ok(daemon.serve()?)
     }
 }

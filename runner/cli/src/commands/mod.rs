@@ -2,6 +2,7 @@
 
 mod acp;
 mod apply;
+mod ask;
 mod backlog;
 mod baseline;
 mod changes;
@@ -42,6 +43,8 @@ pub enum Command {
     Backlog(backlog::Backlog),
     /// Answer one prompt, under the task contract and with a delivery report
     Run(run::Run),
+    /// Answer a question by reading alone; nothing verifies the answer
+    Ask(ask::Ask),
     /// List, continue and steer retained work
     Todo(todo::Todo),
     /// See what a check gives today and what would be pinned, with no model
@@ -91,6 +94,7 @@ impl Command {
             Self::Prove(command) => command.run(format),
             Self::Backlog(command) => command.run(format),
             Self::Run(command) => command.run(format),
+            Self::Ask(command) => command.run(format),
             Self::Stats(command) => command.run(format),
             Self::Doctor(command) => command.run(format),
             Self::Tools(command) => command.run(format),

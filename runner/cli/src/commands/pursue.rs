@@ -12,7 +12,8 @@ use jeden_home::requests::{self, read_contract};
 
 use crate::error::Result;
 use crate::flags::{ProofFlags, RunFlags};
-use crate::new_pursuit::{Outlet, PursuitKind};
+use crate::invocation::Outlet;
+use crate::new_pursuit::PursuitKind;
 use crate::output::Format;
 
 #[derive(Debug, Args)]
@@ -52,7 +53,7 @@ pub struct Pursue {
 
 impl Pursue {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let outlet = if self.events { Outlet::Events } else { Outlet::Summary(format) };
+        let outlet = Outlet::of(self.events, format);
         let kind = match self.attempts {
             _ if self.plan => PursuitKind::Plan,
             Some(count @ 2..) => PursuitKind::Race(count.into()),

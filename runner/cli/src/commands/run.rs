@@ -4,21 +4,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use jeden_commands::slash::{self, Scope, View};
-use jeden_contracts::job::Operation;
-use jeden_engine::Runner;
-use jeden_home::Home;
+use jeden_commands::slash::{self, Errand, Need, Scope, View};
 use jeden_ledger::LedgerError;
-use jeden_ledger::Session;
 
-use crate::error::{CliError, Result};
+use crate::error::Result;
 use crate::flags::{ProofFlags, RunFlags};
+use crate::one_turn::OneTurn;
 use crate::output::{Format, view};
-use crate::{invocation, surroundings};
+use crate::surroundings;
 
 #[derive(Debug, Args)]
 pub struct Run {
-    /// A question, something to do, or a slash command such as /help
+    /// A question, something to do, or a slash command such as /help; @PATH sends a file along
     prompt: String,
     /// The workspace [default: the session's, else the current folder]
     #[arg(long, value_name = "DIR")]
@@ -41,48 +38,40 @@ impl Run {
     }
 
     fn take_turn(&self, format: Format) -> Result<ExitCode> {
-        let (home, flags) = (surroundings::home()?, &self.flags);
-        let session = self.session.as_deref().map(|name| home.open_session(name)).transpose()?;
-        let workspace = surroundings::workspace_of(session.as_ref(), self.cwd.as_deref())?;
-        if slash::is_command(&self.prompt) {
-            return command(&home, workspace, session, &self.prompt, flags, format);
-        }
-
-        let job = flags.job(Operation::turn(&self.prompt, self.proof.clone().into()));
-        let runner = Runner::prepare(&home, &workspace, &job, session.as_ref())?;
-        let files = self.attach.iter().map(|path| home.attachment(&workspace, path)).collect::<Result<Vec<_>, _>>()?;
-        let mut session = match session {
-            Some(session) => home.continuable(session, &workspace)?,
-            None => home.sessions().create(&workspace)?,
+        let mut turn = OneTurn::open(self.session.as_deref(), self.cwd.as_deref())?;
+        let (view, is_implied) = match slash::is_command(&self.prompt) {
+            false => (View::Errand(Errand::Request(self.prompt.clone())), false),
+            true => self.command(&mut turn)?,
         };
-        jeden_home::attachments::attach(&mut session, files)?;
-        invocation::run(&runner, session, job.operation, flags, format)
-    }
-}
-
-fn command(
-    home: &Home,
-    workspace: PathBuf,
-    mut session: Option<Session>,
-    line: &str,
-    flags: &RunFlags,
-    format: Format,
-) -> Result<ExitCode> {
-    let is_implied = session.is_none() && slash::find(line).is_some_and(|command| command.needs_session);
-    if is_implied {
-        session = Some(match home.sessions().latest(&workspace) {
-            Err(LedgerError::NoSession { .. }) => home.sessions().create(&workspace)?,
-            latest => latest?,
-        });
-    }
-    let shown = slash::run(Scope { home, workspace: &workspace, session: session.as_mut() }, line)?;
-    match (&shown, session) {
-        (View::Continue, Some(session)) => invocation::carry_on(home, session, Some(&workspace), flags, format),
-        (View::Continue, None) => Err(CliError::Usage("name the session to continue with --session".into())),
-        (_, Some(session)) if is_implied && format == Format::Text => {
-            anstream::eprintln!("In session {0}; `jeden run --session {0} PROMPT` takes its next turn.", session.id());
-            view::print(&shown, format)
+        if is_implied && matches!(view, View::Errand(_)) {
+            // Isolated work goes on in its worktree.
+            turn.workspace = surroundings::workspace_of(turn.session.as_ref(), Some(&turn.workspace))?;
         }
-        _ => view::print(&shown, format),
+        match (view, &turn.session) {
+            (View::Errand(errand), _) => {
+                turn.take(errand, &self.attach, &self.flags, self.proof.clone().into(), format)
+            }
+            (shown, Some(session)) if is_implied && format == Format::Text => {
+                let id = session.id();
+                anstream::eprintln!("In session {id}; `jeden run --session {id} PROMPT` takes its next turn.");
+                view::print(&shown, format)
+            }
+            (shown, _) => view::print(&shown, format),
+        }
+    }
+
+    /// With whether the session that it acted on was not named.
+    fn command(&self, OneTurn { home, workspace, session }: &mut OneTurn) -> Result<(View, bool)> {
+        let need = slash::need_of(&self.prompt);
+        let is_implied = session.is_none() && need != Need::NoSession;
+        if is_implied {
+            let found = match home.sessions().latest(workspace) {
+                Err(LedgerError::NoSession { .. }) if need == Need::AnySession => home.sessions().create(workspace)?,
+                latest => latest?,
+            };
+            *session = Some(found);
+        }
+        let scope = Scope { home, workspace, session: session.as_mut(), model: self.flags.work.model.as_deref() };
+        Ok((slash::run(scope, &self.prompt)?, is_implied))
     }
 }

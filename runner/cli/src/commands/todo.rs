@@ -13,6 +13,7 @@ use jeden_ledger::Session;
 
 use crate::error::{CliError, Result};
 use crate::flags::{RunFlags, SessionFlags};
+use crate::invocation::Outlet;
 use crate::output::Format;
 use crate::output::redaction::RedactFlags;
 use crate::output::summary::SummaryText;
@@ -37,6 +38,9 @@ enum Action {
     Continue {
         #[command(flatten)]
         which: SessionFlags,
+        /// Print each event as a line of JSON, in place of the progress and the summary
+        #[arg(long, conflicts_with = "json")]
+        events: bool,
         #[command(flatten)]
         flags: RunFlags,
     },
@@ -138,8 +142,9 @@ impl Todo {
             .unwrap_or_else(|| Action::List { which: SessionFlags::default(), redact: RedactFlags::default() });
         let redact = if let Action::List { redact, .. } = action { redact } else { RedactFlags::default() };
         let (session, summary) = match action {
-            Action::Continue { which, flags } => {
-                let go_on = || invocation::carry_on(&home, which.open(&home)?, which.cwd.as_deref(), &flags, format);
+            Action::Continue { which, events, flags } => {
+                let outlet = Outlet::of(events, format);
+                let go_on = || invocation::carry_on(&home, which.open(&home)?, which.cwd.as_deref(), &flags, outlet);
                 return flags.reports.covering_errors(go_on);
             }
             Action::List { which, .. } => {

@@ -2,6 +2,7 @@
 
 mod approval;
 pub mod hints;
+pub mod outcome;
 pub mod progress;
 pub mod redaction;
 pub mod reports;

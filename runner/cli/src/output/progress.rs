@@ -152,6 +152,7 @@ impl Frontend for Progress {
                 self.doing(one_line(&message, 100));
             }
             Event::AssistantMessage { text } => self.line(stage, &hanging(&text, MARGIN)),
+            Event::Interjection { text } => self.line("operator", &hanging(&text, MARGIN)),
             Event::Completion { state: summary } => self.completion(state, &summary),
             Event::TextDelta { .. } | Event::ReasoningDelta { .. } | Event::ToolCall { .. } => {}
         }
@@ -186,6 +187,7 @@ pub fn purpose(stage: Stage) -> &'static str {
         Stage::Execution => "working",
         Stage::Review => "judging the evidence",
         Stage::Compaction => "summarising the work so far",
+        Stage::Ask => "looking for the answer",
     }
 }
 

@@ -1,11 +1,11 @@
-//! What Tab offers: commands, their verbs, the keys of settings, and paths in the workspace.
-
-use std::fs;
+//! What Tab offers: commands, their verbs, the keys of settings, and paths in the workspace, bare or as `@path`.
 
 use jeden_config::Sources;
+use jeden_turns::mentions;
 use reedline::{Completer, CompletionResult, Span, Suggestion};
 
 use super::console::{Console, commands};
+use super::paths;
 
 pub struct Words(Sources);
 
@@ -29,35 +29,39 @@ impl Words {
                 let entries = self.0.load().unwrap_or_default().list();
                 entries.into_iter().map(|entry| (entry.key, entry.description)).collect()
             }
-            (["/attach"] | ["/setup", "workspace"], _) | (_, None) => self.paths(word),
+            (["/attach"] | ["/setup", "workspace"] | ["/ask" | "/plan", ..], _) | (_, None) => {
+                paths::beginning_with(word, &self.0.workspace).into_iter().map(|path| (path, "")).collect()
+            }
             ([_], Some([_, arguments, _])) => {
-                let is_verb = |word: &&str| word.starts_with(|letter: char| letter.is_ascii_lowercase());
+                let is_verb =
+                    |word: &&str| word.starts_with(|letter: char| letter.is_ascii_lowercase() || letter == '-');
                 arguments.split([' ', '|', '[', ']']).filter(is_verb).map(|verb| (verb.to_owned(), "")).collect()
             }
             _ => Vec::new(),
         }
     }
 
-    fn paths(&self, word: &str) -> Vec<(String, &'static str)> {
-        let (folder, start) = word.split_at(word.rfind('/').map_or(0, |slash| slash + 1));
-        let entries = fs::read_dir(self.0.workspace.join(folder)).into_iter().flatten().flatten();
-        let paths = entries.filter_map(|entry| {
-            let name = entry.file_name().into_string().ok().filter(|name| !name.contains(char::is_control))?;
-            let slash = if entry.path().is_dir() { "/" } else { "" };
-            (!name.starts_with('.') || start.starts_with('.')).then(|| (format!("{folder}{name}{slash}"), ""))
-        });
-        let mut paths: Vec<_> = paths.collect();
-        paths.sort_unstable();
-        paths
+    /// If no path begins so, any that holds those letters.
+    fn mentions(&self, start: &str) -> Vec<(String, &'static str)> {
+        let mut found = paths::beginning_with(start, &self.0.workspace);
+        if found.is_empty() {
+            found = paths::holding(start, &self.0.workspace);
+        }
+        found.iter().map(|path| (mentions::written(path), "")).collect()
     }
 }
 
 impl Completer for Words {
     fn complete(&mut self, line: &str, cursor: usize) -> CompletionResult {
         let typed = line.get(..cursor).unwrap_or(line);
-        let (before, word) = typed.split_at(typed.rfind([' ', '\n']).map_or(0, |space| space + 1));
-        let fitting = self.candidates(before, word).into_iter().filter(|(value, _)| value.starts_with(word));
-        let suggestions = fitting.map(|(value, about)| Suggestion {
+        let open_quote = typed.rfind("@\"").filter(|at| !typed[at + 2..].contains('"'));
+        let (before, word) =
+            typed.split_at(open_quote.or(typed.rfind([' ', '\n']).map(|space| space + 1)).unwrap_or(0));
+        let fitting = match word.strip_prefix('@') {
+            Some(start) => self.mentions(start.trim_start_matches('"')),
+            None => self.candidates(before, word).into_iter().filter(|(value, _)| value.starts_with(word)).collect(),
+        };
+        let suggestions = fitting.into_iter().map(|(value, about)| Suggestion {
             append_whitespace: !value.ends_with('/'),
             description: (!about.is_empty()).then(|| about.to_owned()),
             span: Span::new(before.len(), typed.len()),

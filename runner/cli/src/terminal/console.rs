@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use jeden_commands::slash::{self, COMMANDS, Scope, View};
+use jeden_commands::slash::{self, COMMANDS, Errand, ModelChoice, Need, Scope, View};
 use jeden_contracts::completion::Summary;
-use jeden_contracts::job::{Job, Operation, RunOptions};
+use jeden_contracts::job::RunOptions;
 use jeden_contracts::terms::GivenTerms;
-use jeden_engine::Runner;
 use jeden_home::Home;
 use jeden_ledger::Session;
+use jeden_tools::KeptServers;
+use jeden_turns::{Setting, Turn};
 
 use crate::error::{CliError, Result};
 use crate::flags::RunFlags;
@@ -32,7 +33,7 @@ pub fn commands() -> Vec<[&'static str; 3]> {
 }
 
 pub enum Action {
-    Run(Operation),
+    Run(Errand),
     Show(Box<View>),
     Help,
     Setup,
@@ -50,6 +51,8 @@ pub struct Console {
     pub attended: bool,
     /// None until something needs one, so that a look around leaves nothing behind.
     pub session: Option<Session>,
+    /// The MCP servers of that session.
+    pub servers: KeptServers,
 }
 
 impl Console {
@@ -57,12 +60,12 @@ impl Console {
         let home = surroundings::home()?;
         let session = session.map(|name| home.open_session(name)).transpose()?;
         let workspace = surroundings::workspace_of(session.as_ref(), cwd)?;
-        Ok(Self { home, workspace, flags, given, attended: false, session })
+        Ok(Self { home, workspace, flags, given, attended: false, session, servers: KeptServers::default() })
     }
 
     pub fn interpret(&mut self, line: &str) -> Result<Action> {
         if !slash::is_command(line) {
-            return Ok(Action::Run(Operation::turn(line, self.given.clone())));
+            return Ok(Action::Run(Errand::Request(line.to_owned())));
         }
         let notice = |message: &str| View::Notice { message: message.to_owned() };
         let view = match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -71,14 +74,14 @@ impl Console {
             ["/setup"] => return Ok(Action::Setup),
             ["/onboarding", "reset"] => return Ok(Action::Onboard),
             ["/new"] => {
-                self.session = None;
+                (self.session, self.servers) = Default::default();
                 notice("The next request starts a new session.")
             }
             ["/open", name] => {
                 let mut session = self.home.open_session(name)?;
                 let summary = jeden_changes::vouching::present_summary(&self.home, &mut session)?;
                 self.workspace = surroundings::workspace_of(Some(&session), None)?;
-                self.session = Some(session);
+                (self.session, self.servers) = (Some(session), KeptServers::default());
                 View::Tasks(Box::new(summary))
             }
             [name @ ("/exit" | "/onboarding" | "/new" | "/open"), ..] => {
@@ -86,25 +89,46 @@ impl Console {
                 return Err(CliError::Usage(format!("usage: {name} {arguments}")));
             }
             ["/todo", ..] if self.session.is_none() => notice(super::tasks::NONE),
+            ["/plan"] if self.session.is_none() => notice(super::tasks::NONE),
+            _ if self.session.is_none() && slash::need_of(line) == Need::EarlierSession => {
+                notice("Nothing has been done in this session yet; `/open ID` goes on in an earlier one.")
+            }
             _ => self.run_shared(line)?,
         };
-        Ok(if matches!(view, View::Continue) { Action::Run(Operation::Continue) } else { Action::Show(Box::new(view)) })
+        Ok(match view {
+            View::Errand(errand) => Action::Run(errand),
+            view => Action::Show(Box::new(view)),
+        })
     }
 
     fn run_shared(&mut self, line: &str) -> Result<View> {
-        if slash::find(line).is_some_and(|command| command.needs_session) {
+        if slash::need_of(line) != Need::NoSession {
             self.writable_session()?;
         }
-        let scope = Scope { home: &self.home, workspace: &self.workspace, session: self.session.as_mut() };
-        Ok(slash::run(scope, line)?)
+        let (session, model) = (self.session.as_mut(), self.flags.work.model.as_deref());
+        let view = slash::run(Scope { home: &self.home, workspace: &self.workspace, session, model }, line)?;
+        if let View::Model(ModelChoice { changed: true, .. }) = view {
+            self.flags.work.model = self.session.as_ref().and_then(|session| session.projection().model.clone());
+        }
+        Ok(view)
+    }
+
+    /// Fails if the settings would refuse every turn, and else gives their warnings.
+    pub fn check_settings(&self) -> Result<Vec<String>> {
+        Ok(jeden_turns::check_settings(&self.home, &self.workspace, self.flags.options())?)
     }
 
     /// Settings are read anew, so that a change holds from the next turn on.
-    pub fn prepare(&mut self, operation: &Operation) -> Result<(Runner, &mut Session)> {
+    pub fn prepare(&mut self, errand: Errand) -> Result<Turn> {
+        let mut home = self.home.clone();
+        home.kept_servers = Some(self.servers.clone());
         let options = RunOptions { attended: self.attended, ..self.flags.options() };
-        let job = Job { operation: operation.clone(), options };
-        let runner = Runner::prepare(&self.home, &self.workspace, &job, self.session.as_ref())?;
-        Ok((runner, self.writable_session()?))
+        let (given, session) = (self.given.clone(), self.session.as_ref());
+        let turn = Turn::prepare(Setting { home: &home, workspace: &self.workspace, options, given, session }, errand)?;
+        if turn.needs_session() {
+            self.writable_session()?;
+        }
+        Ok(turn.with_mentions())
     }
 
     fn writable_session(&mut self) -> Result<&mut Session> {

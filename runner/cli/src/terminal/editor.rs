@@ -135,8 +135,13 @@ impl StatusLine for Hints {
         let standing = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let hint = match usage_of(line) {
             Some([_, arguments, about]) => format!("{about}  {arguments}"),
-            None if line.is_empty() => format!("{standing}/help · Ctrl-T tasks · Ctrl-J new line · Ctrl-D leave"),
+            None if line.is_empty() => {
+                format!("{standing}/help · /ask · @file · Ctrl-T tasks · Ctrl-J new line · Ctrl-D leave")
+            }
             None if line.starts_with('/') => "Tab completes".to_owned(),
+            None if line.rsplit([' ', '\n']).next().is_some_and(|word| word.starts_with('@')) => {
+                "Tab completes; the file is sent along".to_owned()
+            }
             None => return String::new(),
         };
         let hint = clip(&format!("  {hint}"), usize::from(columns.max(8)) - 1);

@@ -25,6 +25,8 @@ fn converse(mut console: Console) -> Result<()> {
         report(setup::first_use(&mut console));
     }
     show(&banner(&console))?;
+    // The conversation goes on after a fault, because `/settings` may mend it.
+    report(console.check_settings().map(|warnings| output::view::warn(&warnings)));
     let (mut editor, mut carried) = (Editor::new(&console), Carried::default());
     while !is_told_to_end() {
         output::print("\n")?;
@@ -47,10 +49,7 @@ fn converse(mut console: Console) -> Result<()> {
 
 fn perform(console: &mut Console, action: Action, carried: &mut Carried) -> Result<()> {
     match action {
-        Action::Run(operation) => {
-            let (runner, session) = console.prepare(&operation)?;
-            turn::run(&runner, session, operation, carried)
-        }
+        Action::Run(errand) => turn::run(console.prepare(errand)?, console.session.as_mut(), carried),
         Action::Show(view) => Ok(views::show(&view, &mut carried.draft)?),
         Action::Help => Ok(views::help(&mut carried.draft)?),
         Action::Setup => setup::endpoint(console),

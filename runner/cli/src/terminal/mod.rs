@@ -7,6 +7,8 @@ mod editor;
 mod ending;
 mod interactive;
 mod layout;
+mod paths;
+mod relay;
 mod screen;
 mod script;
 mod setup;
@@ -23,10 +25,11 @@ use clap::Args;
 
 use self::console::Console;
 use crate::error::Result;
-use crate::flags::{ProofFlags, RunFlags};
+use crate::flags::{ProofFlags, RunFlags, hide_report_flag};
 use crate::output::Format;
 
 #[derive(Debug, Default, PartialEq, Args)]
+#[command(mut_args(hide_report_flag))]
 pub struct Terminal {
     /// Without a command: the workspace to talk in [default: the current folder]
     #[arg(long, value_name = "DIR")]

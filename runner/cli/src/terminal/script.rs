@@ -8,14 +8,14 @@ use jeden_commands::slash::{Table, View};
 use jeden_contracts::completion::Status;
 use jeden_contracts::text::without_bom;
 use jeden_engine::CancellationToken;
+use jeden_turns::Outcome;
 
 use super::console::{Action, Console, commands};
 use super::ending::LOOK_EVERY;
 use super::setup;
 use crate::error::{Result, exit_code};
 use crate::output::progress::Progress;
-use crate::output::summary::SummaryText;
-use crate::output::{Format, view};
+use crate::output::{Format, outcome, view};
 use crate::signals;
 
 struct Script {
@@ -24,10 +24,13 @@ struct Script {
     cancel: CancellationToken,
 }
 
-/// The exit status is that of the first line that was refused, else that of the last turn.
+/// The exit status is that of the first line that was refused, else that of the last turn. Settings that are bad
+/// at the start, and that no line mends, count as a refusal.
 pub fn run(console: Console, format: Format) -> Result<ExitCode> {
     let mut script = Script { console, format, cancel: signals::cancel_on_signal()? };
     let (mut refusal, mut status) = (None, Status::Complete);
+    // Standard output is left to the lines, one object for each.
+    let bad_settings = script.console.check_settings().err().map(|error| error.report(Format::Text));
     while let Some(line) = next_line(&script.cancel)? {
         let outcome = match without_bom(line.as_str()).trim() {
             "" => continue,
@@ -41,6 +44,7 @@ pub fn run(console: Console, format: Format) -> Result<ExitCode> {
             Err(error) => refusal = refusal.or(Some(error.report(format))),
         }
     }
+    let refusal = refusal.or(bad_settings.filter(|_| script.console.check_settings().is_err()));
     Ok(if script.cancel.is_cancelled() { exit_code(Status::Interrupted) } else { refusal.unwrap_or(exit_code(status)) })
 }
 
@@ -60,13 +64,14 @@ impl Script {
     fn perform(&mut self, action: Action) -> Result<Option<Status>> {
         let notice = |message: String| View::Notice { message: message.trim_end().to_owned() };
         let shown = match action {
-            Action::Run(operation) => {
-                let cancel = &self.cancel;
-                let (runner, session) = self.console.prepare(&operation)?;
-                let shown = runner.settings().communication.effective();
-                let summary = runner.run(session, operation, &Progress::new(shown, cancel.clone()), cancel)?;
-                SummaryText { summary: &summary, shown, flags: &self.console.flags }.print(self.format)?;
-                return Ok(Some(summary.completion.status));
+            Action::Run(errand) => {
+                let (cancel, mut turn) = (&self.cancel, self.console.prepare(errand)?);
+                let shown = turn.runner().settings().communication.effective();
+                let ended = turn.run(self.console.session.as_mut(), &Progress::new(shown, cancel.clone()), cancel)?;
+                outcome::print(&ended, turn.runner(), &self.console.flags, self.format)?;
+                // That the tree passes a proof does not make up for a request that is still open.
+                let is_proved = matches!(&ended, Outcome::Proved(summary) if summary.completion.complete);
+                return Ok(ended.status().filter(|_| !is_proved));
             }
             Action::Show(view) => *view,
             Action::Help => {
@@ -78,6 +83,6 @@ impl Script {
             Action::Leave => return Ok(None),
         };
         view::print(&shown, self.format)?;
-        Ok(None)
+        Ok(shown.falls_short().then_some(Status::Failed))
     }
 }

@@ -34,7 +34,8 @@ type Changes = BTreeMap<&'static str, Option<String>>;
 
 pub fn model(console: &Console) -> Option<String> {
     let configured = || console.home.sources(&console.workspace).load().ok()?.settings.model;
-    console.flags.work.model.clone().or_else(configured).filter(|name| !name.trim().is_empty())
+    let chosen = || console.session.as_ref()?.projection().model.clone();
+    console.flags.work.model.clone().or_else(chosen).or_else(configured).filter(|name| !name.trim().is_empty())
 }
 
 pub fn is_needed(console: &Console) -> bool {
@@ -164,7 +165,9 @@ fn store(screen: &mut Screen, console: &mut Console, changes: &Changes, model: &
     console.flags.work.model = None;
     if self::model(console).as_deref() != Some(model) {
         console.flags.work.model = Some(model.to_owned());
-        told += &format!("{WARN}note:{WARN:#} JEDEN_MODEL or the project's settings will win again once you leave.\n");
+        told += &format!(
+            "{WARN}note:{WARN:#} JEDEN_MODEL, the project's settings or /model will win again once you leave.\n"
+        );
     }
     screen.print(&wrapped(&told));
     Ok(())

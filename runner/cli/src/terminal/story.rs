@@ -8,11 +8,15 @@ use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::Summary;
 use jeden_contracts::event::Event;
 use jeden_contracts::tool::{ToolOutcome, ToolStatus};
+use jeden_turns::Outcome;
 
 use super::layout::{Markdown, rows, size, wrapped};
 use super::tasks;
+use crate::flags::RunFlags;
+use crate::output::outcome::{stop_line, unverified_mark};
 use crate::output::progress::{purpose, subject};
 use crate::output::style::{BAD, BOLD, DIM, NAME, WARN, coloured_diff, hanging, hunks, one_line, printable};
+use crate::output::summary::SummaryText;
 
 const DIFF_LINES: usize = 40;
 /// A line that goes on for longer is broken, so that redrawing it stays cheap.
@@ -93,8 +97,25 @@ impl Story {
     }
 
     /// The answer, unless it was just streamed, and what became of it.
-    pub fn conclude(&mut self, summary: &Summary) {
+    pub fn conclude(&mut self, outcome: &Outcome) {
         self.end_stream();
+        match outcome {
+            Outcome::Planned(summary) if !self.shown.progress => self.line(&tasks::list(Some(summary))),
+            Outcome::Worked { summary, .. } | Outcome::Planned(summary) => self.verdict(summary),
+            Outcome::Proved(summary) => {
+                let shown = Effective { progress: true, ..self.shown };
+                self.line(&SummaryText { summary, shown, flags: &RunFlags::default() }.to_string());
+            }
+            Outcome::Answered { text, usage, .. } => {
+                self.say(text);
+                self.line(&unverified_mark(usage));
+            }
+            Outcome::Notice(message) => self.line(message),
+            Outcome::Stopped { stop, .. } => self.line(&stop_line(stop)),
+        }
+    }
+
+    fn verdict(&mut self, summary: &Summary) {
         if summary.completion.complete {
             self.say(&summary.completion.text);
         }
@@ -130,6 +151,9 @@ impl Story {
             Event::ToolResult { result, .. } => {
                 self.activity = purpose(self.stage).to_owned();
                 self.result(&result);
+            }
+            Event::Interjection { text } => {
+                self.line(&format!("{NAME}›{NAME:#} {BOLD}{}{BOLD:#} {DIM}· passed on{DIM:#}", hanging(&text, 2)));
             }
             Event::Completion { state } => self.planned(*state),
             _ => {}

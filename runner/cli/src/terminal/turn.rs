@@ -1,26 +1,29 @@
 //! One operation in the terminal. The engine works on its own thread, and this one owns the screen and the keys.
 
 use std::collections::BTreeSet;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
-use jeden_contracts::completion::Summary;
-use jeden_contracts::event::Event;
-use jeden_contracts::job::Operation;
-use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend, Runner};
+use jeden_commands::slash;
+use jeden_engine::{Approval, CancellationToken};
 use jeden_ledger::Session;
+use jeden_turns::Outcome;
 
 use super::dialog::{Item, edit};
-use super::ending::{AT_WORK, CLOSED, LOOK_EVERY, is_told_to_end};
+use super::ending::{AT_WORK, CLOSED, is_told_to_end};
+use super::layout::{rows, size};
+use super::relay::{Message, Relay, Unread};
 use super::screen::{Key, Screen, spinner};
 use super::story::Story;
 use super::tasks;
 use crate::error::Result;
-use crate::output::style::{BOLD, DIM, NAME, WARN, coloured_diff, printable};
+use crate::output::style::{BOLD, DIM, NAME, WARN, coloured_diff, one_line, printable};
 
 /// How long a key may wait, and the least time between two frames.
 const FRAME: Duration = Duration::from_millis(25);
+/// After this long without a key, the user is no longer in the middle of a word.
+const PAUSE_IN_TYPING: Duration = Duration::from_secs(1);
 /// As much as a main thread has.
 const ENGINE_STACK: usize = 8 << 20;
 
@@ -33,72 +36,41 @@ pub struct Carried {
     pub draft: String,
 }
 
-enum Message {
-    Event(Event),
-    Approve { tool: String, detail: String, flag: Option<String>, reply: Sender<Approval> },
-    Ask { question: String, options: Vec<String>, reply: Sender<Option<String>> },
-}
-
-struct Relay(Sender<Message>);
-
-impl Frontend for Relay {
-    fn event(&self, event: Event) {
-        let _ = self.0.send(Message::Event(event));
-    }
-
-    fn approve(&self, request: &ApprovalRequest<'_>) -> Approval {
-        let (reply, answer) = mpsc::channel();
-        let (tool, detail, flag) = (request.tool.into(), request.detail.into(), request.flag.map(str::to_owned));
-        let _ = self.0.send(Message::Approve { tool, detail, flag, reply });
-        await_reply(&answer).unwrap_or(Approval::NobodyToAsk)
-    }
-
-    fn ask(&self, question: &str, options: &[String]) -> Option<String> {
-        let (reply, answer) = mpsc::channel();
-        let _ = self.0.send(Message::Ask { question: question.to_owned(), options: options.to_vec(), reply });
-        await_reply(&answer)?
-    }
-}
-
-fn await_reply<T>(answer: &Receiver<T>) -> Option<T> {
-    loop {
-        match answer.recv_timeout(LOOK_EVERY) {
-            Err(RecvTimeoutError::Timeout) if !CLOSED.is_cancelled() => {}
-            reply => return reply.ok(),
-        }
-    }
-}
-
 struct Turn<'a> {
     screen: Screen,
     story: Story,
     cancel: CancellationToken,
     carried: &'a mut Carried,
+    /// `None` if the turn has no executor to tell.
+    unread: Option<&'a Unread>,
 }
 
-pub fn run(runner: &Runner, session: &mut Session, operation: Operation, carried: &mut Carried) -> Result<()> {
-    let (cancel, (sender, messages)) = (CLOSED.child_token(), mpsc::channel());
-    let mut story = Story::new(runner.settings().communication.effective());
-    story.latest = Some(session.summary());
-    let mut turn = Turn { screen: Screen::enter()?, story, cancel: cancel.clone(), carried };
-    let summary = thread::scope(|scope| -> Result<Summary> {
+pub fn run(mut work: jeden_turns::Turn, session: Option<&mut Session>, carried: &mut Carried) -> Result<()> {
+    let (cancel, (sender, messages), unread) = (CLOSED.child_token(), mpsc::channel(), Unread::default());
+    let mut story = Story::new(work.runner().settings().communication.effective());
+    story.latest = session.as_deref().filter(|_| work.needs_session()).map(Session::summary);
+    let screen = Screen::enter()?;
+    let mut turn =
+        Turn { screen, story, cancel: cancel.clone(), carried, unread: work.has_executor().then_some(&unread) };
+    let outcome = thread::scope(|scope| -> Result<Outcome> {
         let engine = thread::Builder::new().name("engine".into()).stack_size(ENGINE_STACK);
         let engine = engine.spawn_scoped(scope, || {
             let _at_work = AT_WORK.lock();
-            runner.run(session, operation, &Relay(sender), &cancel)
+            work.run(session, &Relay { messages: sender, unread: &unread }, &cancel)
         })?;
         // With the terminal gone, nobody could stop the work.
         let watched = turn.watch(messages).inspect_err(|_| cancel.cancel());
-        let summary = engine.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
+        let outcome = engine.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
         watched?;
-        Ok(summary?)
-    })?;
-    turn.story.conclude(&summary);
+        Ok(outcome?)
+    });
+    outcome.iter().for_each(|outcome| turn.story.conclude(outcome));
+    turn.hand_back(std::mem::take(&mut unread.lines()));
     turn.flush();
-    Ok(())
+    outcome.map(drop)
 }
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
     fn watch(&mut self, messages: Receiver<Message>) -> io::Result<()> {
         let started = Instant::now();
         loop {
@@ -131,16 +103,66 @@ impl Turn<'_> {
 
     fn read_keys(&mut self) -> io::Result<()> {
         while let Some(key) = self.screen.key(Duration::ZERO)? {
-            match key {
-                Key::Interrupt => self.cancel.cancel(),
-                Key::Tasks => self.story.line(&format!("\n{}", tasks::list(self.story.latest.as_ref()))),
-                key => edit(&mut self.carried.draft, key),
-            }
+            self.press(key);
         }
         if is_told_to_end() {
             self.cancel.cancel();
         }
         Ok(())
+    }
+
+    /// Keys that are meant for a line must not answer a question that comes up under them.
+    fn let_typing_end(&mut self) -> io::Result<()> {
+        self.read_keys()?;
+        while !self.carried.draft.is_empty()
+            && !self.cancel.is_cancelled()
+            && let Some(key) = self.screen.key(PAUSE_IN_TYPING)?
+        {
+            self.press(key);
+            self.screen.draw(&self.typed())?;
+        }
+        Ok(())
+    }
+
+    fn press(&mut self, key: Key) {
+        match (key, self.addressee()) {
+            (Key::Interrupt, _) => self.cancel.cancel(),
+            (Key::Tasks, _) => self.story.line(&format!("\n{}", tasks::list(self.story.latest.as_ref()))),
+            (Key::Enter, Some(unread)) => {
+                unread.lines().push(std::mem::take(&mut self.carried.draft).trim().to_owned())
+            }
+            (key, _) => edit(&mut self.carried.draft, key),
+        }
+    }
+
+    /// Where Enter would send the draft. A command waits for the prompt.
+    fn addressee(&self) -> Option<&'a Unread> {
+        let draft = self.carried.draft.trim();
+        self.unread.filter(|_| !draft.is_empty() && !slash::is_command(draft))
+    }
+
+    /// Lines that came too late become a request only if the user sends them again.
+    fn hand_back(&mut self, mut lines: Vec<String>) {
+        if !lines.is_empty() {
+            self.story.line(&format!(
+                "{WARN}note:{WARN:#} the turn ended before the executor got your line; it is at the prompt"
+            ));
+            lines.extend(Some(std::mem::take(&mut self.carried.draft)).filter(|draft| !draft.is_empty()));
+            self.carried.draft = lines.join("\n");
+        }
+    }
+
+    /// The rows for what was sent and is not read yet, and for the draft.
+    fn typed(&self) -> Vec<String> {
+        let waiting = |line: &String| format!("{DIM}  for its next step: {}{DIM:#}", one_line(line, 200));
+        let mut typed = self.unread.map_or_else(Vec::new, |unread| unread.lines().iter().map(waiting).collect());
+        if let Some(line) = self.carried.draft.lines().last() {
+            let fate =
+                if self.addressee().is_some() { "Enter tells the executor" } else { "this waits for the prompt" };
+            typed.extend(rows(&format!("{NAME}›{NAME:#} {line}"), size().0 - 1));
+            typed.push(format!("{DIM}  {fate}{DIM:#}"));
+        }
+        typed
     }
 
     fn footer(&self, elapsed: Duration) -> Vec<String> {
@@ -152,12 +174,12 @@ impl Turn<'_> {
             }
         };
         footer.extend([String::new(), status]);
-        footer.extend(self.carried.draft.lines().last().map(|line| format!("{NAME}›{NAME:#} {line}")));
+        footer.extend(self.typed());
         footer
     }
 
     fn ask(&mut self, question: &str, options: &[String]) -> io::Result<Option<String>> {
-        self.read_keys()?;
+        self.let_typing_end()?;
         self.story.line(&format!("\n{WARN}?{WARN:#} {BOLD}{}{BOLD:#}", printable(question)));
         self.flush();
         let items = options.iter().map(String::as_str).chain(["Something else…"]).map(|option| Item::new(option, ""));
@@ -179,6 +201,10 @@ impl Turn<'_> {
         }
         if flag.as_ref().is_some_and(|flag| self.carried.allowed.contains(flag)) {
             return Ok(Approval::Granted);
+        }
+        self.let_typing_end()?;
+        if self.cancel.is_cancelled() {
+            return Ok(Approval::Denied);
         }
         // Nothing is left out or stripped: the user allows exactly what they see.
         coloured_diff(&visible(&detail)).lines().for_each(|line| self.story.line(&format!("  {line}")));

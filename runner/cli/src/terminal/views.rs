@@ -2,14 +2,14 @@
 
 use std::io;
 
-use jeden_commands::slash::View;
+use jeden_commands::slash::{ModelChoice, View};
 
 use super::console::commands;
 use super::dialog::Item;
 use super::layout::wrapped;
 use super::screen::Screen;
 use super::tasks;
-use crate::output::style::printable;
+use crate::output::style::{coloured_diff, printable};
 use crate::output::{self, view};
 
 pub fn help(draft: &mut String) -> io::Result<()> {
@@ -28,6 +28,12 @@ pub fn show(view: &View, draft: &mut String) -> io::Result<()> {
                 ..Item::new(&entry.key, entry.text())
             });
             return offer("Settings", &items.collect::<Vec<_>>(), "/settings set ", draft);
+        }
+        View::Diff { diff: Some(diff), .. } if !diff.is_empty() => return output::print(&coloured_diff(diff)),
+        View::Model(ModelChoice { model, changed: false, offered }) if !offered.is_empty() => {
+            let item = |name: &String| Item::new(name, if Some(name) == model.as_ref() { "in use" } else { "" });
+            let title = format!("The model is {}", model.as_deref().unwrap_or("not named"));
+            return offer(&title, &offered.iter().map(item).collect::<Vec<_>>(), "/model ", draft);
         }
         View::Checkpoints { .. } => ("Checkpoints", "/rewind "),
         View::Sessions(_) | View::Hits(_) => ("Sessions", "/open "),

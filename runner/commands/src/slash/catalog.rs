@@ -6,18 +6,35 @@ use jeden_home::OperationError;
 
 use super::scope::{Refusal, Result, Scope, first_word, notice};
 use super::view::{Synopsis, View};
-use super::{memory, session, settings};
+use super::{changes, errand, memory, model, session, settings};
 
 pub struct Command {
     pub synopsis: Synopsis,
-    pub needs_session: bool,
+    /// Without arguments, and with them.
+    needs: [Need; 2],
     act: fn(&mut Scope<'_>, &str) -> Result<View>,
+}
+
+/// Which session a command acts on, where the front end has none at hand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    NoSession,
+    /// A new one would have nothing for it.
+    EarlierSession,
+    AnySession,
 }
 
 #[rustfmt::skip]
 pub static COMMANDS: &[Command] = &[
     command("/help", "", "List these commands", |_, _| Ok(View::Help { commands: COMMANDS.iter().map(|command| command.synopsis).collect() })),
     command("/todo", "[list | continue | answer TEXT | pause|resume|cancel [ID] [REASON]]", "Show or steer retained work", session::todo).in_session(),
+    command("/ask", "QUESTION", "Get an unverified answer, by reading alone", errand::ask),
+    command("/plan", "[REQUEST]", "Agree on criteria and stop before the work, or show them", errand::plan).needing([Need::EarlierSession, Need::NoSession]),
+    command("/diff", "[files]", "Show what this session changed", changes::diff).needing([Need::EarlierSession; 2]),
+    command("/undo", "[redo | force]", "Put back all that this session changed", changes::undo).needing([Need::EarlierSession; 2]),
+    command("/prove", "[--base REF] [--check CMD] [--may-change TEST]", "Judge the working tree against its base, with no model", errand::prove),
+    command("/model", "[NAME | reset]", "Show the model, or choose this session's", model::run).needing([Need::NoSession, Need::AnySession]),
+    command("/compact", "[WHAT TO KEEP]", "Replace the conversation with a summary", errand::compact).needing([Need::EarlierSession; 2]),
     command("/checkpoint", "[LABEL | list]", "Mark the conversation as it stands", session::checkpoint).in_session(),
     command("/rewind", "ID", "Take the conversation back to a checkpoint", session::rewind).in_session(),
     command("/attach", "PATH", "Send a text or an image with the next turn", session::attach).in_session(),
@@ -38,13 +55,21 @@ const fn command(
     about: &'static str,
     act: fn(&mut Scope<'_>, &str) -> Result<View>,
 ) -> Command {
-    Command { synopsis: Synopsis { name, arguments, about }, needs_session: false, act }
+    Command { synopsis: Synopsis { name, arguments, about }, needs: [Need::NoSession; 2], act }
 }
 
 impl Command {
     const fn in_session(self) -> Self {
-        Self { needs_session: true, ..self }
+        self.needing([Need::AnySession; 2])
     }
+
+    const fn needing(self, needs: [Need; 2]) -> Self {
+        Self { needs, ..self }
+    }
+}
+
+pub fn need_of(line: &str) -> Need {
+    find(line).map_or(Need::NoSession, |command| command.needs[usize::from(!first_word(line).1.is_empty())])
 }
 
 /// The command that a line begins with.

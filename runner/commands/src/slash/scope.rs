@@ -25,6 +25,8 @@ pub struct Scope<'a> {
     pub home: &'a Home,
     pub workspace: &'a Path,
     pub session: Option<&'a mut Session>,
+    /// The model that the front end was started with. It is to drop that once a command has chosen one.
+    pub model: Option<&'a str>,
 }
 
 impl Scope<'_> {

@@ -9,14 +9,14 @@ use jeden_home::operator::{self, Act, Intervention};
 use jeden_ledger::Session;
 
 use super::scope::{Refusal, Result, Scope, first_word, notice, unquoted};
-use super::view::{TrayItem, View};
+use super::view::{Errand, TrayItem, View};
 
 pub(super) fn todo(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
     let home = scope.home;
     let session = scope.session()?;
     let (action, rest) = match first_word(arguments) {
         ("" | "list", "") => return Ok(View::Tasks(Box::new(present_summary(home, session)?))),
-        ("continue", "") => return Ok(View::Continue),
+        ("continue", "") => return Ok(View::Errand(Errand::Continue)),
         ("answer", text) => {
             let act = Act::Answer { text: unquoted(text).to_owned() };
             return intervene(session, None, act);

@@ -15,6 +15,8 @@ use jeden_ledger::memory::{Job, Note, QueuedJob};
 use jeden_ledger::usage::{Tally, UsageTotals};
 use serde::Serialize;
 
+use crate::files::{ChangedFile, Restored};
+
 #[derive(Debug, Serialize)]
 #[serde(tag = "view", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum View {
@@ -25,8 +27,18 @@ pub enum View {
         commands: Vec<Synopsis>,
     },
     Tasks(Box<Summary>),
-    /// Nothing to show: the front end is to continue the open work.
-    Continue,
+    /// Nothing to show yet: the front end is to have this run.
+    #[serde(skip)]
+    Errand(Errand),
+    Diff {
+        files: Vec<ChangedFile>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        diff: Option<String>,
+        /// Changed files that are not known to be the session's.
+        foreign: Vec<String>,
+    },
+    Restored(Restored),
+    Model(ModelChoice),
     Checkpoint(Checkpoint),
     Checkpoints {
         checkpoints: Vec<Checkpoint>,
@@ -60,6 +72,37 @@ pub enum View {
         warnings: Vec<String>,
     },
     Workspace(WorkspaceReport),
+}
+
+/// What a line asks for that takes a run.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Errand {
+    Request(String),
+    /// A request, as far as its frozen contract.
+    Plan(String),
+    Continue,
+    Ask(String),
+    Compact {
+        focus: String,
+    },
+    Prove(ProofWishes),
+}
+
+/// They add to the terms that the front end was started with.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ProofWishes {
+    pub base: Option<String>,
+    pub checks: Vec<String>,
+    pub may_change: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ModelChoice {
+    /// That of the next turn.
+    pub model: Option<String>,
+    pub changed: bool,
+    /// Empty where the endpoint lists none.
+    pub offered: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -112,14 +155,35 @@ impl View {
             Self::Sessions(Found { skipped, .. }) | Self::Hits(Found { skipped, .. }) => {
                 skipped.iter().map(|Skipped { id, reason }| format!("skipped {id}: {reason}")).collect()
             }
+            Self::Diff { foreign, .. } if !foreign.is_empty() => {
+                let paths = one_line(&foreign.join(", "), 400);
+                vec![format!("left out, because no step of the session is known to have changed them: {paths}")]
+            }
+            Self::Model(ModelChoice { model: Some(model), changed: true, offered })
+                if !offered.is_empty() && !offered.contains(model) =>
+            {
+                vec![format!("the endpoint does not list {model}; `/model` shows those that it does")]
+            }
             _ => Vec::new(),
         }
+    }
+
+    /// Whether the command did only a part of what it was to do.
+    pub fn falls_short(&self) -> bool {
+        matches!(self, Self::Restored(done) if !done.refused.is_empty())
     }
 
     pub fn table(&self) -> Table {
         match self {
             Self::Notice { message } => Table::remark(message),
-            Self::Continue => Table::default(),
+            Self::Errand(_) => Table::default(),
+            Self::Diff { files, .. } if files.is_empty() => Table::remark("This session has changed nothing."),
+            Self::Diff { diff: Some(diff), .. } if !diff.is_empty() => {
+                Table::remark(diff.strip_suffix('\n').unwrap_or(diff))
+            }
+            Self::Diff { files, .. } => Table::remark(Vec::from_iter(files.iter().map(ToString::to_string)).join("\n")),
+            Self::Restored(done) => Table::remark(done.to_string().trim_end()),
+            Self::Model(choice) => model(choice),
             Self::Help { commands } => {
                 let usage = |command: &Synopsis| [command.about, command.arguments].join(": ");
                 let rows = commands.iter().map(|command| row![command.name, usage(command).trim_end_matches(": ")]);
@@ -192,6 +256,15 @@ fn tasks(view: &SummaryView<'_>) -> Table {
         remark += &format!(", for earlier files. Changed since, and not verified: {paths}");
     }
     Table { remark, ..Table::new(&["ID", "STATUS", "WORK"], rows, "") }
+}
+
+fn model(ModelChoice { model, changed, offered }: &ModelChoice) -> Table {
+    let remark = match model {
+        Some(model) if *changed => format!("This session goes on with {model}."),
+        Some(model) => format!("The model is {model}; `/model NAME` chooses another for this session."),
+        None => "No model is named; `/model NAME` chooses one for this session.".to_owned(),
+    };
+    Table { remark, ..Table::new(&["OFFERED"], offered.iter().filter(|_| !changed).map(|name| row![name]), "") }
 }
 
 fn usage(workspace: &UsageTotals, session: Option<&Usage>) -> Table {

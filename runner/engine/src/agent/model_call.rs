@@ -129,9 +129,10 @@ fn complete(
         temperature: conversation.window.profile.temperature,
         effort: runner.options().effort.or(runner.settings().effort),
     };
-    let (mut answer, call) = (TextStream::default(), run.kit.cancel.child_token());
+    let new_answer = if stage == Stage::Ask { TextStream::or_plain_words } else { TextStream::default };
+    let (mut answer, call) = (new_answer(), run.kit.cancel.child_token());
     let mut listen = |progress: Progress<'_>| match progress {
-        Progress::Text(piece) if stage == Stage::Execution => {
+        Progress::Text(piece) if matches!(stage, Stage::Execution | Stage::Ask) => {
             let text = answer.push(piece);
             if !text.is_empty() {
                 reporter.event(Event::TextDelta { text });
@@ -140,7 +141,7 @@ fn complete(
         Progress::Text(_) => {}
         Progress::Reasoning(text) => reporter.event(Event::ReasoningDelta { text: text.to_owned() }),
         Progress::Retrying(why) => {
-            answer = TextStream::default();
+            answer = new_answer();
             reporter.warn(why);
         }
         Progress::Warning(warning) => reporter.warn(warning),

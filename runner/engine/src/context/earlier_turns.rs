@@ -1,25 +1,20 @@
 //! A follow-up such as "now do the second of those" means nothing without what came before it.
 
-use jeden_prompts::data;
+use jeden_prompts::dialogue;
 use jeden_prompts::profile::Profile;
 
 use crate::run::state::Run;
 
-/// The requests before the latest open one, each with its final answer. The latest of them get most of the room.
+/// The requests and questions before the one at hand, each with its final answer.
 pub fn in_words(run: &Run<'_>, profile: &Profile, budget: usize) -> String {
-    let (state, answers) = (run.state(), &run.journal.session.projection().answers);
-    let Some(latest) = state.open_requests().last() else { return String::new() };
-    let earlier = answers.range(..latest.id).rev().take(profile.earlier_turns);
-    let turns: Vec<_> = earlier.filter_map(|(id, answer)| Some((&state.request(*id)?.prompt, answer))).collect();
-    let (mut shown, mut left) = (Vec::new(), budget);
-    for (index, (prompt, answer)) in turns.iter().enumerate() {
-        let share = if index + 1 == turns.len() { left } else { left * 2 / 3 };
-        let turn = run.kit.clip(&format!("User: {prompt}\nAgent: {answer}"), share);
-        left = left.saturating_sub(turn.len());
-        shown.insert(0, turn);
-    }
-    if shown.is_empty() {
-        return String::new();
-    }
-    format!("{}\n{}\n", profile.earlier_turns_heading, data::mark(&shown.join("\n\n")))
+    let (state, session) = (run.state(), run.journal.session.projection());
+    let at_hand = state.open_requests().last().map(|latest| latest.id).filter(|_| !run.is_aside);
+    let requests =
+        session.answers.iter().filter_map(|(id, answer)| Some((Some(*id), &state.request(*id)?.prompt, answer)));
+    let asides = session.asides.iter().map(|aside| (aside.after, &aside.question, &aside.answer));
+    let mut turns: Vec<_> = requests.chain(asides).filter(|(place, ..)| run.is_aside || *place < at_hand).collect();
+    turns.sort_by_key(|(place, ..)| *place);
+    let turns = turns.into_iter().map(|(_, prompt, answer)| (prompt.as_str(), answer.as_str()));
+    let shown = dialogue::exchanges(&run.kit.redactor, turns, profile.earlier_turns, budget);
+    shown.map(|shown| format!("{}\n{shown}\n", profile.earlier_turns_heading)).unwrap_or_default()
 }

@@ -40,13 +40,41 @@ pub fn compact(run: &mut Run<'_>, conversation: &mut Conversation, brief: &str) 
     }
 
     forget_reasoning(&mut recent);
-    let summary = summarise(run, &turns, material)?;
-    let content = format!("{NOTES}\n{}\nThis is what is open now.\n{brief}", run.kit.quote(&summary, material / 4));
-    let turns = [vec![Turn::Prompt(Prompt { stage: Stage::Execution, content, images: Vec::new() })], recent].concat();
+    let content = format!("{}\nThis is what is open now.\n{brief}", notes(run, &turns, material, "")?);
+    let turns = [vec![told(content)], recent].concat();
     conversation.restart(&turns);
     run.journal.record(Record::ContextReplaced { reason: "compaction".into(), turns })?;
     run.kit.reporter.event(Event::Stage { stage: Stage::Execution });
     hooks::start(run, "compact")
+}
+
+/// The size of the conversation, in bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct Compacted {
+    pub before: usize,
+    /// No less than before, if the conversation was left as it was.
+    pub after: usize,
+}
+
+/// Between invocations, so nothing recent needs keeping and the next one brings the brief. `focus` may be empty.
+pub fn on_request(run: &mut Run<'_>, focus: &str) -> Flow<Compacted> {
+    let turns = run.journal.session.projection().context.clone();
+    let before = turns.iter().map(|turn| in_words(turn).len()).sum();
+    if !turns.iter().any(|turn| matches!(turn, Turn::Reply(_))) {
+        return Ok(Compacted { before, after: before });
+    }
+    let material = run.kit.runner.window(Stage::Execution).material();
+    let notes = notes(run, &turns, material, focus)?;
+    let after = notes.len();
+    if after < before {
+        run.journal.record(Record::ContextReplaced { reason: "compaction".into(), turns: vec![told(notes)] })?;
+        run.kit.runner.home().forget_start(run.journal.session.id());
+    }
+    Ok(Compacted { before, after })
+}
+
+fn told(content: String) -> Turn {
+    Turn::Prompt(Prompt { stage: Stage::Execution, content, images: Vec::new() })
 }
 
 /// It was reasoned out from turns that are now gone, and would take up the room that is being made.
@@ -73,7 +101,7 @@ fn cut(turns: &[Turn], budget: usize) -> usize {
     cut
 }
 
-fn summarise(run: &mut Run<'_>, turns: &[Turn], material: usize) -> Flow<String> {
+fn notes(run: &mut Run<'_>, turns: &[Turn], material: usize, focus: &str) -> Flow<String> {
     // The first turn holds the previous summary, so it is not shortened like the others.
     let clipped = turns
         .iter()
@@ -81,13 +109,16 @@ fn summarise(run: &mut Run<'_>, turns: &[Turn], material: usize) -> Flow<String>
         .map(|(index, turn)| run.kit.clip(&in_words(turn), if index == 0 { material / 3 } else { TURN_BYTES }));
     let work = run.kit.clip(&clipped.collect::<Vec<_>>().join("\n"), material);
     let mut conversation = Conversation::open(run, Stage::Compaction, format!("{COMPACTION}\n{}", data::RULE), None)?;
-    conversation.tell(run, data::mark(&work))?;
+    let focus =
+        if focus.is_empty() { String::new() } else { format!("\nThe operator wants above all to keep: {focus}") };
+    conversation.tell(run, data::mark(&work) + &focus)?;
     let (max_tokens, as_it_is) = (conversation.window.output, |text: &str, _| Ok(Inspection::Answer(text.to_owned())));
-    Ok(match model_call::ask(run, &mut conversation, Choices::default(), max_tokens, as_it_is)? {
+    let summary = match model_call::ask(run, &mut conversation, Choices::default(), max_tokens, as_it_is)? {
         Said::Answer(summary) if !summary.trim().is_empty() => summary,
         // The steps themselves, shortened, serve worse than a summary but do not end the work.
         _ => work,
-    })
+    };
+    Ok(format!("{NOTES}\n{}", run.kit.quote(&summary, material / 4)))
 }
 
 fn in_words(turn: &Turn) -> String {

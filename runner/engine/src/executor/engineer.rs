@@ -16,7 +16,7 @@ use jeden_verifier::controller;
 use jeden_verifier::work::WorkState;
 
 use super::claim::{Claim, Executor};
-use super::{compaction, opening};
+use super::{compaction, interjections, opening};
 use crate::agent::conversation::Conversation;
 use crate::agent::dialogue::{self, Agent, Fault, Reaction};
 use crate::agent::model_call::{Calls, Choices};
@@ -147,9 +147,10 @@ impl Engineer {
     }
 
     /// A folder's instructions are not part of it, and come again when they are next needed.
-    fn what_outlasts_compaction(&mut self) -> String {
+    fn what_outlasts_compaction(&mut self, run: &Run<'_>) -> String {
         self.instructions.forget_folders();
-        format!("{}{}", self.brief, self.surroundings)
+        let said = jeden_prompts::dialogue::interjections(&run.inbox.interjections);
+        format!("{}{}{said}", self.brief, self.surroundings)
     }
 }
 
@@ -165,8 +166,10 @@ impl Agent for Engineer {
                 .tell(run, format!("The operator has changed the work. This is what is open now.\n{}", self.brief))?;
         }
         if conversation.is_full() {
-            compaction::compact(run, conversation, &self.what_outlasts_compaction())?;
+            let lasting = self.what_outlasts_compaction(run);
+            compaction::compact(run, conversation, &lasting)?;
         }
+        pass_on_interjections(run, conversation)?;
         if let Some(context) = hooks::take_context(run) {
             conversation.tell(run, context)?;
         }
@@ -195,6 +198,11 @@ impl Agent for Engineer {
     }
 
     fn take(&mut self, run: &mut Run<'_>, conversation: &mut Conversation, action: Action) -> Flow<Reaction<Claim>> {
+        // The answer was written without them, and they may be what it lacks.
+        if matches!(action, Action::Final { .. } | Action::Blocked { .. }) && pass_on_interjections(run, conversation)?
+        {
+            return Ok(Reaction::GoOn);
+        }
         let claim = |kind, text, report| Reaction::Done(Claim { kind, text, report, commands_are_recorded: true });
         Ok(match action {
             Action::Blocked { text } => claim(controller::Claim::Blocked, text, None),
@@ -246,7 +254,8 @@ impl Agent for Engineer {
     }
 
     fn make_room(&mut self, run: &mut Run<'_>, conversation: &mut Conversation) -> Flow<bool> {
-        compaction::after_overflow(run, conversation, &self.what_outlasts_compaction())
+        let lasting = self.what_outlasts_compaction(run);
+        compaction::after_overflow(run, conversation, &lasting)
     }
 
     fn record_fault(&self, run: &mut Run<'_>, fault: &Fault) -> Flow<()> {
@@ -266,6 +275,15 @@ impl Agent for Engineer {
             format!("Nothing was done with that: {}.\n{}\n{advice}", fault.cause, data::mark(&fault.excerpt)),
         )
     }
+}
+
+/// Returns whether there were any.
+fn pass_on_interjections(run: &mut Run<'_>, conversation: &mut Conversation) -> Flow<bool> {
+    let said = interjections::take(run)?;
+    if !said.is_empty() {
+        conversation.tell(run, jeden_prompts::dialogue::interjections(&said).trim())?;
+    }
+    Ok(!said.is_empty())
 }
 
 /// Unlike an unusable answer, a report is corrected for as long as steps remain.

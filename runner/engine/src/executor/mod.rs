@@ -1,8 +1,9 @@
 //! Who does the work. Whatever it says is only a claim.
 
 pub mod claim;
-mod compaction;
+pub mod compaction;
 pub mod engineer;
+mod interjections;
 mod opening;
 pub mod outside;
 mod pairing;

@@ -3,15 +3,15 @@
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::Mode;
 use jeden_contracts::tool::{Grants, SeenFile};
-use jeden_contracts::transcript::{Attached, Attachment, Prompt, Turn};
-use jeden_prompts::{brief, data, system_prompt};
+use jeden_contracts::transcript::{Prompt, Turn};
+use jeden_prompts::window::Window;
+use jeden_prompts::{brief, data, dialogue, system_prompt};
 use jeden_workspace::Snapshot;
 
 use super::pairing;
 use crate::agent::conversation::Conversation;
 use crate::context::instructions;
 use crate::run::halt::Flow;
-use crate::run::kit::Kit;
 use crate::run::state::Run;
 
 const STAGE: Stage = Stage::Execution;
@@ -34,10 +34,9 @@ pub fn take_up(run: &mut Run<'_>, mode: Mode) -> Flow<(Conversation, Snapshot, b
     let tree = run.snapshot(STAGE)?;
     let turns = pairing::mend(&mut run.journal)?;
     conversation.restart(&turns);
-    let unseen = &run.journal.session.projection().submitted;
-    if !unseen.is_empty() {
-        let attached = show_attachments(kit, unseen, window.input() as usize * 2);
-        conversation.add(run, Turn::Prompt(attached))?;
+    let news = news(run, window);
+    if !news.content.is_empty() {
+        conversation.add(run, Turn::Prompt(news))?;
     }
     Ok((conversation, tree, turns.is_empty()))
 }
@@ -58,18 +57,14 @@ pub fn lead(grants: &Grants, tree: &Snapshot, is_new: bool) -> String {
     }
 }
 
-/// Their texts take about `budget` bytes in all.
-fn show_attachments(kit: &Kit<'_>, files: &[Attachment], budget: usize) -> Prompt {
-    let mut prompt = Prompt { stage: STAGE, content: String::new(), images: Vec::new() };
-    for Attachment { path, content, .. } in files {
-        let shown = match content {
-            Attached::Text(text) => kit.quote(text, budget / files.len()),
-            Attached::Image(image) => {
-                prompt.images.push(image.clone());
-                format!("image {} of this message", prompt.images.len())
-            }
-        };
-        prompt.content += &format!("The operator attached {}:\n{shown}\n", path.display());
+/// The attachments and the questions that have come since the executor was last told anything.
+fn news(run: &Run<'_>, window: Window) -> Prompt {
+    let (redactor, session) = (&run.kit.redactor, run.journal.session.projection());
+    let mut news = dialogue::attachments(redactor, STAGE, &session.submitted, window.input() as usize * 2);
+    let asides = session.asides.iter().filter(|aside| aside.is_news).map(|it| (&*it.question, &*it.answer));
+    if let Some(shown) = dialogue::exchanges(redactor, asides, window.profile.earlier_turns, window.material() / 8) {
+        news.content +=
+            &format!("The operator has asked questions meanwhile. Nothing verified the answers:\n{shown}\n");
     }
-    prompt
+    news
 }

@@ -8,12 +8,13 @@ use jeden_contracts::completion::Status;
 use jeden_contracts::event::Event;
 use jeden_home::sandbox;
 use jeden_process::{Command, Ending, Output};
-use jeden_prompts::brief;
 use jeden_prompts::common::OUTSIDE_EXECUTOR;
+use jeden_prompts::{brief, dialogue};
 use jeden_tools::without_colours;
 use jeden_verifier::controller;
 
 use super::claim::{Claim, Executor};
+use super::interjections;
 use crate::context::instructions;
 use crate::frontend::Frontend;
 use crate::run::halt::{During, Flow, Halt, Stop};
@@ -75,11 +76,14 @@ impl Executor for OutsideExecutor<'_> {
             self.instructions = format!("{OUTSIDE_EXECUTOR}\n\n{}", instructions::current(kit, usize::MAX).prompt());
         }
         run.gate(STAGE)?;
+        interjections::take(run)?;
         run.budget.admit(STAGE)?;
         kit.reporter.event(Event::Stage { stage: STAGE });
         let brief = brief::for_executor(&kit.redactor, run.state(), CHECK_OUTPUT_BYTES);
-        let feedback = feedback.map(|text| format!("\nYou have worked on this before.\n{text}\n")).unwrap_or_default();
-        let input = kit.redactor.redact(&format!("{}\n\n{brief}{feedback}", self.instructions.trim_end())).into_owned();
+        let said = dialogue::interjections(&run.inbox.interjections);
+        let before = feedback.map(|text| format!("\nYou have worked on this before.\n{text}\n")).unwrap_or_default();
+        let input = format!("{}\n\n{brief}{before}{said}", self.instructions.trim_end());
+        let input = kit.redactor.redact(&input).into_owned();
 
         let output = self.start(run, &input)?;
         self.keep_log(run, &input, &output)?;
@@ -87,6 +91,10 @@ impl Executor for OutsideExecutor<'_> {
         if output.ending == Ending::Cancelled {
             // The operator paused the work and has resumed it already.
             return self.work(run, None);
+        }
+        // It reads nothing while it runs, so its next step is another run.
+        if !interjections::take(run)?.is_empty() {
+            return self.work(run, Some(feedback.unwrap_or("The operator has said more since.")));
         }
         let complain =
             || format!("the executor {}: {}", output.ending, kit.clip(output.stderr.text().trim(), COMPLAINT_BYTES));

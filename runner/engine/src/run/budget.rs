@@ -49,6 +49,19 @@ impl Spending {
     pub fn has_run_out(&self) -> bool {
         locked(&self.used).has_run_out
     }
+
+    /// The limit at which a run has stopped.
+    pub fn limit_reached(&self) -> Option<Limit> {
+        let used = locked(&self.used);
+        used.is_at_limit.then_some(if used.has_run_out { Limit::Cost } else { Limit::Length })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Limit {
+    Cost,
+    /// Steps, rounds or time.
+    Length,
 }
 
 #[derive(Debug, Default)]
@@ -57,6 +70,7 @@ struct Used {
     cost: f64,
     last_call_cost: f64,
     has_run_out: bool,
+    is_at_limit: bool,
 }
 
 impl Budget {
@@ -74,7 +88,7 @@ impl Budget {
     pub fn admit(&self, stage: Stage) -> Flow<()> {
         self.afford(stage)?;
         let (limits, mut used) = (self.limits, locked(&self.used));
-        if stage == Stage::Execution {
+        if matches!(stage, Stage::Execution | Stage::Ask) {
             if let Some(max) = limits.max_rounds.filter(|&max| i128::from(*locked(&self.rounds)) >= max.into()) {
                 return Err(Halt::Limit(stage.into(), format!("stopped at --max-rounds {max}")));
             }
@@ -95,6 +109,10 @@ impl Budget {
         *has_run_out = true;
         let spent = format!("with ${cost:.4} spent and about ${last_call_cost:.4} to pay for the next call");
         Err(Halt::Limit(stage.into(), format!("stopped at --max-cost {max}, {spent}")))
+    }
+
+    pub fn note_limit(&self) {
+        locked(&self.used).is_at_limit = true;
     }
 
     pub fn has_steps(&self) -> bool {

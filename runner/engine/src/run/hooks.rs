@@ -43,6 +43,11 @@ pub fn hold_back(run: &mut Run<'_>, answer: &str) -> Flow<bool> {
     Ok(true)
 }
 
+/// Why a hook keeps words that are no request from the model, if one does.
+pub fn objection_to(run: &mut Run<'_>, text: &str) -> Flow<Option<String>> {
+    announce(run, Moment::Prompt { text, author: "user" })
+}
+
 /// What hooks have added for the executor since it was last told.
 pub fn take_context(run: &mut Run<'_>) -> Option<String> {
     let added = std::mem::take(&mut run.inbox.hook_context);
@@ -53,7 +58,7 @@ pub fn take_context(run: &mut Run<'_>) -> Option<String> {
 fn announce(run: &mut Run<'_>, moment: Moment<'_>) -> Flow<Option<String>> {
     let kit = run.kit;
     let announce = || kit.tools.announce(moment, &kit.cancel);
-    let verdict = if kit.tools.has_hooks() { run.step(|_| announce())? } else { announce() };
+    let verdict = if kit.tools.has_hooks() && !run.is_aside { run.step(|_| announce())? } else { announce() };
     if kit.cancel.is_cancelled() {
         return Err(Halt::Cancelled(Activity::Hook));
     }

@@ -150,7 +150,7 @@ fn load_tools(
     let (id, transcript, pins) = (session.id().to_owned(), session.transcript_path(), session.extensions_path());
     let mut sources = runner.home().extension_sources(runner.settings(), runner.options().grants.command);
     sources.session = Some(SessionFacts { id, transcript, pins });
-    Ok(Registry::load(setup(sandbox.clone()), &sources, cancel)?)
+    Ok(Registry::load_keeping(setup(sandbox.clone()), &sources, runner.home().kept_servers.as_ref(), cancel)?)
 }
 
 /// What leads the commands of an isolated workspace away from the user's checkout.

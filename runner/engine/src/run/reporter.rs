@@ -56,6 +56,7 @@ impl Frontend for Reporter<'_> {
         // What quotes files or programs may end up in a job's log.
         match &mut event {
             Event::Status { message } | Event::Warning { message } => redact_all(&self.redactor, [message]),
+            Event::Interjection { text } => redact_all(&self.redactor, [text]),
             Event::ToolCall { input, .. } => redact_json(&self.redactor, input),
             Event::ToolResult { result, .. } => {
                 redact_all(&self.redactor, result.diff.iter_mut().chain([&mut result.text]));
@@ -71,5 +72,9 @@ impl Frontend for Reporter<'_> {
 
     fn ask(&self, question: &str, options: &[String]) -> Option<String> {
         self.frontend.ask(question, options)
+    }
+
+    fn take_interjections(&self) -> Vec<String> {
+        self.frontend.take_interjections()
     }
 }

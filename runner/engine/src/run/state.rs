@@ -35,6 +35,8 @@ pub struct Run<'a> {
     pub(crate) env_files: Option<DotenvWatch>,
     pub(crate) parent: Option<Parent<'a>>,
     pub(crate) delegate: Delegate,
+    /// It works on no request, and leaves retained work as it is.
+    pub(crate) is_aside: bool,
 }
 
 /// What tools and hooks have left for a later step.
@@ -48,6 +50,8 @@ pub struct Inbox {
     pub questions: Vec<String>,
     /// For the executor.
     pub hook_context: Vec<String>,
+    /// All that the operator has said to the executor during this invocation.
+    pub interjections: Vec<String>,
     pub warnings_given: BTreeSet<String>,
 }
 
@@ -70,6 +74,7 @@ impl<'a> Run<'a> {
             env_files: secrets::watch_env_files(&runner.settings().secrets, runner.workspace(), &kit.redactor),
             parent: None,
             delegate,
+            is_aside: false,
         }
     }
 
@@ -108,7 +113,7 @@ impl<'a> Run<'a> {
     pub(crate) fn gate(&mut self, activity: impl Into<Activity>) -> Flow<()> {
         let activity = activity.into();
         self.journal.session.refresh()?;
-        if self.state().status != Status::Running || !has_runnable_work(self.state()) {
+        if !self.is_aside && (self.state().status != Status::Running || !has_runnable_work(self.state())) {
             self.begin()?;
         }
         self.obey_hooks()?;
@@ -162,20 +167,21 @@ impl<'a> Run<'a> {
             Halt::Settled => return Ok(None),
             Halt::Error(error) => return Err(error),
             Halt::Stop(stop) => return Ok(Some(stop)),
-            Halt::Limit(activity, reached) => (Status::Paused, self.beside_last_cause(activity, &reached)),
+            Halt::Limit(activity, reached) => (Status::Paused, self.at_limit(activity, &reached)),
             Halt::Failed(activity, error) if !self.kit.cancel.is_cancelled() => {
                 (Status::Failed, Blocker::new(activity, error))
             }
             Halt::Failed(activity, _) | Halt::Cancelled(activity) => match self.kit.interrupt.is_cancelled() {
                 true => (Status::Interrupted, Blocker::new(activity, format!("interrupted during {activity}"))),
-                false => (Status::Paused, self.beside_last_cause(activity, &self.budget.time_is_up())),
+                false => (Status::Paused, self.at_limit(activity, &self.budget.time_is_up())),
             },
         };
         Ok(Some(Stop { status, blocker }))
     }
 
-    fn beside_last_cause(&self, activity: Activity, reached: &str) -> Blocker {
-        match self.state().blocker.clone() {
+    fn at_limit(&self, activity: Activity, reached: &str) -> Blocker {
+        self.budget.note_limit();
+        match self.state().blocker.clone().filter(|_| !self.is_aside) {
             Some(last) => Blocker { message: format!("{reached}. Last cause: {}", last.message), ..last },
             None => Blocker::new(activity, reached),
         }

@@ -21,7 +21,7 @@ use crate::context::{earlier_turns, surroundings};
 use crate::run::halt::{During, Flow, Halt};
 use crate::run::state::Run;
 
-const MAX_READING_STEPS: usize = 48;
+pub const MAX_READING_STEPS: usize = 48;
 /// Below this, a smaller prompt would show nothing worth judging.
 const MIN_MATERIAL_BYTES: usize = 2000;
 

@@ -1,5 +1,6 @@
 //! The stages before and after the work. None decides anything: each asks the controller.
 
+pub mod ask;
 mod commands_run;
 mod exam;
 mod inspection;

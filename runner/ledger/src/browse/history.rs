@@ -54,16 +54,19 @@ impl Session {
     pub fn history(&self, wanted: impl Fn(Kind) -> bool) -> Result<Vec<Item>, LedgerError> {
         let (mut reader, mut history) = (Reader::open(&self.transcript_path())?, Vec::new());
         while let Some(entry) = reader.next_entry()? {
-            history.extend(items(&entry)?.into_iter().filter(|item| wanted(item.kind)));
+            history.extend(Item::all_of(&entry)?.into_iter().filter(|item| wanted(item.kind)));
         }
         Ok(history)
     }
 }
 
-fn items(entry: &Entry) -> Result<Vec<Item>, LedgerError> {
-    let (sequence, at) = (entry.sequence, entry.time()?);
-    let told = retell(entry.record()?).into_iter();
-    Ok(told.map(|Told { kind, title, text }| Item { sequence, at, kind, title, text }).collect())
+impl Item {
+    /// What one record tells.
+    pub fn all_of(entry: &Entry) -> Result<Vec<Self>, LedgerError> {
+        let (sequence, at) = (entry.sequence, entry.time()?);
+        let told = retell(entry.record()?).into_iter();
+        Ok(told.map(|Told { kind, title, text }| Self { sequence, at, kind, title, text }).collect())
+    }
 }
 
 pub(super) struct Told {
@@ -79,6 +82,7 @@ fn told(kind: Kind, title: impl Into<String>, text: impl Into<String>) -> Told {
 fn in_stage(stage: Stage, kind: Kind, title: &str, text: impl Into<String>) -> Told {
     match stage {
         Stage::Execution => told(kind, title, text),
+        Stage::Ask if matches!(kind, Kind::ToolCall | Kind::ToolResult) => told(kind, title, text),
         inspection => told(Kind::Internal, format!("{title} ({inspection})"), text),
     }
 }
@@ -101,6 +105,10 @@ pub(super) fn retell(record: Record) -> Vec<Told> {
             };
             Some(in_stage(result.stage, Kind::ToolResult, &format!("{} {verb}", result.tool), result.outcome.text))
         }
+        Record::Asked { question } => Some(told(Kind::Request, "Question", question)),
+        Record::Replied { text } => Some(told(Kind::Answer, "Unverified answer", text)),
+        Record::Interjected { text } => Some(told(Kind::Request, "Said during the work", text)),
+        Record::ModelChosen { model } => decision("Model".into(), model.unwrap_or_else(|| "as in the settings".into())),
         Record::ContextReplaced { reason, .. } => decision("Context replaced".into(), reason),
         Record::Attached(file) => decision("Attached".into(), file.path.display().to_string()),
         Record::Delegated { session, .. } => decision(format!("Delegated to session {session}"), String::new()),

@@ -107,6 +107,7 @@ fn glance(folder: &Path) -> Result<Glance, LedgerError> {
     // The file is only a projection, so the transcript can stand in for it.
     let session = crate::Session::open(folder.to_owned())?;
     let work = session.work();
-    let requests = work.requests.iter().map(|request| Asked { prompt: request.prompt.clone() });
+    let prompts = session.projection().latest_question.iter().chain(work.requests.iter().map(|it| &it.prompt));
+    let requests = prompts.map(|prompt| Asked { prompt: prompt.clone() });
     Ok(Glance { version: FORMAT_VERSION, status: work.status, requests: requests.collect() })
 }

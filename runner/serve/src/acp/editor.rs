@@ -6,16 +6,18 @@ use std::sync::Mutex;
 
 use agent_client_protocol_schema::v1::{
     ContentChunk, Error, PermissionOption, PermissionOptionKind, PromptResponse, RequestPermissionRequest, SessionId,
-    SessionNotification, SessionUpdate, StopReason, ToolCallUpdate, ToolCallUpdateFields,
+    SessionNotification, SessionUpdate, StopReason, ToolCallUpdate,
 };
-use jeden_contracts::completion::Status;
+use jeden_contracts::completion::Summary;
 use jeden_contracts::event::Event;
 use jeden_engine::{Approval, ApprovalRequest, CancellationToken, Frontend};
-use jeden_ledger::browse::fenced;
+use jeden_turns::Outcome;
 use serde_json::{Map, Value, json};
 
+use super::calls::Folder;
 use super::updates;
 use crate::events::Ending;
+use crate::finished::{Finished, Product};
 use crate::hosting::{HostedJob, WaitLimit};
 use crate::lines::Outbox;
 use crate::locked;
@@ -54,28 +56,31 @@ impl Editor {
         self.permissions.answer(reply["id"].as_str().unwrap_or_default(), chosen.map(str::to_owned));
     }
 
-    pub fn take_turn(&self, session: SessionId, job: HostedJob) -> Result<Value, Error> {
-        let turn = Turn { editor: self, session, wait_limit: job.wait_limit.clone(), state: Mutex::default() };
-        let (text, summary) = match job.run(&turn) {
-            Ending::Result { text, completion } => (text, completion),
-            Ending::Error { message } => return Err(saying(Error::internal_error(), message)),
-        };
-        turn.say_once(&text);
-        let has_run = locked(&turn.state).plan.is_some();
-        if has_run {
-            turn.say(format!("\n\n{}", updates::verdict(&summary)));
-        }
-        let reason = match summary.completion.status {
-            Status::Interrupted if has_run => StopReason::Cancelled,
-            _ => StopReason::EndTurn,
-        };
-        Ok(json!(PromptResponse::new(reason).meta(Map::from_iter([("completion".to_owned(), json!(summary))]))))
+    /// `warnings` are said first.
+    pub fn take_turn(
+        &self,
+        session: SessionId,
+        folder: Folder,
+        job: HostedJob,
+        warnings: &[String],
+    ) -> Result<Value, Error> {
+        let turn = Turn { editor: self, session, folder, wait_limit: job.wait_limit.clone(), state: Mutex::default() };
+        warnings.iter().for_each(|warning| turn.say(updates::warning(warning)));
+        let ended = job.perform(&turn).map_err(|error| error.to_string()).and_then(|finished| turn.conclude(finished));
+        Ok(json!(match ended {
+            // The protocol wants this answer to a cancellation, whatever came of it.
+            ended if turn.wait_limit.is_cancelled() => {
+                PromptResponse::new(StopReason::Cancelled).meta(ended.ok().and_then(|response| response.meta))
+            }
+            ended => ended.map_err(|message| saying(Error::internal_error(), message))?,
+        }))
     }
 }
 
 struct Turn<'a> {
     editor: &'a Editor,
     session: SessionId,
+    folder: Folder,
     wait_limit: WaitLimit,
     state: Mutex<State>,
 }
@@ -93,6 +98,45 @@ struct State {
 }
 
 impl Turn<'_> {
+    /// Says what came of the turn. The error is why it failed.
+    fn conclude(&self, finished: Finished) -> Result<PromptResponse, String> {
+        let (mut words, mut closing, mut limit) = (None, None, None);
+        match &finished.product {
+            Product::View(view) => {
+                // It may have cancelled or undone work.
+                self.show_plan(&finished.retained);
+                words = Some(updates::view(view));
+            }
+            Product::Outcome(outcome) => {
+                limit = outcome.limit();
+                match outcome {
+                    Outcome::Worked { summary, .. } | Outcome::Planned(summary) => {
+                        closing = Some(format!("\n\n{}", updates::verdict(summary)));
+                    }
+                    Outcome::Answered { text, .. } => {
+                        (words, closing) = (Some(text.clone()), Some(updates::unverified_mark()))
+                    }
+                    Outcome::Proved(_) | Outcome::Notice(_) | Outcome::Stopped { .. } => {}
+                }
+            }
+        }
+        let (text, summary) = match finished.into() {
+            Ending::Result { text, completion } => (text, completion),
+            Ending::Error { message } => return Err(message),
+        };
+        self.say_once(&words.unwrap_or(text));
+        closing.into_iter().for_each(|closing| self.say(closing));
+        let meta = Map::from_iter([("completion".to_owned(), json!(summary))]);
+        Ok(PromptResponse::new(updates::stop_reason(limit)).meta(meta))
+    }
+
+    fn show_plan(&self, summary: &Summary) {
+        let plan = updates::plan(summary);
+        if locked(&self.state).plan.replace(plan.clone()).as_ref() != Some(&plan) {
+            self.send(plan);
+        }
+    }
+
     fn send(&self, update: SessionUpdate) {
         self.editor.update(&self.session, update);
     }
@@ -130,19 +174,14 @@ impl Frontend for Turn<'_> {
             Event::AssistantMessage { text } => self.say_once(&text),
             Event::ReasoningDelta { text } => self.think(text),
             Event::Status { message } => self.think(format!("{message}\n\n")),
-            Event::Warning { message } => self.say(format!("Warning: {message}\n\n")),
+            Event::Warning { message } => self.say(updates::warning(&message)),
             Event::ToolCall { id, tool, input } => {
                 locked(&self.state).call = Some(id.clone());
-                self.send(updates::tool_call(id, &tool, input));
+                self.send(self.folder.call(id, &tool, input));
             }
-            Event::ToolResult { id, result, .. } => self.send(updates::tool_result(id, result)),
-            Event::Completion { state } => {
-                let plan = updates::plan(&state);
-                if locked(&self.state).plan.replace(plan.clone()).as_ref() != Some(&plan) {
-                    self.send(plan);
-                }
-            }
-            Event::Stage { .. } => {}
+            Event::ToolResult { id, result, .. } => self.send(self.folder.result(id, &result)),
+            Event::Completion { state } => self.show_plan(&state),
+            Event::Stage { .. } | Event::Interjection { .. } => {}
         }
     }
 
@@ -152,8 +191,7 @@ impl Frontend for Turn<'_> {
         }
         let chosen = self.editor.permissions.ask(&self.wait_limit, |token| {
             let id = locked(&self.state).call.clone().unwrap_or_else(|| token.clone());
-            let detail = fenced("", request.detail);
-            let fields = ToolCallUpdateFields::new().title(request.tool.to_owned()).content(vec![detail.into()]);
+            let fields = self.folder.proposal(request);
             let mut options = vec![
                 PermissionOption::new("reject", "Reject", PermissionOptionKind::RejectOnce),
                 PermissionOption::new(ALLOW, "Allow", PermissionOptionKind::AllowOnce),

@@ -1,12 +1,16 @@
 //! `jeden acp`: version 1 of the Agent Client Protocol, for editors.
 
+mod calls;
 mod editor;
+mod edits;
 mod prompt;
+mod retelling;
 mod servers;
 mod updates;
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread;
 
@@ -20,10 +24,11 @@ use jeden_contracts::job::{Job, Operation, RunOptions};
 use jeden_contracts::terms::GivenTerms;
 use jeden_engine::CancellationToken;
 use jeden_home::{Home, OperationError};
-use jeden_ledger::browse::Kind;
+use jeden_tools::KeptServers;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use self::calls::Folder;
 use self::editor::{Editor, saying};
 use self::prompt::Prompt;
 use crate::fault::read_params;
@@ -67,7 +72,14 @@ struct Agent<'a> {
     given: GivenTerms,
     editor: &'a Editor,
     stop: CancellationToken,
-    sessions: HashMap<String, Arc<Hosted>>,
+    sessions: HashMap<String, Held>,
+}
+
+struct Held {
+    hosted: Arc<Hosted>,
+    folder: Folder,
+    /// For its next turn, which is the first place to say them.
+    warnings: Vec<String>,
 }
 
 impl<'a> Agent<'a> {
@@ -75,8 +87,12 @@ impl<'a> Agent<'a> {
         let params = frame.get_mut("params").map(Value::take).unwrap_or_default();
         let outcome = match frame["method"].as_str() {
             Some("initialize") => Ok(json!(introduction())),
-            Some("session/new") => read(params).and_then(|request| self.create(&request)),
-            Some("session/load") => read(params).and_then(|request| self.load(&request)),
+            Some("session/new") => {
+                return self.announce(&frame, |agent| agent.create(&read(params)?));
+            }
+            Some("session/load") => {
+                return self.announce(&frame, |agent| agent.load(&read(params)?));
+            }
             Some("session/cancel") => read(params).and_then(|request| self.cancel(&request)),
             Some("session/close") => match read(params).and_then(|request| self.close(&frame["id"], &request, lanes)) {
                 Ok(()) => return,
@@ -96,67 +112,85 @@ impl<'a> Agent<'a> {
         }
     }
 
-    fn create(&mut self, request: &NewSessionRequest) -> Result<Value, Error> {
-        let home = self.home_with(&request.mcp_servers)?;
-        let hosted = Hosted::create(&home, &request.cwd).map_err(refusal)?;
-        let id = hosted.id().to_owned();
-        self.sessions.insert(id.clone(), hosted);
-        Ok(json!(NewSessionResponse::new(id)))
+    /// The commands follow the reply, before which the editor does not know the session.
+    fn announce(&mut self, frame: &Value, open: impl FnOnce(&mut Self) -> Result<(SessionId, Value), Error>) {
+        let (session, reply) = match open(self) {
+            Ok((session, reply)) => (Some(session), Ok(reply)),
+            Err(error) => (None, Err(error)),
+        };
+        frame.get("id").inspect(|id| self.editor.reply(id, reply));
+        session.inspect(|session| self.editor.update(session, updates::commands()));
     }
 
-    /// Retells the dialogue and the plan. The editor keeps its id for the session even if a child goes on with it.
-    fn load(&mut self, request: &LoadSessionRequest) -> Result<Value, Error> {
+    fn create(&mut self, request: &NewSessionRequest) -> Result<(SessionId, Value), Error> {
+        let held = self.hold(&request.cwd, &request.mcp_servers, |home| Hosted::create(home, &request.cwd))?;
+        let id = held.hosted.id().to_owned();
+        self.sessions.insert(id.clone(), held);
+        Ok((id.clone().into(), json!(NewSessionResponse::new(id))))
+    }
+
+    /// The editor keeps its id for the session even if a child goes on with it.
+    fn load(&mut self, request: &LoadSessionRequest) -> Result<(SessionId, Value), Error> {
         let LoadSessionRequest { session_id, cwd, mcp_servers, .. } = request;
         let id = session_id.to_string();
-        let home = self.home_with(mcp_servers)?;
-        let hosted = match self.sessions.get(&id) {
-            Some(hosted) if hosted.active().is_some() => hosted.clone(),
-            held => {
-                let latest = held.map_or(id.as_str(), |hosted| hosted.id());
-                Hosted::open(&home, latest, Some(cwd)).map_err(refusal)?
-            }
-        };
-        let session = hosted.session().map_err(refusal)?;
-        let dialogue = session.history(Kind::is_dialogue).map_err(|error| refusal(error.into()))?;
-        for update in dialogue.into_iter().map(updates::retold).chain([updates::plan(&session.summary())]) {
-            self.editor.update(session_id, update);
-        }
-        self.sessions.insert(id, hosted);
-        Ok(json!(LoadSessionResponse::new()))
+        let held = self.hold(cwd, mcp_servers, |home| match self.sessions.get(&id).map(|held| &held.hosted) {
+            Some(hosted) if hosted.active().is_some() => Ok(hosted.clone()),
+            hosted => Hosted::open(home, hosted.map_or(id.as_str(), |hosted| hosted.id()), Some(cwd)),
+        })?;
+        let session = held.hosted.session().map_err(refusal)?;
+        retelling::retell(&session, &held.folder, |update| self.editor.update(session_id, update))
+            .map_err(|error| refusal(error.into()))?;
+        self.sessions.insert(id, held);
+        Ok((session_id.clone(), json!(LoadSessionResponse::new())))
     }
 
-    fn home_with(&self, offered: &[McpServer]) -> Result<Home, Error> {
-        let mut home = self.home.clone();
-        home.servers = servers::by_name(offered).map_err(refusal)?;
-        Ok(home)
+    fn hold(
+        &self,
+        cwd: &Path,
+        offered: &[McpServer],
+        open: impl FnOnce(&Home) -> Result<Arc<Hosted>, OperationError>,
+    ) -> Result<Held, Error> {
+        let (mut home, (servers, warnings)) = (self.home.clone(), servers::by_name(offered));
+        (home.servers, home.kept_servers) = (servers, Some(KeptServers::default()));
+        let hosted = open(&home).map_err(refusal)?;
+        // The editor knows a file only by its own name for the folder.
+        let is_the_same = cwd.is_absolute() && cwd.canonicalize().is_ok_and(|real| real == hosted.workspace());
+        let root = if is_the_same { cwd } else { hosted.workspace() }.to_owned();
+        Ok(Held { hosted, folder: Folder { home: self.home.clone(), root }, warnings })
     }
 
-    fn hosted(&self, id: &SessionId) -> Result<&Arc<Hosted>, Error> {
-        self.sessions.get(&id.to_string()).ok_or_else(|| Error::session_not_found(id.clone()))
+    fn held(&mut self, id: &SessionId) -> Result<&mut Held, Error> {
+        self.sessions.get_mut(&id.to_string()).ok_or_else(|| Error::session_not_found(id.clone()))
     }
 
     fn prompt(&mut self, id: &Value, request: &PromptRequest, lanes: &mut Lanes<'_, 'a>) -> Result<(), Error> {
-        let (editor, id, session) = (self.editor, id.clone(), request.session_id.clone());
-        let Prompt { text, images } = Prompt::read(&request.prompt).map_err(refusal)?;
+        let (editor, id, session, stop) = (self.editor, id.clone(), request.session_id.clone(), self.stop.clone());
+        let Prompt { text, enclosures, mut warnings } = Prompt::read(&request.prompt);
         let job = Job { operation: Operation::turn(text, self.given.clone()), options: self.options.clone() };
-        let job = self.hosted(&session)?.begin(format!("call {id}"), job, &self.stop);
-        let mut job = job.map_err(refusal)?;
-        job.attachments = images;
-        lanes.queue(session.to_string(), move || editor.reply(&id, editor.take_turn(session, job)));
+        let held = self.held(&session)?;
+        let mut job = held.hosted.begin(format!("call {id}"), job, &stop).map_err(refusal)?;
+        job.enclosures = enclosures;
+        warnings.append(&mut held.warnings);
+        let folder = held.folder.clone();
+        lanes.queue(session.to_string(), move || editor.reply(&id, editor.take_turn(session, folder, job, &warnings)));
         Ok(())
     }
 
-    fn cancel(&self, request: &CancelNotification) -> Result<Value, Error> {
-        self.hosted(&request.session_id)?.cancel(None);
+    fn cancel(&mut self, request: &CancelNotification) -> Result<Value, Error> {
+        self.held(&request.session_id)?.hosted.cancel(None);
         Ok(Value::Null)
     }
 
     /// The reply follows that of the turn which it interrupts.
     fn close(&mut self, id: &Value, request: &CloseSessionRequest, lanes: &mut Lanes<'_, 'a>) -> Result<(), Error> {
-        self.hosted(&request.session_id)?.cancel(None);
+        self.held(&request.session_id)?.hosted.cancel(None);
         let (editor, id, session) = (self.editor, id.clone(), request.session_id.to_string());
-        self.sessions.remove(&session);
-        lanes.queue(session, move || editor.reply(&id, Ok(json!(CloseSessionResponse::new()))));
+        let held = self.sessions.remove(&session);
+        lanes.queue(session, move || {
+            // Its MCP servers may take a while to end, which must not hold up other sessions.
+            drop(held);
+            editor.reply(&id, Ok(json!(CloseSessionResponse::new())));
+        });
         Ok(())
     }
 }

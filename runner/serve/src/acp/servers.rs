@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use agent_client_protocol_schema::v1::McpServer;
-use jeden_home::OperationError;
 use jeden_tools::McpTransport;
 
-pub fn by_name(offered: &[McpServer]) -> Result<BTreeMap<String, McpTransport>, OperationError> {
-    offered.iter().map(named_transport).collect()
+/// Those that can be used, and a warning for each of the others.
+pub fn by_name(offered: &[McpServer]) -> (BTreeMap<String, McpTransport>, Vec<String>) {
+    let mut warnings = Vec::new();
+    let usable = offered.iter().filter_map(|server| named_transport(server).map_err(|why| warnings.push(why)).ok());
+    (usable.collect(), warnings)
 }
 
-fn named_transport(server: &McpServer) -> Result<(String, McpTransport), OperationError> {
+fn named_transport(server: &McpServer) -> Result<(String, McpTransport), String> {
     match server.clone() {
         McpServer::Stdio(server) => {
             let command = server.command.to_string_lossy().into_owned();
@@ -27,6 +29,6 @@ fn named_transport(server: &McpServer) -> Result<(String, McpTransport), Operati
     }
 }
 
-fn unsupported(server: &str) -> OperationError {
-    OperationError::Usage(format!("{server} uses neither stdio nor streamable HTTP; turn it off in the editor"))
+fn unsupported(server: &str) -> String {
+    format!("{server} is left out, because it uses neither stdio nor streamable HTTP")
 }

@@ -1,15 +1,16 @@
 //! jeden's events and retained work, in the protocol's terms.
 
 use agent_client_protocol_schema::v1::{
-    ContentChunk, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionUpdate, ToolCall, ToolCallStatus,
-    ToolCallUpdate, ToolCallUpdateFields, ToolKind,
+    AvailableCommand, AvailableCommandInput, AvailableCommandsUpdate, Plan, PlanEntry, PlanEntryPriority,
+    PlanEntryStatus, SessionUpdate, StopReason, UnstructuredCommandInput,
 };
+use jeden_commands::slash::{COMMANDS, View};
 use jeden_contracts::completion::{Summary, TaskStatus};
 use jeden_contracts::remedy::Remedy;
-use jeden_contracts::tool::{ToolOutcome, ToolStatus};
 use jeden_contracts::view::{NextStep, SummaryView};
-use jeden_ledger::browse::{Item, Kind, fenced, one_line};
-use serde_json::Value;
+use jeden_engine::Limit;
+use jeden_ledger::browse::fenced;
+use jeden_turns::UNVERIFIED;
 
 /// One entry for each criterion. It is completed only once the controller has accepted its task.
 pub fn plan(summary: &Summary) -> SessionUpdate {
@@ -43,32 +44,40 @@ pub fn verdict(summary: &Summary) -> String {
     }
 }
 
-pub fn retold(item: Item) -> SessionUpdate {
-    match item.kind {
-        Kind::Request => SessionUpdate::UserMessageChunk(ContentChunk::new(item.text.into())),
-        _ => SessionUpdate::AgentMessageChunk(ContentChunk::new((item.text + "\n\n").into())),
-    }
+/// An editor may refuse a command that it has not been told of.
+pub fn commands() -> SessionUpdate {
+    let commands = COMMANDS.iter().map(|command| command.synopsis).map(|it| {
+        let hint = (!it.arguments.is_empty()).then(|| UnstructuredCommandInput::new(it.arguments));
+        AvailableCommand::new(it.name.trim_start_matches('/'), it.about)
+            .input(hint.map(AvailableCommandInput::Unstructured))
+    });
+    SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands.collect()))
 }
 
-pub fn tool_call(id: String, tool: &str, input: Value) -> SessionUpdate {
-    let kind = match tool.split('_').next().unwrap_or(tool) {
-        "read" | "list" | "git" => ToolKind::Read,
-        "write" | "edit" | "apply" => ToolKind::Edit,
-        "delete" => ToolKind::Delete,
-        "move" => ToolKind::Move,
-        "search" | "grep" | "glob" => ToolKind::Search,
-        "run" | "node" | "python" => ToolKind::Execute,
-        "fetch" => ToolKind::Fetch,
-        _ => ToolKind::Other,
+/// As Markdown, which would run the lines of a table or a diff together.
+pub fn view(view: &View) -> String {
+    let table = view.table();
+    let text = match view {
+        View::Diff { diff: Some(diff), .. } if !diff.is_empty() => fenced("diff", diff),
+        _ if !table.rows.is_empty() || table.remark.contains('\n') => fenced("", &table.to_string()),
+        _ => table.to_string(),
     };
-    let subject = ["command", "query", "expr", "path", "url"].iter().find_map(|key| input[key].as_str());
-    let title = one_line(&format!("{tool} {}", subject.unwrap_or_default()), 100);
-    SessionUpdate::ToolCall(ToolCall::new(id, title).kind(kind).status(ToolCallStatus::InProgress).raw_input(input))
+    view.warnings().iter().map(|message| warning(message)).chain([text]).collect()
 }
 
-pub fn tool_result(id: String, result: ToolOutcome) -> SessionUpdate {
-    let status = if result.status == ToolStatus::Ok { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
-    let shown = result.diff.map_or_else(|| fenced("", &result.text), |diff| fenced("diff", &diff));
-    let fields = ToolCallUpdateFields::new().status(status).content(vec![shown.into()]);
-    SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id, fields))
+pub fn warning(message: &str) -> String {
+    format!("Warning: {message}\n\n")
+}
+
+pub fn unverified_mark() -> String {
+    format!("\n\n*{UNVERIFIED}*")
+}
+
+/// The protocol names no limit of time or money, so each is told as the nearest that it has.
+pub fn stop_reason(limit: Option<Limit>) -> StopReason {
+    match limit {
+        Some(Limit::Cost) => StopReason::MaxTokens,
+        Some(Limit::Length) => StopReason::MaxTurnRequests,
+        None => StopReason::EndTurn,
+    }
 }

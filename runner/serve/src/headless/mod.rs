@@ -2,9 +2,12 @@
 
 mod access;
 mod certificates;
+mod event_log;
 mod files;
 mod lobby;
+mod memos;
 mod refusals;
+mod retention;
 mod runs;
 mod service;
 mod tls;
@@ -13,13 +16,14 @@ mod writes;
 
 use std::io::{self, BufReader};
 use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use jeden_contracts::job::Limits;
-use jeden_engine::CancellationToken;
+use jeden_contracts::job::{Limits, RunOptions};
+use jeden_engine::{CancellationToken, Purpose, Runner};
 use jeden_home::{Home, OperationError};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
@@ -48,10 +52,11 @@ pub struct Daemon {
     clients: AtomicUsize,
     refusals: RefusalLog,
     stop: CancellationToken,
+    warnings: Vec<String>,
 }
 
 impl Daemon {
-    /// Finds every fault in the files before it listens. `limits` hold for each run.
+    /// Finds every fault in the files and the settings before it listens. `limits` hold for each run.
     pub fn bind(
         home: Home,
         address: &str,
@@ -61,6 +66,7 @@ impl Daemon {
     ) -> Result<Self, OperationError> {
         let tls = Arc::new(tls::config(&files).map_err(OperationError::Usage)?);
         let gate = Gate::new(files.identities, files.revoked).map_err(OperationError::Usage)?;
+        let warnings = vet_settings(&home, limits)?;
         let listener = TcpListener::bind(address).map_err(|error| {
             OperationError::Usage(format!("cannot listen on {address}: {error}; give a free HOST:PORT"))
         })?;
@@ -74,7 +80,13 @@ impl Daemon {
             clients,
             refusals,
             stop,
+            warnings,
         })
+    }
+
+    /// What its operator should hear as it starts.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -150,4 +162,16 @@ impl Daemon {
         }
         Ok(())
     }
+}
+
+/// The user's own, which every run starts from. A workspace may still name a model, and sessions can be read without
+/// one, so the lack of it is only a warning.
+fn vet_settings(home: &Home, limits: Limits) -> Result<Vec<String>, OperationError> {
+    let own = home.user_sources().workspace;
+    let (folder, options) =
+        (if own.is_dir() { own.as_path() } else { Path::new("/") }, RunOptions { limits, ..RunOptions::default() });
+    let mut warnings = jeden_turns::check_settings(home, folder, options.clone())?;
+    let with_a_model = Runner::new(home, folder, options, Purpose { asks_a_model: true, only_judges: false });
+    warnings.extend(with_a_model.err().map(|error| format!("no run can start: {error}")));
+    Ok(warnings)
 }

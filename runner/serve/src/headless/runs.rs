@@ -1,131 +1,141 @@
-//! Runs outlive the connections that started them, and keep their events for replay.
+//! Runs outlive the connections that started them, and their events outlive the daemon.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::thread;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
 
+use jeden_contracts::Digest;
 use jeden_contracts::event::Event;
 use jeden_contracts::job::Job;
 use jeden_engine::{CancellationToken, Frontend};
 use serde_json::{Value, json};
 
+use super::event_log::{EventLog, Writer};
 use super::wire::{PAGE, ReplayParams, StoredEvent};
-use crate::events::Happening;
+use crate::events::Ending;
 use crate::fault::{Code, Fault, OrFault};
 use crate::hosting::Hosted;
+use crate::locked;
 use crate::rpc::wire::PromptResult;
-use crate::{locked, random_hex};
 
 type Result<T = Value> = std::result::Result<T, Fault>;
 
-/// For each tenant. Older runs can no longer be replayed; their ledgers stay.
-const KEPT_RUNS: usize = 128;
-
 pub struct Runs {
     stop: CancellationToken,
-    /// By tenant, oldest first.
-    kept: Mutex<HashMap<String, VecDeque<Arc<Run>>>>,
+    under_way: Mutex<Vec<JoinHandle<()>>>,
 }
 
-struct Run {
-    session_id: String,
-    request_id: String,
-    idempotency_key: String,
-    prompt: Option<String>,
-    events: Mutex<Vec<StoredEvent>>,
-    outcome: OnceLock<Result<PromptResult>>,
+/// A hosted session, and the ids under which its runs may be kept: its own, and those of the sessions that it goes on
+/// from. A kill may tear a transcript, and the client must still find the run that was killed.
+pub struct Lineage {
+    pub hosted: Arc<Hosted>,
+    pub ids: Vec<String>,
+}
+
+impl Lineage {
+    fn folder(&self, id: &str) -> PathBuf {
+        self.hosted.path().with_file_name(id)
+    }
+
+    /// The first log that exists, with its session's id and its request's.
+    fn find(&self, request_id: impl Fn(&str) -> String) -> Option<(EventLog, &str, String)> {
+        self.ids.iter().find_map(|id| {
+            let request_id = request_id(id);
+            EventLog::of(&self.folder(id), &request_id)
+                .filter(EventLog::exists)
+                .map(|log| (log, id.as_str(), request_id))
+        })
+    }
 }
 
 impl Runs {
     pub fn new(stop: CancellationToken) -> Self {
-        Self { stop, kept: Mutex::default() }
+        Self { stop, under_way: Mutex::default() }
     }
 
     pub fn wait_for_all(&self) {
-        let runs: Vec<_> = locked(&self.kept).values().flatten().cloned().collect();
-        for run in runs {
-            run.outcome.wait();
-        }
+        let runs = std::mem::take(&mut *locked(&self.under_way));
+        runs.into_iter().for_each(|run| drop(run.join()));
     }
 
     /// Starts a run, unless this idempotency key has started it already.
-    pub fn start(&self, tenant: &str, hosted: &Arc<Hosted>, job: Job, idempotency_key: &str) -> Result {
+    pub fn start(&self, tenant: &str, lineage: &Lineage, job: Job, idempotency_key: &str) -> Result {
         if idempotency_key.is_empty() {
             return Err(Fault::new(Code::InvalidParams, "meta.idempotencyKey is empty; give each prompt its own"));
         }
-        let prompt = job.operation.request().map(|request| request.prompt.clone());
-        let mut tenants = locked(&self.kept);
-        let runs = tenants.entry(tenant.to_owned()).or_default();
-        if let Some(run) =
-            runs.iter().find(|run| run.session_id == hosted.id() && run.idempotency_key == idempotency_key)
-        {
-            return run.repeat(prompt.as_deref());
-        }
-        let (session_id, request_id) =
-            (hosted.id().to_owned(), format!("request-{}", random_hex::<8>().or_fault(Code::SessionError)?));
-        let job = hosted.begin(request_id.clone(), job, &self.stop).or_fault(Code::SessionError)?;
-        let reply = json!({"state": "started", "requestId": request_id});
-        let (idempotency_key, (events, outcome)) = (idempotency_key.to_owned(), Default::default());
-        let run = Arc::new(Run { session_id, request_id, idempotency_key, prompt, events, outcome });
-        let (running, path) = (run.clone(), hosted.path());
-        let work = move || {
-            let ending = job.run(&*running);
-            let _ = running.outcome.set(PromptResult::of(ending.clone(), running.request_id.clone(), path));
-            running.keep(Happening::Ending(ending));
+        // The id follows from the key, so the log is all that has to be remembered.
+        let id_in = |session: &str| {
+            format!("request-{:.16}", Digest::of(json!([tenant, session, idempotency_key]).to_string()).to_string())
         };
-        thread::Builder::new().name("run".into()).spawn(work).or_fault(Code::SessionError)?;
-        if runs.len() >= KEPT_RUNS {
-            runs.iter().position(|run| run.outcome.get().is_some()).and_then(|oldest| runs.remove(oldest));
+        let (hosted, prompt) = (&lineage.hosted, job.operation.request().map(|request| request.prompt.clone()));
+        let mut under_way = locked(&self.under_way);
+        if let Some((log, session, request_id)) = lineage.find(id_in) {
+            return repeat(&log, prompt.as_deref(), request_id, lineage.folder(session));
         }
-        runs.push_back(run);
-        Ok(reply)
-    }
 
-    pub fn replay(&self, hosted: &Hosted, params: &ReplayParams) -> Result {
-        let is_wanted = |run: &&Arc<Run>| run.session_id == hosted.id() && run.request_id == params.request_id;
-        let run = locked(&self.kept).values().flatten().find(is_wanted).cloned();
-        let run = run.ok_or("no events are kept for that request; session/history has the dialogue");
-        let cursor = params.cursor.as_deref().unwrap_or("cursor-0").strip_prefix("cursor-");
-        let seen = cursor.and_then(|digits| digits.parse().ok()).ok_or("a cursor is `cursor-` and a sequence number");
-        let (run, seen) = (run.or_fault(Code::InvalidParams)?, seen.or_fault(Code::InvalidParams)?);
-        let events = locked(&run.events);
-        Ok(json!({"events": Vec::from_iter(events.iter().skip(seen).take(params.limit.unwrap_or(PAGE)))}))
+        let request_id = id_in(hosted.id());
+        let job = hosted.begin(request_id.clone(), job, &self.stop).or_fault(Code::SessionError)?;
+        let log = EventLog::of(&hosted.path(), &request_id).ok_or("the run has no id").or_fault(Code::SessionError)?;
+        let keeper = Keeper(Mutex::new(log.begin(prompt.as_deref()).or_fault(Code::SessionError)?));
+        let work = move || {
+            let ending = job.run(&keeper);
+            keeper.end(&ending);
+        };
+        let thread = thread::Builder::new().name("run".into()).spawn(work);
+        under_way.retain(|run| !run.is_finished());
+        under_way.push(thread.inspect_err(|_| log.discard()).or_fault(Code::SessionError)?);
+        Ok(json!({"state": "started", "requestId": request_id}))
     }
 }
 
-impl Run {
-    fn repeat(&self, prompt: Option<&str>) -> Result {
-        if self.prompt.as_deref() != prompt {
-            return Err(Fault::new(
-                Code::InvalidParams,
-                "that idempotency key belongs to another prompt; use a new one",
-            ));
-        }
-        Ok(match self.outcome.get().cloned().transpose()? {
-            Some(result) => json!({"state": "completed", "requestId": self.request_id, "result": result}),
-            None => json!({"state": "reattached", "requestId": self.request_id}),
-        })
-    }
+pub fn replay(lineage: &Lineage, ReplayParams { request_id, cursor, limit }: &ReplayParams) -> Result {
+    let found = lineage.find(|_| request_id.clone());
+    let found = found.ok_or("no events are kept for that request; session/history has the dialogue");
+    let cursor = cursor.as_deref().unwrap_or("cursor-0").strip_prefix("cursor-");
+    let seen = cursor.and_then(|digits| digits.parse().ok()).ok_or("a cursor is `cursor-` and a sequence number");
+    let ((log, session_id, _), seen) = (found.or_fault(Code::InvalidParams)?, seen.or_fault(Code::InvalidParams)?);
+    let payloads = log.read(seen, limit.unwrap_or(PAGE)).or_fault(Code::SessionError)?;
+    let events = payloads.into_iter().enumerate().map(|(index, payload)| StoredEvent {
+        session_id: session_id.to_owned(),
+        stream_id: request_id.clone(),
+        sequence: seen + index + 1,
+        event_id: format!("{request_id}-{}", seen + index + 1),
+        request_id: request_id.clone(),
+        kind: payload["kind"].clone(),
+        terminal: matches!(payload["kind"].as_str(), Some("result" | "error")),
+        payload,
+    });
+    Ok(json!({"events": Vec::from_iter(events)}))
+}
 
-    fn keep(&self, happening: Happening) {
-        let (terminal, payload) = (matches!(happening, Happening::Ending(_)), json!(happening));
-        let mut events = locked(&self.events);
-        let sequence = events.len() + 1;
-        events.push(StoredEvent {
-            session_id: self.session_id.clone(),
-            stream_id: self.request_id.clone(),
-            sequence,
-            event_id: format!("{}-{sequence}", self.request_id),
-            request_id: self.request_id.clone(),
-            kind: payload["kind"].clone(),
-            payload,
-            terminal,
-        });
+fn repeat(log: &EventLog, prompt: Option<&str>, request_id: String, session: PathBuf) -> Result {
+    if !log.is_about(prompt).or_fault(Code::SessionError)? {
+        return Err(Fault::new(Code::InvalidParams, "that idempotency key belongs to another prompt; use a new one"));
+    }
+    Ok(match log.ending().or_fault(Code::SessionError)? {
+        Some(ending) => {
+            let result = PromptResult::of(ending, request_id.clone(), session)?;
+            json!({"state": "completed", "requestId": request_id, "result": result})
+        }
+        None => json!({"state": "reattached", "requestId": request_id}),
+    })
+}
+
+/// An event that cannot be written is lost, and the work goes on. The ledger has all that matters.
+struct Keeper(Mutex<Writer>);
+
+impl Keeper {
+    fn end(self, ending: &Ending) {
+        if let Err(error) = self.0.into_inner().unwrap_or_else(PoisonError::into_inner).end(ending) {
+            tracing::warn!(%error, "cannot keep the ending of a run");
+        }
     }
 }
 
-impl Frontend for Run {
+impl Frontend for Keeper {
     fn event(&self, event: Event) {
-        self.keep(Happening::Progress(event));
+        if let Err(error) = locked(&self.0).add(&event) {
+            tracing::warn!(%error, "cannot keep an event");
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use jeden_contracts::Digest;
 use jeden_contracts::job::Limits;
@@ -14,7 +15,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::access::Identity;
-use super::runs::Runs;
+use super::memos::Memos;
+use super::runs::{self, Lineage, Runs};
 use super::wire::{Call, HistoryParams, ListParams, PAGE, PROTOCOL, ReconnectParams};
 use super::writes::Writes;
 use crate::fault::{Code, Fault, OrFault, read_params};
@@ -25,7 +27,9 @@ use crate::{locked, random_hex, withheld};
 
 type Result<T = Value> = std::result::Result<T, Fault>;
 
-const TOKEN_SECONDS: i64 = 24 * 60 * 60;
+const TOKEN_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+/// How far back among its parents a session's runs are looked for.
+const ANCESTORS: usize = 16;
 
 pub struct Service {
     home: Home,
@@ -33,27 +37,23 @@ pub struct Service {
     limits: Limits,
     stop: CancellationToken,
     sessions: Mutex<HashMap<String, Arc<Hosted>>>,
-    tickets: Mutex<HashMap<String, Ticket>>,
+    /// What each reconnect token stands for.
+    tickets: Memos,
     pub runs: Runs,
     writes: Writes,
 }
 
-/// What a reconnect token stands for.
-struct Ticket {
-    session_id: String,
-    expires_unix: i64,
-}
-
 impl Service {
     pub fn new(home: Home, limits: Limits, stop: CancellationToken) -> Self {
+        let folder = home.folder().join("headless");
         Self {
             home: withheld::home_for_remote_clients(home),
             limits,
             runs: Runs::new(stop.clone()),
             stop,
             sessions: Mutex::default(),
-            tickets: Mutex::default(),
-            writes: Writes::default(),
+            tickets: Memos { folder: folder.join("tokens"), most: usize::MAX, lifetime: TOKEN_LIFETIME },
+            writes: Writes::new(folder.join("keys")),
         }
     }
 
@@ -73,10 +73,10 @@ impl Service {
             self.writes.once(&who.tenant, &call, || Ok(change(&hosted)?.session_id))?;
             completion(&hosted)
         };
-        let start = |hosted: &Arc<Hosted>, turn| {
+        let start = |hosted, turn| {
             let job =
                 withheld::remote_job(turn, read_params::<LimitOptions>(params.clone())?.try_into()?, self.limits)?;
-            self.runs.start(&who.tenant, hosted, job, &meta.idempotency_key)
+            self.runs.start(&who.tenant, &self.lineage(hosted), job, &meta.idempotency_key)
         };
         match method.as_str() {
             "health/readiness" => Ok(json!({"ready": !self.stop.is_cancelled()})),
@@ -85,9 +85,9 @@ impl Service {
             "session/list" => self.list(who, &read_params(params)?),
             "session/open" => open(&*hosted()?),
             "session/history" => self.history(who, &read_params(params)?),
-            "session/prompt" => start(&hosted()?, Some(read_params(params.clone())?)),
-            "session/completion/continue" => start(&hosted()?, None),
-            "session/replay" => self.runs.replay(&*hosted()?, &read_params(params)?),
+            "session/prompt" => start(hosted()?, Some(read_params(params.clone())?)),
+            "session/completion/continue" => start(hosted()?, None),
+            "session/replay" => runs::replay(&self.lineage(hosted()?), &read_params(params)?),
             "session/cancel" => {
                 Ok(json!({"cancelled": hosted()?.cancel(read_params::<RequestParams>(params)?.request_id.as_deref())}))
             }
@@ -146,20 +146,24 @@ impl Service {
         Ok(hosted.id().to_owned())
     }
 
+    fn lineage(&self, hosted: Arc<Hosted>) -> Lineage {
+        let parent = |id: &String| {
+            let parent = self.home.sessions().state(id).ok()?.parent?;
+            // One that worked elsewhere may be closed to this client.
+            (self.home.sessions().state(&parent).ok()?.cwd == hosted.workspace()).then_some(parent)
+        };
+        Lineage { ids: std::iter::successors(Some(hosted.id().to_owned()), parent).take(ANCESTORS).collect(), hosted }
+    }
+
     fn ticket(&self, session_id: &str) -> Result {
-        let (token, now) = (random_hex::<32>().or_fault(Code::SessionError)?, Timestamp::now().as_second());
-        let (mut tickets, expires_unix) = (locked(&self.tickets), now + TOKEN_SECONDS);
-        tickets.retain(|_, ticket| ticket.expires_unix > now);
-        tickets.insert(token.clone(), Ticket { session_id: session_id.to_owned(), expires_unix });
+        let token = random_hex::<32>().or_fault(Code::SessionError)?;
+        let expires_unix = self.tickets.keep(&token, session_id).or_fault(Code::SessionError)?.expires_unix;
         Ok(json!({"sessionId": session_id, "reconnectToken": token, "expiresUnix": expires_unix}))
     }
 
     fn reconnect(&self, who: &Identity, params: &ReconnectParams) -> Result {
-        let now = Timestamp::now().as_second();
-        let session_id = locked(&self.tickets)
-            .get(&params.reconnect_token)
-            .and_then(|ticket| (ticket.expires_unix > now).then(|| ticket.session_id.clone()));
-        self.ticket(self.hosted(who, &session_id.ok_or_else(access_denied)?)?.id())
+        let ticket = self.tickets.find(&params.reconnect_token).ok_or_else(access_denied)?;
+        self.ticket(self.hosted(who, &ticket.session_id)?.id())
     }
 
     fn list(&self, who: &Identity, params: &ListParams) -> Result {

@@ -1,11 +1,13 @@
 //! Calls that make or change a session, and that a client may send again, because it never saw the reply.
 
-use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use jeden_contracts::Digest;
 use serde_json::json;
 
+use super::memos::Memos;
 use super::wire::Call;
 use crate::fault::Fault;
 use crate::locked;
@@ -13,11 +15,14 @@ use crate::locked;
 /// For each tenant.
 const KEPT: usize = 1024;
 
-/// The calls that have taken effect, each with its session, by tenant, oldest first.
-#[derive(Default)]
-pub struct Writes(Mutex<HashMap<String, VecDeque<(Digest, String)>>>);
+/// The calls that have taken effect, each with its session, in a folder for each tenant.
+pub struct Writes(Mutex<PathBuf>);
 
 impl Writes {
+    pub fn new(folder: PathBuf) -> Self {
+        Self(Mutex::new(folder))
+    }
+
     /// Does `write`, unless the same call with the same idempotency key has done it already. Either way it gives
     /// the id of the session that was written.
     pub fn once(
@@ -32,16 +37,17 @@ impl Writes {
         }
         let mut named = json!([meta.idempotency_key, method, params]);
         named.sort_all_objects();
-        let digest = Digest::of(named.to_string().as_bytes());
 
-        let mut tenants = locked(&self.0);
-        let done = tenants.entry(tenant.to_owned()).or_default();
-        if let Some((_, session_id)) = done.iter().find(|(earlier, _)| *earlier == digest) {
-            return Ok(session_id.clone());
+        let (folder, key) = (locked(&self.0), named.to_string());
+        let done = Memos { folder: folder.join(Digest::of(tenant).to_string()), most: KEPT, lifetime: Duration::MAX };
+        if let Some(memo) = done.find(&key) {
+            return Ok(memo.session_id);
         }
         let session_id = write()?;
-        done.push_back((digest, session_id.clone()));
-        done.drain(..done.len().saturating_sub(KEPT));
+        // It has taken effect, and a refusal would only make the client send it again.
+        if let Err(error) = done.keep(&key, &session_id) {
+            tracing::warn!(%error, "cannot remember an idempotency key");
+        }
         Ok(session_id)
     }
 }

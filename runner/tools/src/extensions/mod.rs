@@ -17,7 +17,7 @@ pub use self::error::ExtensionError;
 use self::files::Files;
 use self::hooks::Hooks;
 use self::mcp::Servers;
-pub use self::mcp::{McpTransport, UnhintedTools};
+pub use self::mcp::{KeptServers, McpTransport, UnhintedTools};
 use self::pins::Pins;
 pub(crate) use self::sources::without_credentials;
 pub use self::sources::{ExtensionSources, SessionFacts};

@@ -6,7 +6,7 @@ use crate::git_folder::GitFolder;
 use crate::redirect::Relocation;
 
 /// Commands that would load the checkout's code get the worktree's.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Origin {
     pub checkout: PathBuf,
     pub worktree: PathBuf,

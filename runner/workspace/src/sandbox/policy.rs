@@ -47,7 +47,7 @@ impl fmt::Display for Level {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Policy {
     /// Writable, except for its `.jeden` folder.
     pub workspace: PathBuf,

@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use jeden_process::{Child, Command};
+use jeden_workspace::Sandbox;
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, Tool};
 use rmcp::service::{ClientInitializeError, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
@@ -62,6 +63,15 @@ struct FailedStart {
 impl Server {
     pub fn new(name: String, settings: Settings) -> Self {
         Self { name, settings, state: Mutex::new(State::Idle) }
+    }
+
+    /// Whether it is still there, and was started as `other` would be.
+    pub fn can_stand_in_for(&self, other: &Self) -> bool {
+        let State::Connected(connection) = &mut *self.state() else { return false };
+        // It may offer others by now.
+        connection.tools = None;
+        let has_ended = connection.process.as_mut().is_some_and(|process| process.child.try_wait().is_some());
+        !has_ended && self.settings == other.settings
     }
 
     pub fn tools(&self, setup: &Setup, cancel: &CancellationToken) -> Result<Arc<[Tool]>> {
@@ -156,7 +166,8 @@ impl Server {
                     Owner::Workspace => setup.sandbox.spawn(command)?,
                 };
                 let (from, to) = child.stdout.take().zip(child.stdin.take()).ok_or("it has no pipes")?;
-                *process = Some(Process { log: keep_tail(child.stderr.take()), child });
+                *process =
+                    Some(Process { log: keep_tail(child.stderr.take()), child, _sandbox: setup.sandbox.clone() });
                 let (from, to) = (pipe::Receiver::from_owned_fd(from.into())?, pipe::Sender::from_owned_fd(to.into())?);
                 Ok(client
                     .serve_with_lifecycle(
@@ -179,7 +190,7 @@ impl Server {
 
     /// Says what went wrong. A process that is given is ended, so that its log is whole.
     fn fault(&self, what: &str, process: Option<Process>) -> String {
-        let log = process.and_then(|Process { mut child, log }| {
+        let log = process.and_then(|Process { mut child, log, _sandbox }| {
             child.stop();
             log.recv_timeout(Duration::from_secs(2)).ok().filter(|log| !log.is_empty())
         });
@@ -218,6 +229,8 @@ fn timed_out(limit: Duration) -> String {
 struct Process {
     child: Child,
     log: mpsc::Receiver<String>,
+    /// It owns the temporary folder that the process was given.
+    _sandbox: Arc<Sandbox>,
 }
 
 /// Drains a stream, and yields its last whole words when it ends.

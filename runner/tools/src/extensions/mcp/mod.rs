@@ -1,8 +1,9 @@
-//! MCP servers. Each starts when it is first needed and is gone when the registry is.
+//! MCP servers. Each starts when it is first needed and is gone when the registry is, unless it is kept.
 
 mod connection;
 mod content;
 mod hints;
+mod kept;
 mod settings;
 mod tools;
 mod transport;
@@ -14,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::connection::Server;
 use self::hints::Hint;
+pub use self::kept::KeptServers;
 pub(super) use self::tools::generic_tools;
 pub(crate) use self::tools::{native, tools_of};
 pub use self::transport::Transport as McpTransport;
@@ -41,6 +43,11 @@ impl Servers {
         let servers = settings::load(files, sources)?.into_iter();
         let by_name = servers.map(|(name, settings)| (name.clone(), Arc::new(Server::new(name, settings)))).collect();
         Ok(Self { by_name, gates_unhinted_tools: sources.gate_unhinted_mcp })
+    }
+
+    /// Goes on with those that an earlier invocation has left running, and leaves these for the next.
+    pub fn keep_in(&mut self, kept: &KeptServers, setup: &Setup) {
+        kept.exchange(&mut self.by_name, setup.sandbox.policy());
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -44,6 +44,7 @@ enum Word {
     Switch(bool),
 }
 
+#[derive(PartialEq)]
 pub(super) struct Settings {
     pub transport: Transport,
     pub owner: Owner,

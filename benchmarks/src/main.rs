@@ -7,9 +7,12 @@ mod crashes;
 mod crowd;
 mod grep;
 mod harness;
+mod install;
 mod ledger;
 mod long_run;
 mod measure;
+mod peers;
+mod proof;
 mod safekeeping;
 mod scale;
 mod sessions;
@@ -42,6 +45,12 @@ enum Benchmark {
     Crowd(crowd::Options),
     /// Compare target-contracts with cargo test and nextest on a crate from the registry
     Harness(harness::Options),
+    /// Time a cold cargo install beside that of another commit
+    Install(install::Options),
+    /// Compare start, steps, memory, size and tokens with those of Codex and pi; it needs npm, unshare and ip
+    Peers(peers::Options),
+    /// Compare jeden prove with one bare run of the suite
+    Proof(proof::Options),
     /// Follow memory and time per step through one long pursuit
     LongRun(long_run::Options),
     /// List and search many sessions
@@ -65,6 +74,9 @@ fn main() {
         Benchmark::Crashes(options) => crashes::run(&options),
         Benchmark::Crowd(options) => crowd::run(&options),
         Benchmark::Harness(options) => harness::run(&options),
+        Benchmark::Install(options) => install::run(&options),
+        Benchmark::Peers(options) => peers::run(&options),
+        Benchmark::Proof(options) => proof::run(&options),
         Benchmark::LongRun(options) => long_run::run(&options),
         Benchmark::Sessions(options) => sessions::run(&options),
         Benchmark::Scaling(scale) => {

@@ -1,6 +1,7 @@
 //! The rules of the proof, on changes that another agent made and that no model reviews.
 
 mod controls;
+mod cost;
 mod expectations;
 mod languages;
 mod reports;

@@ -50,7 +50,10 @@ impl Progress {
     pub fn finished(&self, test: &Test, store: &Store) {
         self.0.inc(1);
         let text = match test.status {
-            status if status.is_failure() => format!("{}\n{}\n", line(test), store.excerpt_of(test).trim()),
+            status if status.is_failure() => {
+                let said = store.complaint_of(test).map(|said| said.headline() + "\n").unwrap_or_default();
+                format!("{}\n{said}{}\n", line(test), store.excerpt_of(test).trim())
+            }
             _ if self.0.is_hidden() => line(test),
             _ => return,
         };

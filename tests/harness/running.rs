@@ -157,3 +157,33 @@ fn an_area_can_run_the_tests_that_cargo_ignores() {
     harness(&world, &[]).assert_ok();
     assert_eq!(verdicts(&world), ["other skipped", "slow passed"]);
 }
+
+#[test]
+fn each_failure_is_listed_with_its_message_and_line_however_much_output_follows() {
+    let noisy =
+        "struct Noisy; impl Drop for Noisy { fn drop(&mut self) { println!(\"{}\", \"noise\\n\".repeat(9000)) } }\n";
+    let test = |n| format!("#[test] fn fails_{n}() {{ let _noisy = Noisy; assert_eq!({n}, 0, \"cause <{n}>\") }}\n");
+    let returns = "#[test] fn returns() -> Result<(), &'static str> { Err(\"no such fare\") }\n";
+    let world = library(&[noisy, &(1..=9).map(test).collect::<String>(), returns].concat());
+    harness(&world, &[]).assert_code(FAILED).assert_says("failed: cause <9>");
+
+    let (html, xml) = (kept(&world, "report.html"), kept(&world, "junit.xml"));
+    // What a reader sees before they unfold anything.
+    let in_sight: String = html.split("<details").map(|part| part.rsplit("</details>").next().unwrap()).collect();
+    let in_sight = in_sight.split("What ran").next().unwrap();
+    assert!(!html.contains("<details open"));
+    for n in 1..=9 {
+        let item = html.split("<li>").nth(n).unwrap().split("<details").next().unwrap();
+        for piece in [
+            format!("fails_{n}"),
+            format!("src/lib.rs:{}:", n + 1),
+            format!("cause &#60;{n}&#62;"),
+            format!("left: {n}"),
+        ] {
+            assert!(item.contains(&piece) && in_sight.contains(&piece), "{piece} in {item}");
+        }
+        let message = xml.split(&format!("message=\"src/lib.rs:{}:", n + 1)).nth(1).unwrap().split('"').next().unwrap();
+        assert!(message.ends_with(&format!("failed: cause &lt;{n}&gt;")), "{message}");
+    }
+    assert!(in_sight.contains("no such fare") && !in_sight.contains("noise"));
+}

@@ -1,5 +1,6 @@
 //! A run's folder: what goes into it, and how it is sealed.
 
+mod complaint;
 mod history;
 mod reports;
 mod seal;

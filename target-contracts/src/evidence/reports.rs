@@ -7,6 +7,7 @@ use askama::Template;
 use jeden_attest::junit::{self, Case, Outcome, Suite};
 
 use super::Store;
+use super::complaint::Complaint;
 use super::trace::{Status, Test, Trace, Verdict};
 use crate::error::{Context, Result};
 
@@ -18,8 +19,29 @@ const JUNIT: &str = "junit.xml";
 struct Page<'a> {
     trace: &'a Trace,
     build_log: String,
-    failures: Vec<(&'a Test, String)>,
+    failures: Vec<Failure<'a>>,
     others: Vec<&'a Test>,
+}
+
+struct Failure<'a> {
+    test: &'a Test,
+    /// Without one of the test's own, it is how the test ended.
+    complaint: Complaint,
+    output: String,
+}
+
+impl<'a> Failure<'a> {
+    fn of(store: &Store, test: &'a Test) -> Self {
+        let ending = || Complaint { place: None, message: test.reason.clone().unwrap_or_default() };
+        let said = (test.status == Verdict::Failed).then(|| store.complaint_of(test)).flatten();
+        Self { test, complaint: said.unwrap_or_else(ending), output: store.excerpt_of(test) }
+    }
+
+    fn outcome_and_output(self) -> (Outcome, String) {
+        let place = self.complaint.place.as_ref().map(|place| format!("{place}\n")).unwrap_or_default();
+        let output = format!("{place}{}\n\n{}", self.complaint.message, self.output);
+        (Outcome::Failed(self.complaint.headline()), output)
+    }
 }
 
 pub fn write(store: &Store, trace: &Trace) -> Result<()> {
@@ -32,7 +54,7 @@ pub fn write(store: &Store, trace: &Trace) -> Result<()> {
     let mut tests: Vec<&Test> = trace.tests.iter().collect();
     tests.sort_by_key(|test| test.status);
     let others = tests.split_off(tests.partition_point(|test| test.status < Verdict::Skipped));
-    let failures = tests.into_iter().map(|test| (test, store.excerpt_of(test))).collect();
+    let failures = tests.into_iter().map(|test| Failure::of(store, test)).collect();
     let (page, path) = (Page { trace, build_log, failures, others }, store.prepare(REPORT)?);
     page.render().map_err(io::Error::other).and_then(|html| fs::write(&path, html)).to("write", &path)
 }
@@ -62,7 +84,7 @@ fn case(store: &Store, test: &Test) -> Case {
     let (outcome, output) = match test.status {
         Verdict::Passed => (Outcome::Passed, String::new()),
         Verdict::Skipped => (Outcome::Skipped(reason), String::new()),
-        Verdict::Failed | Verdict::TimedOut => (Outcome::Failed(reason), store.excerpt_of(test)),
+        Verdict::Failed | Verdict::TimedOut => Failure::of(store, test).outcome_and_output(),
         Verdict::Interrupted => (Outcome::Error(reason), store.excerpt_of(test)),
     };
     Case { name: test.name.clone(), duration: Duration::from_secs_f64(test.seconds), outcome, output }

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use memchr::memmem;
 use regex::bytes::{Captures, Regex};
 
+use super::complaint::Complaint;
 use super::trace::{Note, Test};
 use crate::error::{Context, Result};
 
@@ -90,14 +91,22 @@ impl Store {
         test.output.as_deref().map(|log| self.excerpt(log)).unwrap_or_default()
     }
 
+    /// It is sought in the whole log, since any amount of output may follow it.
+    pub fn complaint_of(&self, test: &Test) -> Option<Complaint> {
+        Complaint::find(&test.name, &plain_text(&fs::read(self.folder.join(test.output.as_ref()?)).ok()?))
+    }
+
     /// The end of a kept log, as plain text.
     pub fn excerpt(&self, log: &str) -> String {
         let bytes = fs::read(self.folder.join(log)).unwrap_or_default();
         let (before, end) = bytes.split_at(bytes.len().saturating_sub(EXCERPT_BYTES));
         let notice = if before.is_empty() { String::new() } else { format!("[the start is in {log}]\n") };
-        let end = String::from_utf8_lossy(end);
-        notice + &end.split_inclusive('\n').flat_map(anstream::adapter::strip_str).collect::<String>()
+        notice + &plain_text(end)
     }
+}
+
+fn plain_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).split_inclusive('\n').flat_map(anstream::adapter::strip_str).collect()
 }
 
 #[derive(Default)]

@@ -24,6 +24,8 @@ pub struct WorkState {
     pub requests: Vec<Request>,
     pub tasks: Vec<Task>,
     pub blocker: Option<Blocker>,
+    /// How the work had stopped before the operator paused it. That holds again once it is resumed.
+    pub before_pause: Option<(Status, Blocker)>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -10,6 +10,9 @@ use crate::work::{Request, WorkState};
 
 pub fn apply(state: &mut WorkState, change: Change) {
     state.revision += 1;
+    if !matches!(change, Change::Controlled { .. } | Change::Answered { .. } | Change::Amended { .. }) {
+        state.before_pause = None;
+    }
     match change {
         Change::Requested { prompt, workspace, mode, given } => {
             for earlier in &mut state.requests {
@@ -116,13 +119,18 @@ fn conclude(request: &mut Request, judgement: RequestJudgement) {
     }
 }
 
-fn withdraw_remedy(state: &mut WorkState, is_wrong: impl FnOnce(&mut Remedy) -> bool) {
-    state.blocker.as_mut().and_then(|blocker| blocker.remedy.take_if(is_wrong));
+fn withdraw_remedy(state: &mut WorkState, is_wrong: impl Fn(&mut Remedy) -> bool) {
+    blockers(state).for_each(|blocker| drop(blocker.remedy.take_if(&is_wrong)));
+}
+
+/// The present one, and the one that a pause has set aside.
+fn blockers(state: &mut WorkState) -> impl Iterator<Item = &mut Blocker> {
+    state.blocker.iter_mut().chain(state.before_pause.iter_mut().map(|(_, blocker)| blocker))
 }
 
 fn answered(state: &mut WorkState, request: RequestId, text: String) {
     edit_request(state, request, |request| request.answers.push(text));
-    if let Some(blocker) = state.blocker.as_mut().filter(|blocker| blocker.remedy == Some(Remedy::Answer)) {
+    for blocker in blockers(state).filter(|blocker| blocker.remedy == Some(Remedy::Answer)) {
         blocker.remedy = None;
         blocker.message += " (answered since)";
     }
@@ -149,6 +157,17 @@ fn controlled(state: &mut WorkState, targets: &[Target], action: Control, reason
         if let Some(id) = request {
             edit_request(state, id, |request| request.status = request_status);
         }
+    }
+
+    let is_a_stop = |blocker: &Blocker| state.status != Status::Running && blocker.cause != Activity::Operator.into();
+    let stop = state.blocker.clone().filter(is_a_stop).map(|blocker| (state.status, blocker));
+    state.before_pause = stop.or(state.before_pause.take()).filter(|_| action != Control::Cancel);
+    if action == Control::Resume
+        && has_runnable_work(state)
+        && let Some((status, blocker)) = state.before_pause.take()
+    {
+        (state.status, state.blocker) = (status, Some(blocker));
+        return;
     }
 
     let named: Vec<String> = targets.iter().map(Target::to_string).collect();

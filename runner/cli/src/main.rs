@@ -35,6 +35,14 @@ struct Cli {
 }
 
 impl Cli {
+    /// Clap takes the terminal's flags before any command.
+    fn refuse_misplaced_flags(&self) -> error::Result<()> {
+        if self.command.is_some() && self.terminal != Terminal::default() {
+            return Err(error::CliError::Usage("a command's flags go after its name".into()));
+        }
+        Ok(())
+    }
+
     fn run(self, format: Format) -> error::Result<ExitCode> {
         // A fault in the surroundings is left for the command to report.
         if let Ok(home) = surroundings::home() {
@@ -42,8 +50,7 @@ impl Cli {
         }
         match self.command {
             None => self.terminal.run(format),
-            Some(command) if self.terminal == Terminal::default() => command.run(format, Self::command),
-            Some(_) => Err(error::CliError::Usage("a command's flags go after its name".into())),
+            Some(command) => command.run(format, Self::command),
         }
     }
 }
@@ -61,6 +68,6 @@ fn main() -> ExitCode {
         Err(error) => return error::report_arguments(&error),
     };
     let format = if cli.json { Format::Json } else { Format::Text };
-    let started = diagnostics::start().map_err(error::CliError::from);
+    let started = cli.refuse_misplaced_flags().and_then(|()| Ok(diagnostics::start()?));
     started.and_then(|()| cli.run(format)).unwrap_or_else(|error| error.report(format))
 }

@@ -19,7 +19,8 @@ pub struct Config {
     #[command(subcommand)]
     action: Option<Action>,
     /// The workspace whose settings apply [default: the current folder]
-    #[arg(long, value_name = "DIR", global = true)]
+    // clap gives a global flag's value to every flag with its id, the top level's too.
+    #[arg(id = "config_cwd", long = "cwd", value_name = "DIR", global = true)]
     cwd: Option<PathBuf>,
 }
 

@@ -74,14 +74,69 @@ impl Browser {
         self.until(&format!("document.body.innerText.includes({})", json!(text)))
     }
 
-    /// Clicks the first control in sight whose name holds this text.
+    /// Clicks the first control that is in sight and ready, and whose name holds this text.
     #[track_caller]
     pub fn click(&mut self, name: &str) -> &mut Self {
         self.until(&format!(
             "[...(document.querySelector('dialog[open]') ?? document).querySelectorAll('a, button, summary')]
-                .find(node => node.checkVisibility() && (node.ariaLabel ?? node.innerText).includes({})).click() ?? true",
+                .find(node => node.checkVisibility() && node.ariaDisabled != 'true'
+                    && (node.ariaLabel ?? node.innerText).includes({})).click() ?? true",
             json!(name)
         ))
+    }
+
+    /// Waits until the page no longer shows this text.
+    #[track_caller]
+    pub fn expect_no(&mut self, text: &str) -> &mut Self {
+        self.until(&format!("!document.body.innerText.includes({})", json!(text)))
+    }
+
+    /// The text of each element that fits.
+    pub fn texts(&mut self, selector: &str) -> Vec<String> {
+        let script = format!("[...document.querySelectorAll({})].map(node => node.innerText)", json!(selector));
+        serde_json::from_value(self.evaluate(&script)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn expect_texts(&mut self, selector: &str, texts: &[&str]) -> &mut Self {
+        let found = format!("[...document.querySelectorAll({})].map(node => node.innerText)", json!(selector));
+        self.until(&format!("JSON.stringify({found}) == JSON.stringify({})", json!(texts)))
+    }
+
+    /// Replaces a field's text from the keyboard.
+    #[track_caller]
+    pub fn type_in(&mut self, selector: &str, text: &str) -> &mut Self {
+        self.until(&format!(
+            "(field = document.querySelector({}), field.focus(), field.select(), true)",
+            json!(selector)
+        ));
+        match text {
+            "" => self.evaluate("document.execCommand('delete')"),
+            _ => self.call("Input.insertText", json!({"text": text})),
+        };
+        self.expect_value(selector, text)
+    }
+
+    #[track_caller]
+    pub fn expect_value(&mut self, selector: &str, value: &str) -> &mut Self {
+        self.until(&format!("document.querySelector({}).value == {}", json!(selector), json!(value)))
+    }
+
+    /// Loads another document, or this one again.
+    pub fn visit(&mut self, url: &str) -> &mut Self {
+        self.call("Page.navigate", json!({"url": "about:blank"}));
+        self.until("location.href == 'about:blank'").call("Page.navigate", json!({"url": url}));
+        self
+    }
+
+    pub fn choose(&mut self, session: &str) -> &mut Self {
+        self.until(&format!("(document.querySelector('aside a[href=\"#tasks/{session}\"]').click(), true)"))
+    }
+
+    pub fn on_a_phone(&mut self) -> &mut Self {
+        let phone = json!({"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", phone);
+        self
     }
 
     #[track_caller]

@@ -1,43 +1,20 @@
 //! The Tasks page of `jeden stats --serve`.
 
+mod backlog;
 mod browser;
-
-use std::io::{Read, Write};
-use std::net::TcpStream;
+mod cost;
+mod html;
+mod review;
+mod server;
+mod settings;
+mod steering;
+mod work;
 
 use self::browser::Browser;
+use self::server::Server;
 use crate::support::*;
 
 const MARKUP: &str = "<img src=x onerror=document.title='owned'>";
-
-struct Server {
-    _process: Running,
-    url: String,
-    host: String,
-    token: String,
-}
-
-impl Server {
-    fn start(world: &World, flags: &[&str]) -> Self {
-        let process = world.spawn(&[&["stats", "--serve", "--json"], flags].concat());
-        wait_until("the page is served", || process.stdout().ends_with('\n'));
-        let url = json_lines(&process.stdout())[0]["url"].as_str().unwrap().to_owned();
-        let (host, token) = url.trim_start_matches("http://").split_once("/?token=").unwrap();
-        Self { _process: process, host: host.into(), token: token.into(), url: url.clone() }
-    }
-
-    fn status(&self, head: &str, body: &str) -> u16 {
-        let (mut stream, mut response) = (TcpStream::connect(&self.host).unwrap(), String::new());
-        stream.write_all(format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes()).unwrap();
-        stream.read_to_string(&mut response).unwrap();
-        response.split(' ').nth(1).unwrap().parse().unwrap()
-    }
-
-    fn call(&self, call: &Value) -> u16 {
-        let Self { host, token, .. } = self;
-        self.status(&format!("POST /api HTTP/1.1\r\nHost: {host}\r\nAuthorization: Bearer {token}"), &call.to_string())
-    }
-}
 
 /// A pursuit that has paused before its one write.
 fn retained_work(world: &World) -> String {
@@ -70,8 +47,7 @@ fn retained_work_is_read_steered_and_finished_in_a_browser() {
     page.click("Changes").expect(&format!("+good morning {MARKUP}")).click("Activity").expect("Lunch first");
     assert_eq!(page.evaluate("[document.images.length, document.title]"), json!([0, "Tasks · jeden"]));
 
-    let phone = json!({"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": false});
-    page.call("Emulation.setDeviceMetricsOverride", phone);
+    page.on_a_phone();
     let fits = "document.documentElement.scrollWidth <= 360";
     page.click("Greet").expect("‹ Sessions").until(fits);
     page.click("Cost").expect("Cost by hour").expect("$0.0550").until(fits);

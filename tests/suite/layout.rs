@@ -28,7 +28,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("runner/judging", "attest contracts engine home ledger proof tools verifier workspace"),
     ("runner/commands", "changes config contracts home ledger model prompts tools workspace"),
     ("runner/turns", "commands contracts engine home judging ledger"),
-    ("runner/serve", "changes commands config contracts engine home ledger reports secrets tools turns"),
+    ("runner/serve", "backlog changes commands config contracts engine home ledger reports secrets tools turns"),
     ("runner/reports", "attest contracts ledger secrets"),
     ("runner/backlog", "attest config contracts engine home isolation ledger process proof reports secrets workspace"),
     ("runner/launch", "backlog config contracts home ledger secrets tools"),

@@ -58,12 +58,12 @@ fn every_page_is_listed_and_every_link_leads_somewhere() {
 
 /// Every command stops at this setting, which it reads right after it has accepted its arguments.
 fn refusal_of(world: &World, words: &[String]) -> Option<String> {
-    let mut command = world.command(binary("jeden"));
-    command.args(words).env("JEDEN_LOG", "no such level");
+    let mut command = world.command(binary(&words[0]));
+    command.args(&words[1..]).env("JEDEN_LOG", "no such level");
     let said = world.run(command).stderr;
     let is_about_others = ["required arguments were not provided", "cannot be used"];
     let is_accepted = said.contains("JEDEN_LOG is") || is_about_others.iter().any(|words| said.contains(words));
-    (!is_accepted).then(|| format!("jeden {}: {}", words.join(" "), said.lines().next().unwrap_or_default()))
+    (!is_accepted).then(|| format!("{}: {}", words.join(" "), said.lines().next().unwrap_or_default()))
 }
 
 /// Something that the flag or argument with this line of help takes.
@@ -83,7 +83,7 @@ fn example_for(placeholder: &str, help: &str) -> String {
 fn every_flag_in_the_reference_is_accepted_before_and_after_the_arguments() {
     let (world, mut refusals, mut tried) = (World::new(), Vec::new(), 0);
     let reference = fs::read_to_string(project_root().join("docs/cli.md")).unwrap();
-    for section in reference.split("\n## jeden").skip(1).filter_map(|it| it.split("\n## ").next()) {
+    for section in reference.split("\n## ").filter(|section| section.starts_with("jeden")) {
         let command: Vec<String> = section.lines().next().unwrap().split_whitespace().map(str::to_owned).collect();
         let usage = section.lines().find(|line| line.starts_with("Usage: ")).unwrap();
         if usage.ends_with("<COMMAND>") {
@@ -95,7 +95,7 @@ fn every_flag_in_the_reference_is_accepted_before_and_after_the_arguments() {
             .next()
             .unwrap()
             .split(' ')
-            .skip(2 + command.len())
+            .skip(1 + command.len())
             .filter(|word| word.starts_with(['<', '-']));
         let needed: Vec<String> =
             needed.map(|word| if word.starts_with('<') { example_for(word, "") } else { word.to_owned() }).collect();

@@ -15,11 +15,12 @@ const RUN: [&str; 4] = ["--allow-write", "--allow-command", "--max-rounds", "3"]
 const CHECK: &str = "grep -q fixed work/state";
 const CHANGE: &str = "cd work && echo fixed > state && rm -rf old && mkdir -p new && for n in 1 2 3 4 5 6 7 8; do echo $n > new/$n; done";
 const TRIES: usize = 6;
-const SESSION_FILES: [&str; 10] = [
+const SESSION_FILES: [&str; 11] = [
     "state.json",
     "pruned.json",
     "transcript.jsonl",
     "completion.json",
+    "conditions.json",
     "extensions.json",
     "append.lock",
     "run.lock",

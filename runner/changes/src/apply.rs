@@ -76,7 +76,7 @@ pub fn apply(
 }
 
 /// Whether the checkout has all of an isolated session's work, by whatever way it came.
-pub(crate) fn is_merged(home: &Home, session: &Session, branch: &str) -> Result<bool, OperationError> {
+pub fn is_merged(home: &Home, session: &Session, branch: &str) -> Result<bool, OperationError> {
     let checkout = checkout_of(session.state());
     if session.projection().is_applied || reading::destination(home, session, checkout)?.has_merged(branch) {
         return Ok(true);

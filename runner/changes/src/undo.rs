@@ -32,6 +32,24 @@ pub struct Restoration {
     pub foreign: Vec<PathBuf>,
 }
 
+/// The files that are still as a session left them, and those that are as they were before it.
+#[derive(Debug, Default)]
+pub struct Restorable {
+    pub by_undo: Vec<PathBuf>,
+    pub by_redo: Vec<PathBuf>,
+}
+
+/// Finds what [`restore`] would put back in each direction, and changes nothing.
+pub fn restorable(home: &Home, session: &Session) -> Result<Restorable, OperationError> {
+    let tracker = reading::tracker(home, session, workplace(session, None)?)?;
+    let Attribution { mut edit, doubts, .. } = attribute(home, session, &tracker, Scope::Own)?;
+    edit.files.retain(|file| !doubts.contains_key(&file.path));
+    let paths = |edit| -> Result<Vec<PathBuf>, OperationError> {
+        Ok(tracker.plan(edit, Merging::Refuse)?.edit.files.into_iter().map(|file| file.path).collect())
+    };
+    Ok(Restorable { by_undo: paths(edit.reversed())?, by_redo: paths(edit)? })
+}
+
 /// Puts the session's files back as they were before it, or as it left them. Undone work is no longer complete.
 pub fn restore(home: &Home, session: &mut Session, direction: Direction) -> Result<Restoration, OperationError> {
     refuse_if_only_proved(session, "undone")?;

@@ -155,7 +155,7 @@ pub struct SessionFlags {
 impl SessionFlags {
     pub fn open(&self, home: &Home) -> Result<Session> {
         Ok(match &self.session {
-            Some(id) => home.sessions().open(id)?,
+            Some(id) => home.sessions().follow(home.sessions().open(id)?)?,
             None => home.sessions().latest(&surroundings::workspace(self.cwd.as_deref())?)?,
         })
     }

@@ -59,7 +59,7 @@ impl Outlet {
                 })?
             }
         };
-        flags.reports.write(&summary, || runner.redactor())?;
+        flags.reports.write(&summary, runner)?;
         // Only a run that was asked for a plan has done its job with one.
         let plan = planned_contract(&summary).filter(|_| subject.is_a_plan);
         match (self, &plan) {
@@ -96,7 +96,7 @@ pub fn run(
     format: Format,
 ) -> Result<ExitCode> {
     let summary = watch(runner, |progress, cancel| runner.run(&mut session, operation, progress, cancel))?;
-    flags.reports.write(&summary, || runner.redactor())?;
+    flags.reports.write(&summary, runner)?;
     SummaryText::of_run(&summary, runner, flags).print(format)?;
     Ok(exit_code(summary.completion.status))
 }

@@ -51,7 +51,7 @@ impl OneTurn {
         let (cancel, shown) = (signals::cancel_on_signal()?, turn.runner().settings().communication.effective());
         let ended = turn.run(session.as_mut(), &Progress::new(shown, cancel.clone()), &cancel)?;
         if let Outcome::Worked { summary, .. } | Outcome::Planned(summary) | Outcome::Proved(summary) = &ended {
-            flags.reports.write(summary, || turn.runner().redactor())?;
+            flags.reports.write(summary, turn.runner())?;
         }
         outcome::print(&ended, turn.runner(), flags, format)?;
         Ok(ended.status().map_or(ExitCode::SUCCESS, exit_code))

@@ -100,6 +100,11 @@ impl Sources {
         Ok(config)
     }
 
+    /// What the user's own files give, whatever a project or a variable puts above it.
+    pub fn user_entry(&self, key: &str) -> Result<Entry> {
+        self.user_layers()?.get(key)
+    }
+
     /// The file that edits of the user's settings go to.
     pub fn user_file(&self) -> PathBuf {
         self.home.join("config.yml")

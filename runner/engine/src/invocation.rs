@@ -51,5 +51,7 @@ pub fn run_with(
     operation: Operation,
     executor: &mut dyn Executor,
 ) -> Result<Summary, OperationError> {
+    // It only serves a warning to the operator, so a full disk is left for the ledger to report.
+    let _ = session.set_conditions(&kit.runner.conditions());
     pursuit::perform(Run::new(kit, session, delegation::delegate), operation, executor)
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jeden_config::{ApprovalMode, Settings};
 use jeden_contracts::chat::Stage;
+use jeden_contracts::conditions::Conditions;
 use jeden_contracts::job::{Job, Operation, RunOptions};
 use jeden_contracts::rules::Requirement;
 use jeden_contracts::terms::GivenTerms;
@@ -132,6 +133,10 @@ impl Runner {
 
     pub fn options(&self) -> &RunOptions {
         &self.options
+    }
+
+    pub fn conditions(&self) -> Conditions {
+        Conditions::new(&self.options, &self.model, &self.review_model)
     }
 
     /// For text that leaves the session, such as a report.

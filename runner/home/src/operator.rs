@@ -33,6 +33,17 @@ pub fn intervene(session: &mut Session, intervention: &Intervention) -> Result<S
     Ok(session.current_summary()?)
 }
 
+/// The controls that would be taken for this target now.
+pub fn controls_for(session: &Session, target: Target) -> Vec<Control> {
+    let is_taken = |action: &Control| controller::control(session.work(), Some(target), *action, "").is_ok();
+    [Control::Pause, Control::Resume, Control::Cancel].into_iter().filter(is_taken).collect()
+}
+
+/// Whether continuing it would find anything to do.
+pub fn has_runnable_work(session: &Session) -> bool {
+    controller::has_runnable_work(session.work())
+}
+
 /// Retains a request for a later run. A run under way has made its plan, so none may be.
 pub fn add(session: &mut Session, prompt: &str) -> Result<Summary, OperationError> {
     let request = NewRequest { prompt: prompt.to_owned(), mode: Mode::Turn, ..NewRequest::default() };

@@ -41,13 +41,18 @@ impl Home {
         self.continuable(session, &workspace)
     }
 
-    /// The session itself, or a child of it if its transcript is torn or its workspace has moved.
-    pub fn continuable(&self, session: Session, workspace: &Path) -> Result<Session, OperationError> {
-        if !session.is_torn() && session.state().cwd == workspace {
-            Ok(session)
-        } else {
-            self.resume(session, workspace)
+    /// The session itself, or a child of it if its transcript is torn or its workspace has moved. A torn session gets
+    /// one child, which all later acts on it go to.
+    pub fn continuable(&self, mut session: Session, workspace: &Path) -> Result<Session, OperationError> {
+        while session.is_torn() || session.state().cwd != workspace {
+            // Under the lease, nobody else can make that child meanwhile.
+            let _lease = session.lease()?;
+            session = match self.sessions().heir_of(&session)? {
+                Some(heir) => self.sessions().open_exactly(&heir)?,
+                None => return Ok(self.sessions().fork(&session, workspace)?),
+            };
         }
+        Ok(session)
     }
 }
 

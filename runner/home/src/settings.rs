@@ -47,6 +47,13 @@ pub struct CommunicationChange {
     pub code: Option<String>,
 }
 
+/// What is left out stays as it is, and an empty text brings the default back.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct ContractsChange {
+    pub communication: Option<String>,
+    pub functionality: Option<String>,
+}
+
 impl Home {
     pub fn contracts(&self, workspace: &Path) -> Result<ContractsReport, OperationError> {
         let sources = self.sources(workspace);
@@ -65,9 +72,9 @@ impl Home {
 
     /// An empty text brings the default back.
     pub fn set_contracts(&self, workspace: &Path, contracts: &Contracts) -> Result<ContractsReport, OperationError> {
-        let Contracts { communication, functionality } = contracts;
-        let pairs = [("contracts.communication", &**communication), ("contracts.functionality", &**functionality)];
-        self.sources(workspace).set(Layer::User, &pairs)?;
+        let Contracts { communication, functionality } = contracts.clone();
+        let change = ContractsChange { communication: Some(communication), functionality: Some(functionality) };
+        self.change_settings(workspace, &change, &CommunicationChange::default())?;
         self.contracts(workspace)
     }
 
@@ -82,18 +89,36 @@ impl Home {
         workspace: &Path,
         change: &CommunicationChange,
     ) -> Result<CommunicationReport, OperationError> {
-        let wanted = [
+        self.change_settings(workspace, &ContractsChange::default(), change)?;
+        self.communication(workspace)
+    }
+
+    /// Stores all of both changes, or nothing.
+    pub fn change_settings(
+        &self,
+        workspace: &Path,
+        contracts: &ContractsChange,
+        change: &CommunicationChange,
+    ) -> Result<(), OperationError> {
+        let texts = [
+            ("contracts.communication", &contracts.communication),
+            ("contracts.functionality", &contracts.functionality),
+        ];
+        let choices = [
             ("communication.mode", &change.mode),
             ("communication.toolCalls", &change.tool_calls),
             ("communication.toolResults", &change.tool_results),
             ("communication.reasoning", &change.reasoning),
             ("communication.code", &change.code),
         ];
-        let pairs: Vec<_> = wanted.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?))).collect();
-        if !pairs.is_empty() {
-            self.sources(workspace).set(Layer::User, &pairs)?;
+        let texts = texts.into_iter().filter_map(|(key, text)| Some((key, text.as_deref()?)));
+        let texts = texts.map(|(key, text)| (key, Some(text).filter(|text| !text.trim().is_empty())));
+        let choices = choices.into_iter().filter_map(|(key, value)| Some((key, Some(value.as_deref()?))));
+        let edits: Vec<_> = texts.chain(choices).collect();
+        if !edits.is_empty() {
+            self.sources(workspace).edit(Layer::User, &edits)?;
         }
-        self.communication(workspace)
+        Ok(())
     }
 
     /// Validates a folder and writes nothing. A relative `path` is taken from `here`.

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use jeden_contracts::completion::Status;
+use jeden_contracts::blocker::{Activity, Blocker};
+use jeden_contracts::completion::{RequestStatus, Status};
 use jeden_contracts::transcript::{FORMAT_VERSION, SessionState};
 use serde::Deserialize;
 
@@ -16,6 +17,7 @@ pub const ARTIFACTS: &str = "artifacts";
 pub const EXTENSIONS: &str = "extensions.json";
 pub const STORE: &str = "store";
 pub const VIEWS: &str = "views";
+pub const CONDITIONS: &str = "conditions.json";
 pub const PULSE: &str = "pulse";
 pub const PENDING: &str = "pending.json";
 /// What `state.json` is renamed to. It stays beside receipts that outlive their session.
@@ -31,11 +33,18 @@ pub struct Glance {
     pub version: u32,
     pub status: Status,
     pub requests: Vec<Asked>,
+    pub blocker: Option<Blocker>,
 }
 
 #[derive(Deserialize)]
 pub struct Asked {
     pub prompt: String,
+    pub status: RequestStatus,
+}
+
+/// Whether the operator has lifted their own pause. A runner that had not reached it yet is then still at work.
+pub fn is_resumed(status: Status, blocker: Option<&Blocker>, has_open_request: bool) -> bool {
+    status == Status::Paused && has_open_request && blocker.is_some_and(|it| it.cause == Activity::Operator.into())
 }
 
 pub fn is_retired(folder: &Path) -> bool {

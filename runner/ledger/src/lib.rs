@@ -6,6 +6,7 @@ mod checkpoint;
 mod error;
 pub mod files;
 mod folder;
+mod lineage;
 pub mod memory;
 mod projection;
 pub mod pruning;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jeden_contracts::change::Change;
 use jeden_contracts::chat::Stage;
 use jeden_contracts::completion::Usage;
+use jeden_contracts::proof::Proof;
 use jeden_contracts::transcript::{Attachment, Record, Step, Touch, Turn};
 use jeden_contracts::{Digest, RequestId};
 use jeden_verifier::controller;
@@ -34,6 +35,8 @@ pub struct Projection {
     /// The model that the operator chose for this session.
     pub model: Option<String>,
     attached: usize,
+    /// The last proof of each request, where a later answer or amendment has taken it out of the work's state.
+    displaced_proofs: BTreeMap<RequestId, Proof>,
 }
 
 #[derive(Debug, Clone)]
@@ -75,6 +78,11 @@ impl Projection {
         self.periods.last().filter(|period| period.left.is_none())
     }
 
+    /// The request's proof, or else the last that it had. That one decides nothing, but a person still needs to see it.
+    pub fn latest_proof(&self, id: RequestId) -> Option<&Proof> {
+        self.work.request(id)?.proof.as_ref().or_else(|| self.displaced_proofs.get(&id))
+    }
+
     pub(crate) fn apply(&mut self, record: Record) {
         if let Record::CompletionChanged(Change::Frozen { frozen, .. }) = &record
             && self.periods.is_empty()
@@ -85,6 +93,10 @@ impl Projection {
             Record::CompletionChanged(change) => {
                 if matches!(change, Change::Requested { .. }) {
                     self.submitted.extend(std::mem::take(&mut self.tray).into_values());
+                }
+                if matches!(change, Change::Claimed { .. } | Change::Amended { .. }) {
+                    let unaccepted = self.work.requests.iter().filter(|request| request.grade.is_none());
+                    self.displaced_proofs.extend(unaccepted.filter_map(|it| Some((it.id, it.proof.clone()?))));
                 }
                 self.note_answer(&change);
                 controller::apply(&mut self.work, change);

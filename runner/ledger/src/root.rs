@@ -6,13 +6,14 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use jeden_contracts::blocker::{Blocker, Cause};
+use jeden_contracts::completion::Completion;
 use jeden_contracts::transcript::{FORMAT_VERSION, Isolation, Record, SessionState};
 use jeden_verifier::work::WorkState;
 use jiff::Timestamp;
 
 use crate::error::{At, LedgerError};
 use crate::files::{self, Lock};
-use crate::folder::{ARTIFACTS, EXTENSIONS, PULSE, STATE, TRANSCRIPT, read_state};
+use crate::folder::{ARTIFACTS, COMPLETION, CONDITIONS, EXTENSIONS, PULSE, STATE, TRANSCRIPT, read_state};
 use crate::pulse;
 use crate::session::{Session, is_leased};
 use crate::transcript::Head;
@@ -136,6 +137,11 @@ impl SessionRoot {
         read_state(&self.0.join(id))
     }
 
+    /// What `completion.json` says, which a crash may have left behind. The transcript is not read.
+    pub fn recorded(&self, id: &str) -> Option<Completion> {
+        serde_json::from_slice(&fs::read(self.0.join(id).join(COMPLETION)).ok()?).ok()
+    }
+
     pub fn resolve(&self, prefix: &str) -> Result<String, LedgerError> {
         let mut ids = self.ids()?;
         ids.retain(|id| !prefix.is_empty() && id.starts_with(prefix));
@@ -212,8 +218,8 @@ fn fill(folder: &Path, state: SessionState, parent: Option<&Session>) -> io::Res
             files::copy_folder(&parent.path().join(ARTIFACTS), &folder.join(ARTIFACTS))?;
         }
         pulse::copy(parent.path(), folder)?;
-        if parent.extensions_path().is_file() {
-            fs::copy(parent.extensions_path(), folder.join(EXTENSIONS))?;
+        for name in [CONDITIONS, EXTENSIONS].into_iter().filter(|name| parent.path().join(name).is_file()) {
+            fs::copy(parent.path().join(name), folder.join(name))?;
         }
     }
     files::replace_json(&folder.join(STATE), &state)?;

@@ -8,7 +8,9 @@ use std::time::SystemTime;
 use jeden_contracts::blocker::{Activity, Blocker};
 use jeden_contracts::change::Change;
 use jeden_contracts::completion::{Completion, Status, Summary};
+use jeden_contracts::conditions::Conditions;
 use jeden_contracts::transcript::{FORMAT_VERSION, Record, SessionState};
+use jeden_verifier::controller::has_runnable_work;
 use jeden_verifier::work::WorkState;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,8 +19,8 @@ use crate::artifacts::Artifacts;
 use crate::error::{At, LedgerError};
 use crate::files::{self, Lock};
 use crate::folder::{
-    APPEND_LOCK, ARTIFACTS, COMPLETION, EXTENSIONS, PENDING, RUN_LOCK, STATE, STORE, TRANSCRIPT, VIEWS, read_glance,
-    read_state,
+    APPEND_LOCK, ARTIFACTS, COMPLETION, CONDITIONS, EXTENSIONS, PENDING, RUN_LOCK, STATE, STORE, TRANSCRIPT, VIEWS,
+    is_resumed, read_glance, read_state,
 };
 use crate::projection::Projection;
 use crate::transcript::{Head, Reader};
@@ -143,6 +145,10 @@ impl Session {
             summary.completion.status = Status::Interrupted;
             summary.completion.blocker = Some(Blocker::new(Activity::Run, "the process ended before the work did"));
         }
+        let work = self.work();
+        if is_resumed(work.status, work.blocker.as_ref(), has_runnable_work(work)) && self.try_run_lock()?.is_none() {
+            (summary.completion.status, summary.completion.blocker) = (Status::Running, None);
+        }
         Ok(summary)
     }
 
@@ -156,6 +162,17 @@ impl Session {
     /// Whether any process holds the lease, this one included.
     pub fn is_running(&self) -> bool {
         is_leased(&self.folder)
+    }
+
+    /// Those of the latest invocation. jeden 0.1.0 kept none.
+    pub fn conditions(&self) -> Option<Conditions> {
+        serde_json::from_slice(&fs::read(self.folder.join(CONDITIONS)).ok()?).ok()
+    }
+
+    /// Comes under the lease.
+    pub fn set_conditions(&self, conditions: &Conditions) -> Result<(), LedgerError> {
+        let path = self.folder.join(CONDITIONS);
+        files::replace_json(&path, conditions).at("write", &path)
     }
 
     /// Notes, under the lease, an edit of the user's files that must not stay half done.
@@ -182,7 +199,7 @@ impl Session {
     /// Removes, under the lease, the files that a kill kept from replacing others.
     pub fn remove_drafts(&mut self) -> Result<(), LedgerError> {
         let _lock = self.lock()?;
-        for name in [COMPLETION, EXTENSIONS, PENDING] {
+        for name in [COMPLETION, CONDITIONS, EXTENSIONS, PENDING] {
             let _ = fs::remove_file(files::draft_of(&self.folder.join(name)));
         }
         Ok(())

@@ -5,19 +5,23 @@
 
 mod folder;
 mod layout;
+mod period;
+mod statement;
+mod totals;
 
-use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use jeden_contracts::chat::{Spend, Tokens};
+use jeden_contracts::chat::Spend;
 use jiff::Timestamp;
 use rustix::fs::OFlags;
-use serde::Serialize;
 
 use folder::Folder;
 pub use layout::UsageEvent;
+pub use period::Since;
+pub use statement::{Row, Statement};
+pub use totals::{Tally, UsageTotals};
 
 const FILE: &str = "usage.json";
 
@@ -26,48 +30,6 @@ const FILE: &str = "usage.json";
 pub struct UsageError {
     path: PathBuf,
     source: io::Error,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Tally {
-    pub calls: u64,
-    #[serde(flatten)]
-    pub tokens: Tokens,
-    pub total_tokens: u64,
-    /// US dollars, for the calls that had a price.
-    pub cost: f64,
-    pub unpriced_calls: u64,
-}
-
-impl Tally {
-    fn add(&mut self, spend: &Spend) {
-        self.calls += 1;
-        self.tokens += spend.tokens;
-        self.total_tokens = self.tokens.total();
-        self.cost += spend.cost.map_or(0.0, |cost| cost.total);
-        self.unpriced_calls += u64::from(spend.cost.is_none());
-    }
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct UsageTotals {
-    #[serde(flatten)]
-    pub all: Tally,
-    pub by_model: BTreeMap<String, Tally>,
-    /// By date in UTC.
-    pub by_day: BTreeMap<jiff::civil::Date, Tally>,
-    /// Records that were torn or damaged, and are not counted.
-    pub unreadable: u64,
-}
-
-impl UsageTotals {
-    pub(crate) fn add(&mut self, at: Timestamp, spend: &Spend) {
-        self.all.add(spend);
-        self.by_day.entry(jiff::tz::Offset::UTC.to_datetime(at).date()).or_default().add(spend);
-        self.by_model.entry(spend.model.clone()).or_default().add(spend);
-    }
 }
 
 #[derive(Debug, Clone)]
@@ -142,6 +104,7 @@ impl UsageLedger {
 mod tests {
     use std::fs;
 
+    use jeden_contracts::chat::Tokens;
     use serde_json::{Value, json};
 
     use super::*;
@@ -182,7 +145,8 @@ mod tests {
         fs::create_dir(workspace.path().join(".jeden")).unwrap();
         fs::write(ledger.path(), pretty.replace('\n', "\r\n")).unwrap();
 
-        let totals = crate::SessionRoot::new(workspace.path().join("sessions")).spending(workspace.path(), |_, _| {});
+        let totals =
+            crate::SessionRoot::new(workspace.path().join("sessions")).spending(workspace.path(), None, |_, _| {});
         assert_eq!(totals.unwrap().by_day[&jiff::civil::date(2026, 1, 2)].cost, 1.0);
         ledger.append(&spend(8)).unwrap();
         assert_eq!(stored_inputs(&ledger), [7, 7, 8]);

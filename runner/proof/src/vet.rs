@@ -63,10 +63,15 @@ impl Prover {
             let run = baseline.runs.iter().find(|run| run.check == check.id);
             let (Check::Command { command }, Some(run)) = (&check.check, run) else { continue };
             if let Some(reason) = cannot_start(command, run) {
-                return object(
-                    check.origin,
-                    format!("`{command}` cannot start ({reason}); give a command that runs here"),
-                );
+                let cause = match check.origin {
+                    // This ends up in reports, which hold nothing of a hidden check.
+                    CheckOrigin::Hidden => format!(
+                        "hidden check {} cannot start; `jeden baseline --check` with its command shows why",
+                        check.id
+                    ),
+                    _ => format!("`{command}` cannot start ({reason}); give a command that runs here"),
+                };
+                return object(check.origin, cause);
             }
             match (check.origin, &terms.exam) {
                 (CheckOrigin::Exam, Some(exam)) => self.vet_exam(exam, run, baseline)?,

@@ -1,8 +1,10 @@
-//! How a run ended, as JUnit cases and as Markdown, for CI and for a pull request.
+//! How a run ended, as JUnit cases, Markdown and HTML, for CI and for a pull request.
 //!
 //! An executor may later read a report, so it holds neither the command nor the output of a hidden check.
 
+pub mod html;
 pub mod markdown;
+pub mod review;
 mod rows;
 pub mod text;
 

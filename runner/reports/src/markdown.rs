@@ -6,6 +6,7 @@ use jeden_attest::junit::Outcome;
 use jeden_contracts::completion::Summary;
 use jeden_contracts::proof::Proof;
 use jeden_contracts::rules::{Approval, RuleReport};
+use jeden_contracts::text::counted;
 use jeden_contracts::view::{RequestView, SummaryView};
 use jeden_ledger::browse::printable;
 
@@ -29,7 +30,7 @@ impl Display for Markdown<'_> {
             writeln!(f, "The executor's own account:\n\n{}", fenced(&state.text))?;
         }
         let branch = isolation.as_ref().map(|isolation| format!(", branch `{}`", isolation.branch)).unwrap_or_default();
-        writeln!(f, "Session `{session}`{branch}; {} model calls, {}.", view.calls, view.spent)
+        writeln!(f, "Session `{session}`{branch}; {}, {}.", counted(view.calls, "model call"), view.spent)
     }
 }
 

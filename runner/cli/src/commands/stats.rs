@@ -1,12 +1,11 @@
 //! `jeden stats`
 
-use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
 use indicatif::HumanCount;
-use jeden_ledger::usage::{Tally, UsageTotals};
+use jeden_ledger::usage::{Row, Since, Statement, Tally, UsageTotals};
 use jeden_serve::web::Page;
 
 use crate::error::{CliError, Result};
@@ -22,6 +21,9 @@ pub struct Stats {
     /// The workspace [default: the current folder]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
+    /// Count only the calls of the last 12h, 7d, 4w and so on, or those from a day on, such as 2026-03-01 (UTC)
+    #[arg(long, value_name = "PERIOD", conflicts_with = "serve")]
+    since: Option<Since>,
     /// Serve the Tasks page on 127.0.0.1; work that it continues gets the grants and limits given here
     #[arg(long)]
     serve: bool,
@@ -41,7 +43,7 @@ impl Stats {
             return Err(CliError::Usage("grants, limits and models apply only with --serve".into()));
         }
         let workspace = surroundings::workspace(self.cwd.as_deref())?;
-        let totals = surroundings::home()?.sessions().spending(&workspace, |_, _| {});
+        let totals = surroundings::home()?.sessions().spending(&workspace, self.since, |_, _| {});
         let totals = totals.map_err(|error| CliError::Failed(error.to_string()))?;
         match format {
             Format::Json => output::print_json(&totals)?,
@@ -66,38 +68,44 @@ impl Stats {
 }
 
 fn report(totals: &UsageTotals) -> String {
+    let Statement { period, total, models, mut days, mut remarks } = Statement::of(totals);
     if totals.all.calls + totals.unreadable == 0 {
-        return "No model call is recorded in this workspace yet.\n".to_owned();
+        let when = if totals.since.is_some() { "for that period" } else { "yet" };
+        return format!("No model call is recorded in this workspace {when}.\n");
     }
-    let models = totals.by_model.iter().map(|(model, tally)| (one_line(model, 60), tally));
-    let days = totals.by_day.iter().skip(totals.by_day.len().saturating_sub(DAYS_SHOWN));
-    let models: Vec<_> = models.chain([("total".to_owned(), &totals.all)]).collect();
-    let days: Vec<_> = days.map(|(day, tally)| (day.to_string(), tally)).collect();
-    let width = models.iter().chain(&days).map(|(name, _)| name.chars().count()).max().unwrap_or_default();
-
-    let mut text = table("model", &models, width) + "\n" + &table("day (UTC)", &days, width);
-    if totals.all.unpriced_calls > 0 {
-        let count = totals.all.unpriced_calls;
-        let _ =
-            writeln!(text, "\nCalls without a price: {count}. Set prices.MODEL.input and .output to price later ones.");
+    let last_left_out = totals.by_day.keys().rev().nth(DAYS_SHOWN).filter(|_| totals.since.is_none());
+    if let Some((last, first)) = last_left_out.zip(totals.by_day.keys().next()) {
+        days.retain(|row| row.day > Some(*last));
+        remarks.push(format!(
+            "The totals count every day, and the last {DAYS_SHOWN} are listed. --since {first} lists all."
+        ));
     }
-    if totals.unreadable > 0 {
-        let _ = writeln!(text, "\nRecords that are torn or damaged, and not counted: {}.", totals.unreadable);
-    }
-    text
+    let model = |row: &Row| one_line(row.model.as_deref().unwrap_or("total"), 60);
+    let day = |row: &Row| row.day.map(|day| day.to_string()).unwrap_or_default();
+    let by_model = table(&["model"], models.iter().chain([&total]).map(|row| (vec![model(row)], row)));
+    let by_day = table(&["day (UTC)", "model"], days.iter().map(|row| (vec![day(row), model(row)], row)));
+    let parts = [period, by_model, by_day].into_iter().chain(remarks);
+    parts.collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
-fn table(title: &str, rows: &[(String, &Tally)], width: usize) -> String {
-    let line =
-        |name: &str, cells: [String; 6]| format!("{name:<width$}{}", cells.map(|cell| format!(" {cell:>12}")).concat());
-    let headings = ["calls", "input", "output", "cache read", "cache write", "cost"].map(str::to_owned);
-    let mut text = format!("{BOLD}{}{BOLD:#}\n", line(title, headings));
-    for (name, Tally { calls, tokens, cost, unpriced_calls, .. }) in rows {
+/// Each row's names are set to the left, and its figures to the right.
+fn table<'r>(titles: &[&str], rows: impl Iterator<Item = (Vec<String>, &'r Row)>) -> String {
+    let headings = titles.iter().chain(&["calls", "input", "output", "cache read", "cache write", "cost"]);
+    let mut lines: Vec<Vec<String>> = vec![headings.map(|heading| heading.to_string()).collect()];
+    for (names, Row { tally: Tally { calls, tokens, .. }, cost_in_words, .. }) in rows {
         let counts =
             [*calls, tokens.input_tokens, tokens.output_tokens, tokens.cache_read_tokens, tokens.cache_write_tokens];
-        let [calls_made, input, output, read, written] = counts.map(|count| HumanCount(count).to_string());
-        let cost = if unpriced_calls == calls { "-".to_owned() } else { format!("${cost:.4}") };
-        let _ = writeln!(text, "{}", line(name, [calls_made, input, output, read, written, cost]));
+        let figures = counts.map(|count| HumanCount(count).to_string());
+        lines.push(names.into_iter().chain(figures).chain([cost_in_words.clone()]).collect());
     }
-    text
+    let widest = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or_default();
+    let widths: Vec<usize> = (0..lines[0].len()).map(widest).collect();
+    let laid_out = |line: &Vec<String>| {
+        let cell = |(column, (text, &width)): (usize, (&String, &usize))| {
+            if column < titles.len() { format!("{text:<width$}") } else { format!("{text:>width$}") }
+        };
+        line.iter().zip(&widths).enumerate().map(cell).collect::<Vec<_>>().join("  ")
+    };
+    let heading = format!("{BOLD}{}{BOLD:#}", laid_out(&lines[0]));
+    [heading].into_iter().chain(lines[1..].iter().map(laid_out)).collect::<Vec<_>>().join("\n")
 }

@@ -2,6 +2,7 @@
 
 mod approval;
 pub mod hints;
+pub mod html;
 pub mod outcome;
 pub mod progress;
 pub mod redaction;

@@ -1,4 +1,4 @@
-//! `--junit` and `--summary`: the files that say how an invocation ended.
+//! `--junit`, `--summary` and `--html`: the files that say how an invocation ended.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,9 +8,11 @@ use std::{fs, io};
 use clap::Args;
 use jeden_attest::junit::{self, Case, Suite};
 use jeden_contracts::completion::Summary;
+use jeden_engine::Runner;
+use jeden_reports::html::Document;
 use jeden_reports::markdown::{Markdown, fenced};
-use jeden_secrets::Redactor;
 
+use super::html;
 use crate::error::{CliError, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Args)]
@@ -21,33 +23,52 @@ pub struct Reports {
     /// Write Markdown for a pull request
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     summary: Option<PathBuf>,
+    /// Write what the Tasks page shows, as one read-only file
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    html: Option<PathBuf>,
 }
 
 impl Reports {
     /// Runs a command, and reports an error that leaves it without a summary. A path that cannot be written is found
     /// now rather than in the morning, and no earlier run's report outlives a crash of this one.
     pub fn covering_errors<T>(&self, command: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.junit.iter().chain(&self.summary).try_for_each(|path| clear(path))?;
+        self.paths().try_for_each(|path| clear(path))?;
         command().inspect_err(|error| drop(self.write_failure(&error.to_string())))
     }
 
     pub fn real_paths(&self) -> Vec<PathBuf> {
-        self.junit.iter().chain(&self.summary).filter_map(|path| real_path(path)).collect()
+        self.paths().filter_map(|path| real_path(path)).collect()
     }
 
-    pub fn write(&self, summary: &Summary, redactor: impl FnOnce() -> Redactor) -> Result<()> {
-        if self.junit.is_none() && self.summary.is_none() {
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.junit.iter().chain(&self.summary).chain(&self.html)
+    }
+
+    pub fn write(&self, summary: &Summary, runner: &Runner) -> Result<()> {
+        if self.paths().next().is_none() {
             return Ok(());
         }
-        let redactor = redactor();
-        self.save(jeden_reports::cases(summary, &redactor), &redactor.redact(&Markdown(summary).to_string()))
+        let (home, redactor) = (runner.home(), runner.redactor());
+        let document = || {
+            let session = home.sessions().open_exactly(&summary.session).ok();
+            // A diff may show a secret that the workspace no longer holds.
+            let of_the_session = session.as_ref().map(|session| home.redactor_for(session));
+            let redactor = of_the_session.as_ref().unwrap_or(&redactor);
+            Document::Run(html::work(summary, session.as_ref(), redactor, html::DIFF_LINES).into())
+        };
+        let markdown = Markdown(summary).to_string();
+        self.save(jeden_reports::cases(summary, &redactor), &redactor.redact(&markdown), document)
     }
 
     fn write_failure(&self, message: &str) -> Result<()> {
-        self.save(vec![jeden_reports::failure(message)], &format!("## Not verified: failed\n\n{}", fenced(message)))
+        let markdown = format!("## Not verified: failed\n\n{}", fenced(message));
+        self.save(vec![jeden_reports::failure(message)], &markdown, || Document::Failure(message.to_owned()))
     }
 
-    pub fn save(&self, cases: Vec<Case>, markdown: &str) -> Result<()> {
+    pub fn save(&self, cases: Vec<Case>, markdown: &str, document: impl FnOnce() -> Document) -> Result<()> {
+        if let Some(path) = &self.html {
+            write_file(path, document().html().as_bytes())?;
+        }
         if let Some(path) = &self.junit {
             let mut xml = Vec::new();
             junit::write(&[Suite { name: "jeden".into(), started: SystemTime::now(), cases }], &mut xml)?;

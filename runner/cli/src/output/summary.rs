@@ -8,6 +8,7 @@ use jeden_config::communication::Effective;
 use jeden_contracts::blocker::Blocker;
 use jeden_contracts::completion::{Criterion, Status, Summary, Task};
 use jeden_contracts::terms::{Check, CheckOrigin};
+use jeden_contracts::text::counted;
 use jeden_contracts::view::{CheckView, RequestView, SummaryView};
 use jeden_engine::Runner;
 
@@ -57,8 +58,8 @@ impl<'a> SummaryText<'a> {
         };
         writeln!(f, "\n{style}{status}{style:#}{detail}")?;
         write!(f, "{}", outdated_note(view))?;
-        let (revision, calls, spent) = (completion.revision, view.calls, &view.spent);
-        writeln!(f, "{DIM}session {session}, revision {revision}; {calls} model calls, {spent}{DIM:#}")?;
+        let (revision, calls, spent) = (completion.revision, counted(view.calls, "model call"), &view.spent);
+        writeln!(f, "{DIM}session {session}, revision {revision}; {calls}, {spent}{DIM:#}")?;
         if let Some(isolation) = isolation {
             writeln!(f, "branch {BOLD}{}{BOLD:#} {DIM}in {}{DIM:#}", isolation.branch, isolation.worktree.display())?;
         }

@@ -101,7 +101,8 @@ pub(super) fn usage(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
     if !matches!(arguments, "" | "show") {
         return Err(Refusal::Misuse);
     }
-    let workspace = scope.home.sessions().spending(scope.workspace, |_, _| {}).map_err(OperationError::machine)?;
+    let workspace =
+        scope.home.sessions().spending(scope.workspace, None, |_, _| {}).map_err(OperationError::machine)?;
     Ok(View::Usage {
         workspace,
         this_session: scope.session.as_ref().map(|session| session.projection().usage.clone()),

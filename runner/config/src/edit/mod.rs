@@ -24,22 +24,40 @@ pub enum Layer {
 impl Sources {
     /// Stores values, each as it would be typed, and returns the file. If one is refused, none is stored.
     pub fn set(&self, layer: Layer, pairs: &[(&str, &str)]) -> Result<PathBuf> {
-        let mut changes = Vec::new();
-        for &(key, text) in pairs {
+        self.edit(layer, &Vec::from_iter(pairs.iter().map(|&(key, text)| (key, Some(text)))))
+    }
+
+    /// The same, where a key without a value is removed from the layer.
+    pub fn edit(&self, layer: Layer, edits: &[(&str, Option<&str>)]) -> Result<PathBuf> {
+        let (mut changes, mut removals) = (Vec::new(), Vec::new());
+        for &(key, text) in edits {
             let setting = Setting::named(key)?;
+            let Some(text) = text else {
+                removals.push(key);
+                continue;
+            };
             let value = setting.read(text.into()).map_err(|problem| Error::Value { key: key.into(), problem })?;
             if layer == Layer::Project && !setting.project_may_set(&value) {
                 return Err(Error::NotForProjects { key: key.into() });
             }
             changes.push((setting, value));
         }
-        let path = match layer {
-            Layer::User => self.user_file(),
-            Layer::Project => self.project_file(),
+        let (path, below) = match (layer, self.user_files()) {
+            (Layer::User, [below, path]) => (path, Document::open(&below)?),
+            (Layer::Project, _) => (self.project_file(), None),
         };
+        let remove = |document| removals.iter().try_fold(document, |document, key| without(&document, key));
+        // The user's other file would show through. It is tried first, so that a refusal there changes nothing here.
+        let mut also_holding = None;
+        if let Some(below) = below.filter(|_| !removals.is_empty()) {
+            let text = below.text.clone();
+            also_holding = Some(remove(below)?).filter(|after| after.text != text).map(|after| after.path);
+        }
         rewrite_settings(&path, |document| {
-            changes.iter().try_fold(document, |document, (setting, value)| with_value(&document, setting, value))
+            let store = |document, (setting, value): &(Setting, Value)| with_value(&document, setting, value);
+            changes.iter().try_fold(remove(document)?, store)
         })?;
+        also_holding.iter().try_for_each(|path| rewrite_settings(path, remove))?;
         Ok(path)
     }
 

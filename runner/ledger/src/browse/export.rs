@@ -6,6 +6,7 @@ use std::path::Path;
 
 use askama::Template;
 use jeden_contracts::completion::{Criterion, Summary};
+use jeden_contracts::text::counted;
 use jeden_contracts::transcript::{FORMAT_VERSION, SessionState};
 use jeden_contracts::view::SummaryView;
 use serde::Serialize;
@@ -132,7 +133,7 @@ impl Page<'_> {
         }
         writeln!(out, "- Workspace: {}", inline(&self.state.cwd.to_string_lossy()))?;
         writeln!(out, "- Started: {:.0}", self.state.created_at)?;
-        writeln!(out, "- Used: {spent} in {calls} calls\n\n## Tasks\n")?;
+        writeln!(out, "- Used: {spent} in {}\n\n## Tasks\n", counted(*calls, "call"))?;
         for task in requests.iter().flat_map(|request| &request.tasks) {
             writeln!(out, "- **{}** ({}) {}", task.id, task.status, inline(&task.text))?;
             for criterion in &task.criteria {

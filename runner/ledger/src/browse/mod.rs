@@ -10,7 +10,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use jeden_contracts::completion::Status;
+use jeden_contracts::completion::{RequestStatus, Status};
 use jeden_contracts::transcript::FORMAT_VERSION;
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -20,7 +20,7 @@ pub use self::export::Format;
 pub use self::history::{Item, Kind};
 pub use self::search::Hit;
 pub use self::text::{Rewrite, fenced, one_line, printable, rewritten};
-use crate::folder::{Asked, Glance, is_retired, read_glance};
+use crate::folder::{Asked, Glance, is_resumed, is_retired, read_glance};
 use crate::session::is_leased;
 use crate::{LedgerError, SessionRoot};
 
@@ -64,13 +64,19 @@ impl SessionRoot {
             return Ok(None);
         }
         let folder = self.path().join(id);
-        let Glance { status, requests, .. } = glance(&folder)?;
+        let Glance { status, requests, blocker, .. } = glance(&folder)?;
+        let has_open_request = requests.iter().any(|request| request.status == RequestStatus::Open);
+        let status = match status {
+            Status::Running if !is_leased(&folder) => Status::Interrupted,
+            _ if is_resumed(status, blocker.as_ref(), has_open_request) && is_leased(&folder) => Status::Running,
+            recorded => recorded,
+        };
         Ok(Some(Listed {
             id: id.to_owned(),
             cwd: state.cwd,
             created_at: state.created_at,
             parent: state.parent,
-            status: if status == Status::Running && !is_leased(&folder) { Status::Interrupted } else { status },
+            status,
             title: requests.last().map(|request| one_line(&request.prompt, 120)).unwrap_or_default(),
         }))
     }
@@ -107,7 +113,13 @@ fn glance(folder: &Path) -> Result<Glance, LedgerError> {
     // The file is only a projection, so the transcript can stand in for it.
     let session = crate::Session::open(folder.to_owned())?;
     let work = session.work();
-    let prompts = session.projection().latest_question.iter().chain(work.requests.iter().map(|it| &it.prompt));
-    let requests = prompts.map(|prompt| Asked { prompt: prompt.clone() });
-    Ok(Glance { version: FORMAT_VERSION, status: work.status, requests: requests.collect() })
+    let question = session.projection().latest_question.iter().map(|text| (text, RequestStatus::Done));
+    let prompts = question.chain(work.requests.iter().map(|it| (&it.prompt, it.status)));
+    let requests = prompts.map(|(prompt, status)| Asked { prompt: prompt.clone(), status });
+    Ok(Glance {
+        version: FORMAT_VERSION,
+        status: work.status,
+        requests: requests.collect(),
+        blocker: work.blocker.clone(),
+    })
 }

@@ -10,20 +10,23 @@ use jiff::Timestamp;
 use crate::folder::TRANSCRIPT;
 use crate::root::is_isolated_from;
 use crate::transcript::Reader;
-use crate::usage::{UsageError, UsageLedger, UsageTotals};
+use crate::usage::{Since, UsageError, UsageLedger, UsageTotals};
 use crate::{LedgerError, SessionRoot};
 
 impl SessionRoot {
-    /// Adds up the calls, and shows each to `visit`.
+    /// Adds up the calls of a period, and shows each to `visit`.
     pub fn spending(
         &self,
         workspace: &Path,
+        since: Option<Since>,
         mut visit: impl FnMut(Timestamp, &Spend),
     ) -> Result<UsageTotals, UsageError> {
-        let mut totals = UsageTotals::default();
+        let mut totals = UsageTotals { since: since.map(|Since(start)| start), ..UsageTotals::default() };
         let mut count = |at, spend: &Spend| {
-            totals.add(at, spend);
-            visit(at, spend);
+            if since.is_none_or(|Since(start)| at >= start) {
+                totals.add(at, spend);
+                visit(at, spend);
+            }
         };
         let mut unreadable = UsageLedger::new(workspace).for_each(|event| count(event.at, &event.spend))?;
         // A worktree's `usage.json` goes when the worktree does, so these calls are read from the transcripts.

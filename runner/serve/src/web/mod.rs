@@ -1,8 +1,18 @@
 //! The Tasks page: one workspace's sessions, served on the loopback address to whoever holds this launch's token.
 
+mod activity;
 mod api;
+mod assets;
+mod backlogs;
+mod choices;
+mod detail;
+mod handing;
 mod http;
-mod reports;
+mod overview;
+mod runs;
+mod settings;
+mod site;
+mod spending;
 
 use std::convert::Infallible;
 use std::io;
@@ -28,6 +38,7 @@ use tokio::time::{sleep, timeout};
 
 use self::api::Api;
 use self::http::{Response, ok, refusal};
+use self::site::Site;
 
 const MAX_CONNECTIONS: usize = 64;
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -35,19 +46,9 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 const SENDING_TIME: Duration = Duration::from_secs(10);
 /// How long open connections get to finish once the server is stopped.
 const PARTING_TIME: Duration = Duration::from_secs(2);
-/// Continued work runs on its call's thread, which therefore needs as much as a main thread has.
+/// Continued work runs on the calls' threads, which therefore need as much as a main thread has.
 const STACK: usize = 8 << 20;
 const HTML: &str = "text/html; charset=utf-8";
-const SCRIPT: &str = "text/javascript; charset=utf-8";
-/// They hold nothing of the user's, so they need no token.
-const ASSETS: [(&str, &str, &str); 6] = [
-    ("/page.css", "text/css; charset=utf-8", include_str!("assets/page.css")),
-    ("/page.js", SCRIPT, include_str!("assets/page.js")),
-    ("/dom.js", SCRIPT, include_str!("assets/dom.js")),
-    ("/session.js", SCRIPT, include_str!("assets/session.js")),
-    ("/cost.js", SCRIPT, include_str!("assets/cost.js")),
-    ("/settings.js", SCRIPT, include_str!("assets/settings.js")),
-];
 
 pub struct Page {
     listener: TcpListener,
@@ -61,7 +62,7 @@ impl Page {
     pub fn bind(home: Home, workspace: PathBuf, options: RunOptions, port: u16) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         let port = listener.local_addr()?.port();
-        Ok(Self { listener, port, token: crate::random_hex::<24>()?, api: Api { home, workspace, options } })
+        Ok(Self { listener, port, token: crate::random_hex::<24>()?, api: Api::new(Site { home, workspace, options }) })
     }
 
     pub fn url(&self) -> String {
@@ -122,13 +123,13 @@ impl Page {
         let in_query = head.uri.query().and_then(|query| query.strip_prefix("token="));
         let bearer = header("authorization").and_then(|value| value.strip_prefix("Bearer "));
         match (&head.method, head.uri.path()) {
-            (&Method::GET, "/") if self.is_token(in_query) => ok(HTML, include_str!("assets/index.html")),
+            (&Method::GET, "/") if self.is_token(in_query) => ok(HTML, assets::INDEX),
             (&Method::POST, "/api") if self.is_token(bearer) => self.call(body, stop).await,
             (_, "/" | "/api") => {
                 refusal(StatusCode::UNAUTHORIZED, "open the address that `jeden stats --serve` printed")
             }
-            (_, path) => match ASSETS.iter().find(|(name, ..)| *name == path) {
-                Some((_, media_type, content)) => ok(media_type, *content),
+            (_, path) => match assets::find(path) {
+                Some((media_type, content)) => ok(media_type, content),
                 None => refusal(StatusCode::NOT_FOUND, "there is no such page"),
             },
         }

@@ -20,7 +20,8 @@ use jeden_launch::news::NewsPrinter;
 use super::text;
 use crate::error::{CliError, Result, exit_code};
 use crate::flags::{RunFlags, WorkFlags};
-use crate::output::{Format, shell_line};
+use crate::output::{Format, html, shell_line};
+use crate::surroundings;
 
 #[derive(Debug, Args)]
 pub struct NightFlags {
@@ -119,7 +120,9 @@ impl NightFlags {
             }
         }
         let report = backlog.report(&self.run.work.to_repeat())?;
-        self.run.reports.save(report.cases(), &report.markdown())?;
+        let home = surroundings::home()?;
+        let document = || html::backlog(&home, &backlog.place().workspace, &report);
+        self.run.reports.save(report.cases(), &report.markdown(), document)?;
         text::print(&report, format)?;
         Ok(exit_code(match report.complete {
             true => Status::Complete,

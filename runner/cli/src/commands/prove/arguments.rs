@@ -35,7 +35,7 @@ pub struct Prove {
     request_file: Option<PathBuf>,
     /// Judge each of the last N commits against its parent, and print a table
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    #[arg(conflicts_with_all = ["base", "asked", "hook", "sarif", "junit", "summary", "timeout"])]
+    #[arg(conflicts_with_all = ["base", "asked", "hook", "sarif", "junit", "summary", "html", "timeout"])]
     pub(super) history: Option<u16>,
     /// Act as a Stop hook of Claude Code or Codex: a refusal goes back to that agent
     #[arg(long)]
@@ -85,7 +85,7 @@ impl Prove {
         let answer =
             invocation::watch(&runner, |frontend, cancel| jeden_judging::prove(&runner, question, frontend, cancel))?;
         if let Answer::Judged(judged) = &answer {
-            self.reports.write(&judged.summary, || runner.redactor())?;
+            self.reports.write(&judged.summary, &runner)?;
             if let Some(path) = &self.sarif {
                 reports::write_file(path, &sarif::log(judged, &runner.redactor())?)?;
             }

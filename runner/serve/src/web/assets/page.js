@@ -1,87 +1,75 @@
-// Routes, the list of sessions, and the refresh that keeps both current.
+// The frame of the page, and the events that move its state on.
 
+import { backlogView, routeOfBacklog } from "./backlog.js";
 import { costView } from "./cost.js";
-import { Refusal, badge, byId, call, complain, element, when } from "./dom.js";
+import { dialogView } from "./dialog.js";
+import { h, patch } from "./dom.js";
+import { loadDrafts } from "./drafts.js";
+import { firstSession, listView } from "./list.js";
+import { SECOND, loaded } from "./parts.js";
+import { drawing, read, readAllAgain, refresh } from "./requests.js";
 import { sessionView } from "./session.js";
 import { settingsView } from "./settings.js";
+import { addressOf, onUpdate, routeOf, state, update } from "./store.js";
 
-const REFRESH_MS = 1000;
-const LISTED = 200;
-const main = document.querySelector("main");
-const drawn = new Map();
-let detail = null;
-let lastFault = "";
+const TICK_MS = 250;
+const TABS = ["Tasks", "Cost", "Settings"];
 
-/** Redraws only what has changed, so that selections and focus last. */
-function draw(parent, data, view) {
-  const text = JSON.stringify(data);
-  if (drawn.get(parent) === text) return;
-  drawn.set(parent, text);
-  parent.replaceChildren(...[view()].flat(Infinity).filter(Boolean));
+/** What the Tasks tab shows beside its list. @param {Api.Overview} overview @returns {string[]} */
+function chosenIn(overview) {
+  if (state.route[1]) return state.route;
+  state.firstSession ||= firstSession(overview);
+  const [backlog] = overview.backlogs;
+  return !state.firstSession && backlog ? routeOfBacklog(backlog) : ["tasks", state.firstSession];
 }
 
-function sessionList({ sessions, skipped }, current) {
-  const link = ({ id, title, status, createdAt }) =>
-    element(
-      "a",
-      { href: `#tasks/${id}`, ariaCurrent: id === current ? "page" : null },
-      element("span.title", title || "No request yet"),
-      element("span.line", badge(status), element("time.muted", when(createdAt))),
-    );
+/** @param {Api.Overview} overview */
+function tasksView(overview) {
+  const chosen = chosenIn(overview);
+  const [kind, name, where] = chosen;
   return [
-    sessions.slice(0, LISTED).map(link),
-    sessions.length > LISTED && element("p.muted", `${sessions.length - LISTED} older sessions are not listed.`),
-    skipped.map(({ id, reason }) => element("p.muted", `${id} cannot be read: ${reason}`)),
-    sessions.length === 0 && element("p.muted", "No sessions in this workspace yet."),
+    h("aside", { "aria-label": "Sessions" }, listView(overview, addressOf(...chosen))),
+    h(
+      "main",
+      !name && h("p.muted", "Start one with jeden, or jeden pursue OBJECTIVE."),
+      name && (kind === "backlog" ? backlogView({ branch: name, isRemote: where === "remote" }) : sessionView(name)),
+    ),
   ];
 }
 
-async function tasks(overview, chosen) {
-  const session = chosen || overview.sessions[0]?.id;
-  draw(byId("sessions"), [overview, session], () => sessionList(overview, session));
-  if (!session) return ["empty", () => element("p.muted", "Start one with jeden, or jeden pursue OBJECTIVE.")];
-  // A run that dies changes its status and leaves its transcript as it was.
-  const status = overview.sessions.find(({ id }) => id === session)?.status;
-  const isKnown = detail?.summary.session === session && detail.summary.status === status;
-  detail = (await call("session", { session, length: isKnown ? detail.length : null })) ?? detail;
-  return [[session, detail.length, detail.summary.status, overview.grants], () => sessionView(detail, overview.grants)];
+function pageView() {
+  const [first, second = ""] = state.route;
+  const tab = first === "cost" || first === "settings" ? first : "tasks";
+  const overview = read("overview", {}, SECOND);
+  if (overview.value) loadDrafts(overview.value.folder);
+  const link = (/** @type {string} */ title) =>
+    h("a", { href: `#${title.toLowerCase()}`, "aria-current": title.toLowerCase() === tab ? "page" : null }, title);
+  return [
+    h("header", h("strong", "jeden"), h("span.workspace", overview.value?.workspace), h("nav", TABS.map(link))),
+    state.outage && h("p.outage", { role: "alert" }, state.outage),
+    h(
+      "div.columns",
+      { "data-view": tab === "tasks" && second ? "chosen" : tab },
+      tab === "tasks" && loaded(overview, "The sessions", tasksView),
+      tab === "cost" && h("main", { key: tab }, costView(second)),
+      tab === "settings" && h("main", { key: tab }, settingsView()),
+    ),
+    state.dialog && dialogView(state.dialog),
+  ];
 }
 
-async function content(overview, tab, chosen) {
-  if (tab === "settings") {
-    const settings = await call("settings");
-    return [tab, () => settingsView(settings)];
-  }
-  if (tab !== "cost") return tasks(overview, chosen);
-  const spending = await call("spending");
-  return [spending, () => costView(spending)];
-}
+onUpdate(() => drawing(() => patch(document.body, pageView())));
+update(() => (state.route = routeOf(location.hash)));
 
-async function refresh() {
-  const route = location.hash;
-  const [tab, chosen] = (route.slice(1) || "tasks").split("/");
-  let fault = "";
-  try {
-    const overview = await call("overview");
-    const [data, view] = await content(overview, tab, chosen);
-    if (route !== location.hash) return;
-    byId("workspace").textContent = overview.workspace;
-    document.body.dataset.view = chosen ? "session" : tab;
-    document.querySelectorAll("nav a").forEach((link) => (link.ariaCurrent = link.hash === `#${tab}` ? "page" : null));
-    draw(main, data, view);
-  } catch (error) {
-    fault =
-      error instanceof Refusal ? error.message : "The server does not answer. Is jeden stats --serve still running?";
-  }
-  if (fault !== lastFault) complain(fault);
-  lastFault = fault;
-}
-
-let refreshing = Promise.resolve();
-const refreshNext = () => (refreshing = refreshing.then(refresh));
-
-addEventListener("hashchange", refreshNext);
-for (;;) {
-  if (!document.hidden) await refreshNext();
-  await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
-}
+addEventListener("hashchange", () => {
+  update(() => {
+    state.route = routeOf(location.hash);
+    // A notice is about the place where it came up, which may be the one that the page has just moved to.
+    for (const scope of state.notices.keys()) if (scope !== state.route[1]) state.notices.delete(scope);
+    if (state.dialog?.scope !== state.route[1]) state.dialog = null;
+  });
+  scrollTo(0, 0);
+});
+// Files may have been edited meanwhile, which no session records.
+addEventListener("focus", readAllAgain);
+setInterval(() => document.hidden || refresh(), TICK_MS);

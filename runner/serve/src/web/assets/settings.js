@@ -1,70 +1,119 @@
-// The user's contracts and communication settings.
+// The user's own contracts and communication settings. A field without a draft follows the files, and is never sent.
 
-import { act, element } from "./dom.js";
+import { h } from "./dom.js";
+import { keepDraft } from "./drafts.js";
+import { SECOND, loaded, notice } from "./parts.js";
+import { act, notify, read } from "./requests.js";
+import { state, update } from "./store.js";
 
+/** @typedef {{group: string, name: string, title: string, values?: string[]}} Field */
+
+const SCOPE = "settings";
 const VISIBILITY = ["auto", "show", "hide"];
-const CHOICES = [
-  ["mode", "Mode", ["quiet", "normal", "debug"]],
-  ["toolCalls", "Tool calls", VISIBILITY],
-  ["toolResults", "Tool results", VISIBILITY],
-  ["reasoning", "Reasoning", VISIBILITY],
-  ["code", "Code in answers", VISIBILITY],
-];
-const CONTRACTS = [
-  ["communication", "How jeden writes to you"],
-  ["functionality", "How jeden carries out work"],
+/** @type {Field[]} */
+const FIELDS = [
+  { group: "communication", name: "mode", title: "Mode", values: ["quiet", "normal", "debug"] },
+  { group: "communication", name: "toolCalls", title: "Tool calls", values: VISIBILITY },
+  { group: "communication", name: "toolResults", title: "Tool results", values: VISIBILITY },
+  { group: "communication", name: "reasoning", title: "Reasoning", values: VISIBILITY },
+  { group: "communication", name: "code", title: "Code in answers", values: VISIBILITY },
+  { group: "contracts", name: "communication", title: "How jeden writes to you" },
+  { group: "contracts", name: "functionality", title: "How jeden carries out work" },
 ];
 
-export function settingsView(settings) {
-  const { contracts, communication } = settings;
-  const outcome = element("span.muted", { role: "status" });
-  const choice = ([name, title, values]) =>
-    element(
-      "label",
-      title,
-      element(
-        "select",
-        { name },
-        values.map((value) => element("option", { selected: value === communication[name] }, value)),
-      ),
-    );
-  const contract = ([name, title]) =>
-    element(
-      "label",
-      title,
-      element("textarea", { name, rows: 5, value: contracts[name], placeholder: contracts[`${name}Default`] }),
-    );
+/** @param {Field} field */
+const keyOf = ({ group, name }) => `${group}.${name}`;
 
-  // Only what was edited is sent, so that a project's own settings are not copied into the user's.
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    const values = (fields) => fields.map(([name]) => [name, event.target.elements[name].value]);
-    const edited = (fields, stored) => values(fields).filter(([name, value]) => value !== stored[name]);
-    const saved = await act("saveSettings", {
-      communication: Object.fromEntries(edited(CHOICES, settings.communication)),
-      contracts: edited(CONTRACTS, settings.contracts).length ? Object.fromEntries(values(CONTRACTS)) : null,
-    });
-    outcome.textContent = saved ? "Saved. It holds from the next turn on." : "";
-    settings = saved ?? settings;
+/** A browser gives every line break of a field back as "\n". @param {Api.Settings} settings @param {Field} field */
+const stored = (settings, field) => settings.fields[keyOf(field)].own.replace(/\r\n?/g, "\n");
+
+/** @param {Api.Settings} settings @param {Field} field @param {string} text */
+const edit = (settings, field, text) => keepDraft(keyOf(field), text === stored(settings, field) ? null : text);
+
+/** @param {Api.Settings} settings @param {HTMLFormElement} form */
+async function save(settings, form) {
+  const typed = FIELDS.map((field) => ({ field, text: String(form[field.name].value) }));
+  const edited = typed.filter(({ field, text }) => text !== stored(settings, field));
+  if (edited.length === 0) return notify(SCOPE, { tone: "good", text: "Nothing was edited." });
+  /** @type {Api.Given<"saveSettings">} */
+  const change = { communication: {}, contracts: {} };
+  for (const { field, text } of edited) {
+    edit(settings, field, text);
+    change[field.group][field.name] = text;
+  }
+  const saved = await act(SCOPE, "saveSettings", change);
+  if (!saved) return;
+  // What was typed meanwhile stays a draft.
+  for (const { field, text } of edited) if (state.drafts.get(keyOf(field)) === text) keepDraft(keyOf(field), null);
+  const lines = edited.flatMap(({ field }) => {
+    const { isOverridden, origin } = saved.fields[keyOf(field)];
+    return isOverridden ? `${field.title}: the ${origin} wins.` : [];
+  });
+  if (lines.length === 0) notify(SCOPE, { tone: "good", text: "Saved. It holds from the next turn on." });
+  else notify(SCOPE, { tone: "warn", text: "Saved in your own settings, but overridden in this workspace:", lines });
+}
+
+/** @param {Api.Settings} settings @param {Field} field */
+function fieldView(settings, field) {
+  const { name, title, values } = field;
+  const { inForce, origin, isOverridden } = settings.fields[keyOf(field)];
+  const draft = state.drafts.get(keyOf(field));
+  const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => {
+    edit(settings, field, target.value);
+    update(() => state.notices.delete(SCOPE));
   };
-  return element(
+  const properties = { name, value: draft ?? stored(settings, field), oninput };
+  const placeholder =
+    name === "communication" ? settings.contracts.communicationDefault : settings.contracts.functionalityDefault;
+  return h(
+    "label",
+    h("span", title, draft !== undefined && h("span.muted", " (not saved)")),
+    values
+      ? h(
+          "select",
+          properties,
+          values.map((value) => h("option", value)),
+        )
+      : h("textarea", { ...properties, rows: 5, placeholder }),
+    isOverridden ? h("small.warn", `Overridden by the ${origin}: ${inForce}`) : h("small.muted", `Origin: ${origin}`),
+  );
+}
+
+/** @param {Api.Settings} settings */
+function formView(settings) {
+  const fields = (/** @type {string} */ group) =>
+    FIELDS.filter((it) => it.group === group).map((it) => fieldView(settings, it));
+  const onsubmit = (/** @type {SubmitEvent & {target: HTMLFormElement}} */ event) => {
+    event.preventDefault();
+    void save(settings, event.target);
+  };
+  const discard = () => FIELDS.forEach((field) => keepDraft(keyOf(field), null));
+  const { path, taskContract } = settings.contracts;
+  return h(
     "form",
-    { onsubmit, oninput: () => (outcome.textContent = "") },
-    element("section.card", element("h2", "Communication"), element("div.choices", CHOICES.map(choice))),
-    element(
+    { onsubmit },
+    h("p.muted.facts", `These are your own settings, for every workspace. They are saved in ${path}.`),
+    h("section.card", h("h2", "Communication"), h("div.choices", fields("communication"))),
+    h(
       "section.card",
-      element("h2", "Contracts"),
-      element("p.muted", "Leave one empty for the default, or write none to drop it. Neither relaxes a check."),
-      CONTRACTS.map(contract),
+      h("h2", "Contracts"),
+      h("p.muted", "Leave one empty for the default, or write none to drop it. Neither relaxes a check."),
+      fields("contracts"),
     ),
-    element("div.line.status", element("button.primary", "Save"), outcome),
-    element(
+    notice(SCOPE),
+    h(
+      "div.line.facts",
+      h("button.primary", { "aria-disabled": state.busy.has(SCOPE) }, "Save"),
+      FIELDS.some((field) => state.drafts.has(keyOf(field))) &&
+        h("button", { type: "button", onclick: discard }, "Discard my edits"),
+    ),
+    h(
       "section.card",
-      element("h2", "Task contract"),
-      element("p.muted", "Built in, and the same for every turn."),
-      contracts.taskContract.requirements.map(({ title, description }) =>
-        element("p", element("strong", `${title}. `), description),
-      ),
+      h("h2", "Task contract"),
+      h("p.muted", "Built in, and the same for every turn."),
+      taskContract.requirements.map(({ title, description }) => h("p", h("strong", `${title}. `), description)),
     ),
   );
 }
+
+export const settingsView = () => loaded(read("settings", {}, SECOND), "The settings", formView);

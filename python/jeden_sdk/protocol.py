@@ -418,6 +418,7 @@ class CheckRun(TypedDict):
     census: NotRequired[Census | None]
     unread: NotRequired[list[str]]
     replayed: NotRequired[str | None]
+    remembered: NotRequired[bool]
 
 
 class Census(TypedDict):

@@ -466,6 +466,8 @@ export interface CheckRun {
   unread?: string[];
   /** Which tool replayed a cached result instead of running, if the output shows that one did. */
   replayed?: string | null;
+  /** It is a run on the base that an earlier proof made. */
+  remembered?: boolean;
 }
 
 /** The tests of one run, as its runners reported them. */

@@ -104,9 +104,10 @@ fn a_running_night_takes_up_what_is_retried_from_another_terminal() {
 
     night.job("a", "touch a.txt $SIGNS/a");
     night
-        .jeden(&["backlog", "retry", "a", "--afresh"])
+        .jeden(&["backlog", "retry", "a", "--afresh", "--junit", "../so-far.xml"])
         .assert_code(exit::BLOCKED)
         .assert_says("The night that is running");
+    assert_contains(night.read("../so-far.xml"), "slow");
     assert_eq!(night.audit(&running.wait().assert_code(exit::COMPLETE)), ["a", "slow"]);
     assert_lacks(night.git("ls-tree night"), "wrong.txt");
 }

@@ -8,7 +8,7 @@ use anstream::eprintln;
 use clap::Args;
 use jeden_backlog::local::{self, Lease};
 use jeden_backlog::temporal::{Action, Server};
-use jeden_backlog::{Backlog, Budget, Crew, News};
+use jeden_backlog::{Backlog, Budget, Crew, News, Report};
 use jeden_contracts::completion::Status;
 use jeden_contracts::job::{Job, Limits, NewRequest, RunOptions};
 use jeden_contracts::tool::Grants;
@@ -120,14 +120,19 @@ impl NightFlags {
             }
         }
         let report = backlog.report(&self.run.work.to_repeat())?;
-        let home = surroundings::home()?;
-        let document = || html::backlog(&home, &backlog.place().workspace, &report);
-        self.run.reports.save(report.cases(), &report.markdown(), document)?;
+        self.save(backlog, &report)?;
         text::print(&report, format)?;
         Ok(exit_code(match report.complete {
             true => Status::Complete,
             false if cancel.is_cancelled() => Status::Interrupted,
             false => Status::Blocked,
         }))
+    }
+
+    /// Writes the files that the flags ask for.
+    pub fn save(&self, backlog: &Backlog, report: &Report) -> Result<()> {
+        let home = surroundings::home()?;
+        let document = || html::backlog(&home, &backlog.place().workspace, report);
+        self.run.reports.save(report.cases(), &report.markdown(), document)
     }
 }

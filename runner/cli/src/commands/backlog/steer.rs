@@ -142,6 +142,7 @@ impl Retry {
             Some(hands) => self.night.see_through(&backlog, hands, cancel, format),
             None => {
                 eprintln!("The night that is running takes them up, with its own grants.");
+                self.night.save(&backlog, &backlog.report(&[])?)?;
                 text::print_without_flags(&backlog, format).map(|_| exit_code(completion::Status::Blocked))
             }
         }

@@ -13,6 +13,7 @@ pub mod contract;
 pub mod diff;
 mod digest;
 pub mod event;
+pub mod guest;
 mod ids;
 mod isolation;
 pub mod job;

@@ -10,6 +10,7 @@ use crate::Digest;
 use crate::change::Change;
 use crate::chat::{Image, Reply, Spend, Stage, ToolCall};
 use crate::completion::Usage;
+use crate::guest::{GuestAct, GuestRole};
 pub use crate::isolation::Isolation;
 use crate::tool::ToolOutcome;
 
@@ -62,6 +63,12 @@ pub enum Record {
     },
     /// The operator's words to the executor at work. They are no part of any request.
     Interjected {
+        text: String,
+    },
+    /// Somebody who joined by a link did this. What came of it is in the records that follow.
+    GuestActed {
+        role: GuestRole,
+        act: GuestAct,
         text: String,
     },
     /// The model for later invocations that name none. Without one, the settings decide again.

@@ -18,6 +18,7 @@ mod outcome;
 mod request;
 mod running;
 pub mod safekeeping;
+pub mod service;
 mod step;
 pub mod temporal;
 mod world;

@@ -2,6 +2,7 @@
 
 mod ask;
 mod commands;
+mod guests;
 mod mentions;
 mod pty;
 mod start;

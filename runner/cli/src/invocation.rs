@@ -21,6 +21,7 @@ use crate::output::outcome::{planned_contract, print_contract};
 use crate::output::progress::Progress;
 use crate::output::style::{DIM, printable};
 use crate::output::summary::SummaryText;
+use crate::sharing::ShareFlags;
 use crate::signals;
 
 /// What the engine is to do, once it is known who watches and what stops it.
@@ -77,15 +78,23 @@ pub fn carry_on(
     session: Session,
     cwd: Option<&Path>,
     flags: &RunFlags,
+    share: &ShareFlags,
     outlet: Outlet,
 ) -> Result<ExitCode> {
     let job = flags.job(Operation::Continue);
-    let runner = Runner::prepare(home, workplace(&session, cwd)?, &job, Some(&session))?;
+    let (sharing, home) = share.open(home.clone())?;
+    let runner = sharing.bind(Runner::prepare(&home, workplace(&session, cwd)?, &job, Some(&session))?);
     let mut session = home.continuable(session, runner.workspace())?;
     let work = session.work();
     let request = work.open_requests().last().or(work.requests.last()).map_or(RequestId(1), |request| request.id);
     let subject = Subject { session: session.id().to_owned(), request, is_a_plan: false };
-    outlet.follow(&runner, subject, flags, |frontend, cancel| runner.run(&mut session, job.operation, frontend, cancel))
+    outlet.follow(&runner, subject, flags, |frontend, cancel| {
+        sharing.pursue(
+            (&runner, &mut session, job.operation),
+            (frontend, cancel),
+            |session, operation, frontend, cancel| runner.run(session, operation, frontend, cancel),
+        )
+    })
 }
 
 pub fn run(

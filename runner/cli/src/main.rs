@@ -7,6 +7,7 @@ mod invocation;
 mod new_pursuit;
 mod one_turn;
 mod output;
+mod sharing;
 mod surroundings;
 mod terminal;
 

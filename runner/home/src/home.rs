@@ -28,6 +28,8 @@ pub struct Home {
     /// Finds the files that take this process's output, which no snapshot holds. It is asked late, so that a `tee` has
     /// had time to start, and once for each run, so that the work cannot move a log to a name that it wants unseen.
     pub find_logs: fn() -> Vec<PathBuf>,
+    /// The output holds keys, so no tool, command or check may read those files either.
+    pub withholds_logs: bool,
     /// More that no tool, command or check may reach, such as a contract that has hidden checks.
     pub withheld: Vec<PathBuf>,
     /// The sessions whose start has been announced to hooks.
@@ -46,6 +48,7 @@ impl Home {
             servers: BTreeMap::new(),
             kept_servers: None,
             find_logs: Vec::new,
+            withholds_logs: false,
             withheld: Vec::new(),
             started: Arc::default(),
         }
@@ -102,7 +105,11 @@ impl Home {
             self.backlogs_folder(),
             self.baselines_folder(),
         ];
-        own.into_iter().chain(self.withheld.iter().cloned()).collect()
+        let logs = if self.withholds_logs { (self.find_logs)() } else { Vec::new() };
+        own.into_iter()
+            .chain(self.withheld.iter().cloned())
+            .chain(logs.into_iter().filter(|log| log.is_file()))
+            .collect()
     }
 
     /// The record, and the hidden folders of a session's requests.

@@ -156,6 +156,7 @@ impl Projection {
             Record::SessionStarted(_)
             | Record::Checkpoint { .. }
             | Record::Interjected { .. }
+            | Record::GuestActed { .. }
             | Record::SystemPrompt { .. }
             | Record::CompletionRejected { .. }
             | Record::ContractViolation { .. } => {}

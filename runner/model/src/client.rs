@@ -3,6 +3,7 @@
 mod attempt;
 mod bill;
 mod listing;
+mod payer;
 mod persistence;
 
 use std::collections::HashMap;
@@ -12,6 +13,7 @@ use std::time::Instant;
 use jeden_contracts::chat::Api;
 use reqwest::header::{HeaderMap, HeaderValue};
 
+use crate::payers::Payers;
 use crate::quirks::Quirks;
 use crate::transport::Transport;
 use crate::{Catalog, Endpoint, Failure, ModelInfo, Policy, bundled, format};
@@ -22,6 +24,7 @@ pub struct Client {
     transport: OnceLock<Result<Transport, Failure>>,
     catalog: OnceLock<Result<Catalog, Failure>>,
     learned: Mutex<Learned>,
+    payers: Mutex<Payers>,
 }
 
 #[derive(Default)]
@@ -36,7 +39,8 @@ struct Learned {
 
 impl Client {
     pub fn new(endpoint: Endpoint, policy: Policy) -> Self {
-        Self { endpoint, policy, transport: OnceLock::new(), catalog: OnceLock::new(), learned: Mutex::default() }
+        let (transport, catalog, learned, payers) = Default::default();
+        Self { endpoint, policy, transport, catalog, learned, payers }
     }
 
     pub fn endpoint(&self) -> &Endpoint {

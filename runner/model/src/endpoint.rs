@@ -8,6 +8,7 @@ use std::path::PathBuf;
 pub use environment::EndpointError;
 use jeden_contracts::chat::Api;
 use jeden_secrets::Redactor;
+use jeden_services::billing::PlatformBilling;
 use reqwest::header::HeaderMap;
 use reqwest::{Proxy, Url};
 
@@ -56,6 +57,8 @@ pub struct Endpoint {
     base: Url,
     pub(crate) headers: HeaderMap,
     pub(crate) identity: Option<Identity>,
+    /// Only the gateway has one.
+    pub(crate) billing: Option<PlatformBilling>,
     pub(crate) proxy: Option<Proxy>,
     pub(crate) uses_tls: bool,
     /// A PEM bundle that is trusted beside the system's authorities.

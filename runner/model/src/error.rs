@@ -43,11 +43,13 @@ pub struct Failure {
     pub message: String,
     pub fix: Option<String>,
     pub(crate) retry_after: Option<Duration>,
+    /// The endpoint turned down the subscription, and might take another.
+    pub(crate) blames_payer: bool,
 }
 
 impl Failure {
     pub(crate) fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), fix: None, retry_after: None }
+        Self { kind, message: message.into(), fix: None, retry_after: None, blames_payer: false }
     }
 
     pub(crate) fn transient(message: impl Into<String>) -> Self {

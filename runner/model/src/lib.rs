@@ -14,6 +14,7 @@ mod format;
 mod history;
 mod limits;
 mod message;
+mod payers;
 mod policy;
 mod progress;
 mod quirks;

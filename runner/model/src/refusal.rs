@@ -34,6 +34,7 @@ const QUOTA: &[&str] = &[
     "billing_error",
     "billing_hard_limit",
 ];
+const SUBSCRIPTION_UNUSABLE: &[&str] = &["subscription_unavailable", "subscription_reauthorization_required"];
 const SPEND_CAP: &[&str] = &["api usage limits", "spend limit", "spending cap"];
 const MODEL_UNAVAILABLE: &[&str] = &[
     "model_not_found",
@@ -128,7 +129,14 @@ fn classify(status: Option<u16>, error: &Value, lead: &str, service: Service) ->
         Some(_) => (FailureKind::Rejected, String::new()),
     };
     let message = if message.is_empty() { lead.to_owned() } else { format!("{lead}: {message}") };
-    Failure { kind, message, fix: Some(fix).filter(|fix| !fix.is_empty()), retry_after: delay_in_body(error) }
+    let blames_payer = kind == FailureKind::Quota || says(SUBSCRIPTION_UNUSABLE);
+    Failure {
+        kind,
+        message,
+        fix: Some(fix).filter(|fix| !fix.is_empty()),
+        retry_after: delay_in_body(error),
+        blames_payer,
+    }
 }
 
 pub(crate) const RAISE_THE_WINDOW: &str = "If this is Ollama, its window is too small: start it with \

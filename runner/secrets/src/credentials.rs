@@ -13,7 +13,10 @@ pub fn endpoint_credentials(environment: &BTreeMap<String, String>) -> &'static 
     if has_another_endpoint { &KEY_VARIABLES[..KEY_VARIABLES.len() - 1] } else { KEY_VARIABLES }
 }
 
-const SERVICE_VARIABLES: [&str; 5] = [
+const SERVICE_VARIABLES: [&str; 8] = [
+    "WISENT_PLATFORM_BILLING_TOKEN",
+    "JEDEN_MEDIA_ROUTER_TOKEN",
+    "JEDEN_STADO_INTEGRATION_TOKEN",
     "TEMPORAL_API_KEY",
     "TEMPORAL_CODEC_AUTH",
     "TEMPORAL_TLS_CLIENT_KEY_DATA",
@@ -21,9 +24,12 @@ const SERVICE_VARIABLES: [&str; 5] = [
     "TEMPORAL_GRPC_META_AUTHORIZATION",
 ];
 
+/// The variable that gives `jeden join` its link. A host keeps its own keys under names that begin the same.
+pub const SHARE_LINK_VARIABLE: &str = "JEDEN_SHARE_LINK";
+
 /// Not even an outside executor gets these.
 pub fn is_service_credential(name: &str) -> bool {
-    SERVICE_VARIABLES.contains(&name)
+    SERVICE_VARIABLES.contains(&name) || name.starts_with(SHARE_LINK_VARIABLE)
 }
 
 /// Whether no command, check or extension may get this variable.

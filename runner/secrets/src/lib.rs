@@ -12,7 +12,7 @@ pub mod dotenv;
 mod redactor;
 mod watch;
 
-pub use credentials::{endpoint_credentials, is_credential, is_service_credential};
+pub use credentials::{SHARE_LINK_VARIABLE, endpoint_credentials, is_credential, is_service_credential};
 pub use discovery::{DEFAULT_MIN_LENGTH, Secrets};
 pub use redactor::Redactor;
 pub use watch::DotenvWatch;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::generate_image::GenerateImage;
+use crate::setup::Setup;
 use crate::tool::{Callable, builtin};
 use crate::{archives, artifacts, binary, files, front_door, git, image, network, processes, search, session, sqlite};
 
@@ -68,6 +70,12 @@ pub(crate) fn others() -> Vec<Arc<dyn Callable>> {
         builtin::<session::Memory>(),
         builtin::<session::RecallConversation>(),
     ]
+}
+
+/// The tools of the services that are configured. A custom tool of the same name keeps its place.
+pub(crate) fn of_services(setup: &Setup, custom: &[Arc<dyn Callable>]) -> Vec<Arc<dyn Callable>> {
+    let offered = setup.media.iter().map(|_| builtin::<GenerateImage>());
+    offered.filter(|tool| custom.iter().all(|own| own.name() != tool.name())).collect()
 }
 
 /// Whether a custom tool may not take this name.

@@ -16,6 +16,7 @@ mod extensions;
 mod files;
 mod front_door;
 mod gate;
+mod generate_image;
 mod git;
 mod grants;
 mod habits;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jeden_contracts::tool::Grants;
+use jeden_services::media::MediaRouter;
 use jeden_workspace::jail::Jail;
 use serde::Serialize;
 use serde_json::Value;
@@ -60,7 +61,12 @@ impl Registry {
         setup.environment = without_credentials(&sources.environment);
         let mut extensions = Extensions::load(sources, &setup, cancel)?;
         kept.inspect(|kept| extensions.servers.keep_in(kept, &setup));
-        let others = [catalog::others(), extensions.tools.clone()].concat();
+        match MediaRouter::from_env(&sources.environment) {
+            Ok(router) => setup.media = router,
+            Err(error) => extensions.warnings.push(format!("there is no generate_image: {error}")),
+        }
+        let others =
+            [catalog::others(), catalog::of_services(&setup, &extensions.tools), extensions.tools.clone()].concat();
         Ok(Self(Arc::new(Shared { setup, extensions, everyday: catalog::everyday(), others })))
     }
 

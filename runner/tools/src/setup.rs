@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use jeden_secrets::Redactor;
+use jeden_services::media::MediaRouter;
 use jeden_workspace::Sandbox;
 use jeden_workspace::jail::Jail;
 
@@ -18,6 +19,7 @@ pub struct Setup {
     pub(crate) parser: Option<PathBuf>,
     /// The user's own, less the endpoint's credentials.
     pub(crate) environment: BTreeMap<String, String>,
+    pub(crate) media: Option<MediaRouter>,
     pub(crate) background: Processes,
     shell: OnceLock<Shell>,
     read_only_sandbox: OnceLock<Sandbox>,
@@ -26,8 +28,18 @@ pub struct Setup {
 impl Setup {
     /// Results keep their secrets; `secrets` only keeps a cut or a write from damaging one.
     pub fn new(jail: Jail, sandbox: impl Into<Arc<Sandbox>>, secrets: Redactor) -> Self {
-        let (environment, background, shell, read_only_sandbox) = Default::default();
-        Self { jail, sandbox: sandbox.into(), secrets, parser: None, environment, background, shell, read_only_sandbox }
+        let (environment, media, background, shell, read_only_sandbox) = Default::default();
+        Self {
+            jail,
+            sandbox: sandbox.into(),
+            secrets,
+            parser: None,
+            environment,
+            media,
+            background,
+            shell,
+            read_only_sandbox,
+        }
     }
 
     /// Names a program that answers [`crate::PARSER_ARGUMENT`]. Documents and syntax searches need one.

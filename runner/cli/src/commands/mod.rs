@@ -6,10 +6,12 @@ mod ask;
 mod backlog;
 mod baseline;
 mod changes;
+mod collab_relay;
 mod config;
 mod doctor;
 mod export;
 mod headless;
+mod join;
 mod prove;
 mod prune;
 mod pursue;
@@ -80,6 +82,10 @@ pub enum Command {
     Acp(acp::Acp),
     /// Serve remote clients, over mutual TLS
     Headless(headless::Headless),
+    /// Follow a shared session by its link, and act as far as its role allows
+    Join(join::Join),
+    /// Carry shared sessions, without being able to read them
+    CollabRelay(collab_relay::CollabRelay),
     /// Install the release that a signed manifest offers
     Update(update::Update),
     #[command(subcommand, hide = true)]
@@ -101,6 +107,8 @@ impl Command {
             Self::Rpc(command) => command.run(),
             Self::Acp(command) => command.run(),
             Self::Headless(command) => command.run(),
+            Self::Join(command) => command.run(format),
+            Self::CollabRelay(command) => command.run(),
             Self::Update(command) => command.run(format),
             Self::Release(command) => command.run(whole),
             Self::Todo(command) => command.run(format),

@@ -15,6 +15,7 @@ use crate::flags::{ProofFlags, RunFlags};
 use crate::invocation::Outlet;
 use crate::new_pursuit::PursuitKind;
 use crate::output::Format;
+use crate::sharing::ShareFlags;
 
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("source").required(true).multiple(true).args(["objective", "objective_file", "contract"])))]
@@ -28,7 +29,7 @@ pub struct Pursue {
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
     /// Print the contract and stop before any work
-    #[arg(long, conflicts_with_all = ["isolate", "attempts"])]
+    #[arg(long, conflicts_with_all = ["isolate", "attempts", "share"])]
     plan: bool,
     /// Run a contract (YAML or JSON) instead of asking intake for one
     #[arg(long, value_name = "FILE")]
@@ -37,7 +38,7 @@ pub struct Pursue {
     #[arg(long)]
     isolate: bool,
     /// Make this many isolated attempts at once; the first verified wins
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16), conflicts_with = "share")]
     attempts: Option<u8>,
     /// Print each event as a line of JSON, in place of the progress and the summary
     #[arg(long, conflicts_with = "json")]
@@ -49,6 +50,8 @@ pub struct Pursue {
     /// Let the checks alone decide; every criterion of the contract needs one
     #[arg(long, requires = "contract", help_heading = "Proof")]
     no_review: bool,
+    #[command(flatten)]
+    share: ShareFlags,
 }
 
 impl Pursue {
@@ -60,7 +63,9 @@ impl Pursue {
             _ if self.isolate || self.attempts.is_some() => PursuitKind::Isolated,
             _ => PursuitKind::InPlace,
         };
-        self.flags.reports.covering_errors(|| kind.start(self.request()?, self.cwd.as_deref(), &self.flags, outlet))
+        self.flags
+            .reports
+            .covering_errors(|| kind.start(self.request()?, self.cwd.as_deref(), &self.flags, &self.share, outlet))
     }
 
     fn request(&self) -> Result<NewRequest> {

@@ -17,6 +17,7 @@ use crate::invocation::Outlet;
 use crate::output::Format;
 use crate::output::redaction::RedactFlags;
 use crate::output::summary::SummaryText;
+use crate::sharing::ShareFlags;
 use crate::{invocation, surroundings};
 
 #[derive(Debug, Args)]
@@ -43,6 +44,8 @@ enum Action {
         events: bool,
         #[command(flatten)]
         flags: RunFlags,
+        #[command(flatten)]
+        share: ShareFlags,
     },
     /// Hold a request or task; a running pursuit stops at its next step
     Pause(Steer),
@@ -142,9 +145,10 @@ impl Todo {
             .unwrap_or_else(|| Action::List { which: SessionFlags::default(), redact: RedactFlags::default() });
         let redact = if let Action::List { redact, .. } = action { redact } else { RedactFlags::default() };
         let (session, summary) = match action {
-            Action::Continue { which, events, flags } => {
+            Action::Continue { which, events, flags, share } => {
                 let outlet = Outlet::of(events, format);
-                let go_on = || invocation::carry_on(&home, which.open(&home)?, which.cwd.as_deref(), &flags, outlet);
+                let go_on =
+                    || invocation::carry_on(&home, which.open(&home)?, which.cwd.as_deref(), &flags, &share, outlet);
                 return flags.reports.covering_errors(go_on);
             }
             Action::List { which, .. } => {

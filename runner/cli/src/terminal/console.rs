@@ -7,20 +7,24 @@ use jeden_contracts::completion::Summary;
 use jeden_contracts::job::RunOptions;
 use jeden_contracts::terms::GivenTerms;
 use jeden_home::Home;
+use jeden_home::operator::{self, Act, Intervention};
 use jeden_ledger::Session;
 use jeden_tools::KeptServers;
 use jeden_turns::{Setting, Turn};
 
+use super::guests::Guests;
 use crate::error::{CliError, Result};
 use crate::flags::RunFlags;
 use crate::surroundings;
 
 /// Name, arguments and purpose of the commands that only the terminal has, or has more of.
-const OWN_COMMANDS: [[&str; 3]; 5] = [
+const OWN_COMMANDS: [[&str; 3]; 7] = [
     ["/setup", "[workspace [PATH]]", "Choose an endpoint and a model, or a default workspace"],
     ["/onboarding", "reset", "Go through the first-use screen again"],
     ["/new", "", "Start a new session"],
     ["/open", "ID", "Go on in an earlier session"],
+    ["/answer", "TEXT", "Supply what blocked work is waiting for, and go on"],
+    ["/share", "[rotate]", "Show the links of a shared session, or replace them"],
     ["/exit", "", "Leave; open work is retained"],
 ];
 
@@ -34,6 +38,8 @@ pub fn commands() -> Vec<[&'static str; 3]> {
 
 pub enum Action {
     Run(Errand),
+    /// What a guest wants run. Its words attach no file.
+    RunForGuest(Errand),
     Show(Box<View>),
     Help,
     Setup,
@@ -53,6 +59,7 @@ pub struct Console {
     pub session: Option<Session>,
     /// The MCP servers of that session.
     pub servers: KeptServers,
+    pub guests: Guests,
 }
 
 impl Console {
@@ -60,7 +67,8 @@ impl Console {
         let home = surroundings::home()?;
         let session = session.map(|name| home.open_session(name)).transpose()?;
         let workspace = surroundings::workspace_of(session.as_ref(), cwd)?;
-        Ok(Self { home, workspace, flags, given, attended: false, session, servers: KeptServers::default() })
+        let (servers, guests) = Default::default();
+        Ok(Self { home, workspace, flags, given, attended: false, session, servers, guests })
     }
 
     pub fn interpret(&mut self, line: &str) -> Result<Action> {
@@ -84,7 +92,15 @@ impl Console {
                 (self.session, self.servers) = (Some(session), KeptServers::default());
                 View::Tasks(Box::new(summary))
             }
-            [name @ ("/exit" | "/onboarding" | "/new" | "/open"), ..] => {
+            ["/answer", _, ..] => {
+                let act = Act::Answer { text: line.trim().trim_start_matches("/answer").trim().to_owned() };
+                self.session.as_ref().ok_or_else(|| CliError::Usage("no work is waiting for an answer".into()))?;
+                operator::intervene(self.writable_session()?, &Intervention { target: None, revision: None, act })?;
+                View::Errand(Errand::Continue)
+            }
+            ["/share"] => notice(self.guests.command(false)?),
+            ["/share", "rotate"] => notice(self.guests.command(true)?),
+            [name @ ("/exit" | "/onboarding" | "/new" | "/open" | "/share" | "/answer"), ..] => {
                 let arguments = OWN_COMMANDS.iter().find(|[own, ..]| *own == name).map_or("", |command| command[1]);
                 return Err(CliError::Usage(format!("usage: {name} {arguments}")));
             }
@@ -118,9 +134,13 @@ impl Console {
         Ok(jeden_turns::check_settings(&self.home, &self.workspace, self.flags.options())?)
     }
 
-    /// Settings are read anew, so that a change holds from the next turn on.
     pub fn prepare(&mut self, errand: Errand) -> Result<Turn> {
-        let mut home = self.home.clone();
+        Ok(self.prepare_bare(errand)?.with_mentions())
+    }
+
+    /// Settings are read anew, so that a change holds from the next turn on.
+    fn prepare_bare(&mut self, errand: Errand) -> Result<Turn> {
+        let mut home = self.guests.guarding(self.home.clone());
         home.kept_servers = Some(self.servers.clone());
         let options = RunOptions { attended: self.attended, ..self.flags.options() };
         let (given, session) = (self.given.clone(), self.session.as_ref());
@@ -128,7 +148,20 @@ impl Console {
         if turn.needs_session() {
             self.writable_session()?;
         }
-        Ok(turn.with_mentions())
+        Ok(turn)
+    }
+
+    /// A shared conversation always has a session, since its ledger takes the guests' acts.
+    pub fn guests_wish(&mut self) -> Result<Option<Action>> {
+        if self.session.is_none() && self.guests.are_invited() {
+            self.writable_session()?;
+        }
+        let Some(session) = &mut self.session else { return Ok(None) };
+        Ok(self.guests.errand(&self.home, session)?.map(Action::RunForGuest))
+    }
+
+    pub fn prepare_for_guest(&mut self, errand: Errand) -> Result<Turn> {
+        self.prepare_bare(errand).inspect_err(|_| self.guests.tell_of_refusal())
     }
 
     fn writable_session(&mut self) -> Result<&mut Session> {

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::fs::{DirBuilder, File};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{io, mem};
 
@@ -19,7 +18,7 @@ use reedline::{
 
 use super::completion::{Words, usage_of};
 use super::console::Console;
-use super::ending::TOLD_TO_END;
+use super::ending::WAKE_THE_PROMPT;
 use super::layout::clip;
 use super::screen::has_colour;
 use crate::output::style::DIM;
@@ -30,6 +29,8 @@ const MENU: &str = "completions";
 pub enum Input {
     Line(String),
     Tasks,
+    /// Something other than a key wants attention. What was typed is back in the draft.
+    Woken,
     End,
 }
 
@@ -58,7 +59,7 @@ impl Editor {
             .with_validator(Box::new(Typed))
             .with_status_line(Box::new(Hints(standing.clone())))
             .with_history_exclusion_prefix(Some(" ".into()))
-            .with_break_signal(TOLD_TO_END.clone())
+            .with_break_signal(WAKE_THE_PROMPT.clone())
             .with_ansi_colors(has_colour())
             .use_bracketed_paste(true);
         // Without the file, history lasts as long as the process.
@@ -80,11 +81,11 @@ impl Editor {
                 Input::Tasks
             }
             Signal::CtrlC(_) => Input::Line(String::new()),
-            Signal::ExternalBreak(_) => {
-                // The editor clears the flag when it obeys it.
-                TOLD_TO_END.store(true, Ordering::Relaxed);
+            Signal::ExternalBreak(typed) => {
+                *draft = typed;
+                self.reedline.run_edit_commands(&[EditCommand::Clear]);
                 execute!(io::stdout(), Print("\n"), Clear(ClearType::FromCursorDown))?;
-                Input::End
+                Input::Woken
             }
             _ => Input::End,
         })

@@ -15,12 +15,15 @@ pub const LOOK_EVERY: Duration = Duration::from_millis(200);
 
 /// Set by a signal. In raw mode Ctrl-C is a key, so a signal comes from outside and means that jeden should end.
 pub static TOLD_TO_END: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+/// Set by a signal too, and by a guest who wants something. The editor clears it.
+pub static WAKE_THE_PROMPT: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 pub static CLOSED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 /// Held while the engine works, so that the process does not end before the record does.
 pub static AT_WORK: Mutex<()> = Mutex::new(());
 
 pub fn watch() -> io::Result<()> {
     signals::raise_on_signal(&TOLD_TO_END)?;
+    signals::raise_on_signal(&WAKE_THE_PROMPT)?;
     // Crossterm reads a closed terminal for ever, so the thread that reads the keys cannot be the one to notice.
     let outlive_the_terminal = || {
         while io::stdin().is_terminal() {

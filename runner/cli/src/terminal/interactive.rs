@@ -27,13 +27,22 @@ fn converse(mut console: Console) -> Result<()> {
     show(&banner(&console))?;
     // The conversation goes on after a fault, because `/settings` may mend it.
     report(console.check_settings().map(|warnings| output::view::warn(&warnings)));
+    console.guests.show_links();
     let (mut editor, mut carried) = (Editor::new(&console), Carried::default());
     while !is_told_to_end() {
+        match console.guests_wish() {
+            Ok(Some(action)) => {
+                report(perform(&mut console, action, &mut carried));
+                continue;
+            }
+            other => report(other.map(drop)),
+        }
         output::print("\n")?;
         let action = match editor.read(&mut carried.draft, standing(&mut console))? {
             Input::Line(line) if line.trim().is_empty() => continue,
             Input::Line(line) => console.interpret(line.trim()),
             Input::Tasks => console.interpret("/todo"),
+            Input::Woken => continue,
             Input::End => break,
         };
         match action {
@@ -49,7 +58,8 @@ fn converse(mut console: Console) -> Result<()> {
 
 fn perform(console: &mut Console, action: Action, carried: &mut Carried) -> Result<()> {
     match action {
-        Action::Run(errand) => turn::run(console.prepare(errand)?, console.session.as_mut(), carried),
+        Action::Run(errand) => turn::run(console.prepare(errand)?, console, carried),
+        Action::RunForGuest(errand) => turn::run(console.prepare_for_guest(errand)?, console, carried),
         Action::Show(view) => Ok(views::show(&view, &mut carried.draft)?),
         Action::Help => Ok(views::help(&mut carried.draft)?),
         Action::Setup => setup::endpoint(console),

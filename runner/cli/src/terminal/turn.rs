@@ -10,6 +10,7 @@ use jeden_engine::{Approval, CancellationToken};
 use jeden_ledger::Session;
 use jeden_turns::Outcome;
 
+use super::console::Console;
 use super::dialog::{Item, edit};
 use super::ending::{AT_WORK, CLOSED, is_told_to_end};
 use super::layout::{rows, size};
@@ -45,7 +46,8 @@ struct Turn<'a> {
     unread: Option<&'a Unread>,
 }
 
-pub fn run(mut work: jeden_turns::Turn, session: Option<&mut Session>, carried: &mut Carried) -> Result<()> {
+pub fn run(mut work: jeden_turns::Turn, console: &mut Console, carried: &mut Carried) -> Result<()> {
+    let (session, guests) = (console.session.as_mut(), &console.guests);
     let (cancel, (sender, messages), unread) = (CLOSED.child_token(), mpsc::channel(), Unread::default());
     let mut story = Story::new(work.runner().settings().communication.effective());
     story.latest = session.as_deref().filter(|_| work.needs_session()).map(Session::summary);
@@ -56,7 +58,7 @@ pub fn run(mut work: jeden_turns::Turn, session: Option<&mut Session>, carried: 
         let engine = thread::Builder::new().name("engine".into()).stack_size(ENGINE_STACK);
         let engine = engine.spawn_scoped(scope, || {
             let _at_work = AT_WORK.lock();
-            work.run(session, &Relay { messages: sender, unread: &unread }, &cancel)
+            guests.run(&mut work, session, &Relay { messages: sender, unread: &unread }, &cancel)
         })?;
         // With the terminal gone, nobody could stop the work.
         let watched = turn.watch(messages).inspect_err(|_| cancel.cancel());

@@ -3,6 +3,7 @@
 mod diagnosis;
 mod mcp;
 mod probes;
+mod services;
 
 pub use diagnosis::{Diagnosis, Health};
 pub use probes::diagnose;

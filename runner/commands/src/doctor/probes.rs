@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::diagnosis::{Diagnosis, Health};
 use super::mcp::diagnose_mcp;
+use super::services::diagnose_services;
 use crate::trial;
 
 const LOW_SPACE_MB: u64 = 500;
@@ -51,6 +52,7 @@ pub fn diagnose(home: &Home, workspace: &Path, model: Option<&String>) -> Vec<Di
         }
     }
     found.extend([sandbox(workspace, &settings), storage(home.sessions().path(), workspace)]);
+    found.extend(diagnose_services(home, &settings));
     found.extend(diagnose_mcp(home, workspace, &settings));
     found
 }

@@ -7,6 +7,8 @@ use jeden_home::OperationError;
 use jeden_home::attachments;
 use jeden_home::operator::{self, Act, Intervention};
 use jeden_ledger::Session;
+use jeden_services::billing::PlatformBilling;
+use tokio_util::sync::CancellationToken;
 
 use super::scope::{Refusal, Result, Scope, first_word, notice, unquoted};
 use super::view::{Errand, TrayItem, View};
@@ -103,7 +105,11 @@ pub(super) fn usage(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
     }
     let workspace =
         scope.home.sessions().spending(scope.workspace, None, |_, _| {}).map_err(OperationError::machine)?;
+    let billing = PlatformBilling::from_env(scope.home.environment()).transpose();
+    let allowances = billing.map(|service| service?.allowances(&CancellationToken::new()));
     Ok(View::Usage {
+        billing_error: allowances.as_ref().and_then(|found| found.as_ref().err()).map(ToString::to_string),
+        subscriptions: allowances.and_then(|found| found.ok()),
         workspace,
         this_session: scope.session.as_ref().map(|session| session.projection().usage.clone()),
     })

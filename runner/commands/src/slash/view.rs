@@ -13,6 +13,7 @@ use jeden_ledger::Checkpoint;
 use jeden_ledger::browse::{Found, Hit, Listed, Skipped, one_line};
 use jeden_ledger::memory::{Job, Note, QueuedJob};
 use jeden_ledger::usage::{Tally, UsageTotals};
+use jeden_services::billing::Allowance;
 use serde::Serialize;
 
 use crate::files::{ChangedFile, Restored};
@@ -52,6 +53,11 @@ pub enum View {
     Usage {
         workspace: UsageTotals,
         this_session: Option<Usage>,
+        /// Present if Platform Billing is configured, and has answered.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        subscriptions: Option<Vec<Allowance>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        billing_error: Option<String>,
     },
     Notes {
         notes: Vec<Note>,
@@ -215,7 +221,10 @@ impl View {
                 let rows = sessions.iter().map(|hit| row![hit.session.id, hit.session.status, hit.excerpt]);
                 Table::new(&["SESSION", "STATUS", "MATCH"], rows, "No session holds that text.")
             }
-            Self::Usage { workspace, this_session } => usage(workspace, this_session.as_ref()),
+            Self::Usage { workspace, this_session, subscriptions, billing_error } => {
+                let remark = subscriptions.as_deref().map(quota).or_else(|| billing_error.clone()).unwrap_or_default();
+                Table { remark, ..usage(workspace, this_session.as_ref()) }
+            }
             Self::Notes { notes, .. } => {
                 Table::new(&["ID", "NOTE"], notes.iter().map(|note| row![note.id, note.text]), "No notes.")
             }
@@ -286,6 +295,13 @@ fn usage(workspace: &UsageTotals, session: Option<&Usage>) -> Table {
     let models = workspace.by_model.iter().map(|(model, used)| tally(&format!("  {model}"), used));
     let rows = own.into_iter().chain([tally("this workspace", &workspace.all)]).chain(models);
     Table::new(&["", "CALLS", "INPUT", "OUTPUT", "TOKENS", "COST"], rows, "")
+}
+
+fn quota(allowances: &[Allowance]) -> String {
+    match allowances {
+        [] => "Platform Billing lists no subscription.".to_owned(),
+        _ => Vec::from_iter(allowances.iter().map(ToString::to_string)).join("\n"),
+    }
 }
 
 fn job(queued: &QueuedJob, state: &str) -> Vec<String> {

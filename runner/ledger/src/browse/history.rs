@@ -108,6 +108,7 @@ pub(super) fn retell(record: Record) -> Vec<Told> {
         Record::Asked { question } => Some(told(Kind::Request, "Question", question)),
         Record::Replied { text } => Some(told(Kind::Answer, "Unverified answer", text)),
         Record::Interjected { text } => Some(told(Kind::Request, "Said during the work", text)),
+        Record::GuestActed { role, act, text } => decision(format!("Guest with the {role} link: {act}"), text),
         Record::ModelChosen { model } => decision("Model".into(), model.unwrap_or_else(|| "as in the settings".into())),
         Record::ContextReplaced { reason, .. } => decision("Context replaced".into(), reason),
         Record::Attached(file) => decision("Attached".into(), file.path.display().to_string()),

@@ -32,6 +32,7 @@ impl Client {
         caller: &mut Caller<'_>,
     ) -> Result<Completion, ModelError> {
         self.slow_down_if_unfinished(caller)?;
+        self.settle_payer(request.model, caller.listener, caller.cancel)?;
         let _span = tracing::debug_span!("attempt", model = request.model, api = quirks.api.title()).entered();
         let (body, binding) = self.body(request, quirks);
         let response = self.post(request, body, quirks, caller)?;
@@ -81,7 +82,7 @@ impl Client {
             endpoint: &self.endpoint,
             cache_life: request.history.cache_life(Instant::now()),
         });
-        fields.add_some("billingTarget", self.billing_target(request.model));
+        fields.add_some("billingTarget", self.payer(request.model).map(|(target, _)| target));
         (Body::new(request.model, format.list_key(), items, fields), binding)
     }
 

@@ -23,12 +23,6 @@ impl Client {
         }
     }
 
-    /// The gateway refuses a target whose provider is not the route's.
-    pub(super) fn billing_target(&self, model: &str) -> Option<&BillingTarget> {
-        let (provider, _) = model.split_once('/').filter(|_| self.is_gateway())?;
-        self.policy.billing_target.as_ref().filter(|target| target.provider_id == provider)
-    }
-
     /// An alias costs what the model behind it does, unless the settings price the alias itself. What the settings or
     /// the endpoint state for either name wins over the bundled table.
     fn price(&self, asked: &str, served: &str, tokens: &Tokens) -> Option<Price> {
@@ -44,8 +38,8 @@ impl Client {
         // The gateway's routing log has each reply under its id.
         let logged_id = answer.id.clone().filter(|_| self.is_gateway());
         let decision_id = logged_id.unwrap_or_else(|| format!("{:016x}", fastrand::u64(..)));
-        if let Some(BillingTarget { provider_id, account_id, subscription_id }) = self.billing_target(asked).cloned() {
-            return Billing { provider_id, account_id, subscription_id, quota_bucket: None, decision_id };
+        if let Some((BillingTarget { provider_id, account_id, subscription_id }, quota_bucket)) = self.payer(asked) {
+            return Billing { provider_id, account_id, subscription_id, quota_bucket, decision_id };
         }
         let route = served.split_once('/').filter(|_| self.is_gateway());
         let provider_id = route.map_or(self.endpoint.host(), |(provider, _)| provider).to_owned();

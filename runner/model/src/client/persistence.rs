@@ -133,6 +133,12 @@ impl Client {
             failure.message = self.endpoint.without_credentials(&failure.message);
             caller.first_failure.get_or_insert_with(Instant::now);
 
+            if failure.blames_payer
+                && let Some(next) = self.replace_payer(request.model, caller.listener, caller.cancel)
+            {
+                caller.retrying(&failure, format_args!("{next} pays now"));
+                continue;
+            }
             let change = quirks.adapt(&failure, &sent);
             self.learned().quirks.insert(request.model.to_owned(), quirks);
             if let Some(change) = change.filter(|_| adaptations < MAX_ADAPTATIONS) {

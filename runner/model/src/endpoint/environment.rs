@@ -1,13 +1,13 @@
 //! Reads an endpoint's address, format, key and proxy from the environment.
 
-use std::collections::BTreeMap;
-use std::net::IpAddr;
 use std::path::PathBuf;
 
 use jeden_contracts::chat::Api;
 use jeden_secrets::endpoint_credentials;
+use jeden_services::billing::PlatformBilling;
+use jeden_services::{Environment, ServiceError, proxy_for, setting};
+use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
-use reqwest::{NoProxy, Proxy, Url};
 
 use super::{ANTHROPIC_HOST, Endpoint, Service};
 use crate::format;
@@ -31,12 +31,8 @@ pub enum EndpointError {
     BadHeader(&'static str),
     #[error("{0} is not the address of an HTTP proxy. Set it to one, such as http://proxy:3128, or use NO_PROXY")]
     BadProxy(&'static str),
-}
-
-type Environment = BTreeMap<String, String>;
-
-fn setting<'a>(environment: &'a Environment, name: &str) -> Option<&'a str> {
-    environment.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    #[error(transparent)]
+    BadBilling(#[from] ServiceError),
 }
 
 impl Endpoint {
@@ -44,7 +40,7 @@ impl Endpoint {
         let ordered_api = ordered_api(environment)?;
         let (service, address) = choose(environment, ordered_api).ok_or(EndpointError::Missing)?;
         let base = base_url(service, &address).ok_or(EndpointError::BadUrl(service.url_variable()))?;
-        let proxy = proxy_for(&base, environment)?;
+        let proxy = proxy_for(&base, environment).map_err(EndpointError::BadProxy)?;
         let identity = match setting(environment, "WISENT_APP_AGENT_AUTH_SECRET") {
             Some(secret) if service == Service::Gateway => {
                 let id = setting(environment, "WISENT_APP_AGENT_ID").unwrap_or("wisent-app");
@@ -59,6 +55,7 @@ impl Endpoint {
             api,
             headers: key_headers(service, api, &base, environment)?,
             identity,
+            billing: if service == Service::Gateway { PlatformBilling::from_env(environment)? } else { None },
             uses_tls: base.scheme() == "https" || proxy.as_ref().is_some_and(|(_, tls)| *tls),
             proxy: proxy.map(|(proxy, _)| proxy),
             ca_file: setting(environment, "JEDEN_CA_FILE").map(PathBuf::from),
@@ -127,7 +124,7 @@ fn key_headers(service: Service, api: Api, base: &Url, environment: &Environment
     let sensitive = |text: &str| {
         let mut value = HeaderValue::from_str(text).map_err(|_| EndpointError::BadHeader(service.key_variable()))?;
         value.set_sensitive(true);
-        Ok(value)
+        Ok::<_, EndpointError>(value)
     };
     headers.insert(AUTHORIZATION, sensitive(&format!("Bearer {key}"))?);
     if let Some(name) = format::of(api).key_header().filter(|_| service != Service::Gateway) {
@@ -138,23 +135,6 @@ fn key_headers(service: Service, api: Api, base: &Url, environment: &Environment
         headers.insert("api-key", sensitive(key)?);
     }
     Ok(headers)
-}
-
-/// The proxy for this address, and whether it speaks TLS itself. A server on this machine is never proxied.
-fn proxy_for(base: &Url, environment: &Environment) -> Result<Option<(Proxy, bool)>, EndpointError> {
-    let host = base.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    if host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()) {
-        return Ok(None);
-    }
-    let first = |names: &[&'static str]| names.iter().find_map(|&name| Some((name, setting(environment, name)?)));
-    let by_scheme =
-        if base.scheme() == "https" { ["https_proxy", "HTTPS_PROXY"] } else { ["http_proxy", "HTTP_PROXY"] };
-    let Some((name, address)) = first(&by_scheme).or_else(|| first(&["all_proxy", "ALL_PROXY"])) else {
-        return Ok(None);
-    };
-    let proxy = Proxy::all(address).ok().filter(|_| !address.starts_with("socks"));
-    let exceptions = first(&["no_proxy", "NO_PROXY"]).and_then(|(_, list)| NoProxy::from_string(list));
-    Ok(Some((proxy.ok_or(EndpointError::BadProxy(name))?.no_proxy(exceptions), address.starts_with("https:"))))
 }
 
 #[cfg(test)]

@@ -18,9 +18,7 @@ mod write;
 
 use std::path::Path;
 
-#[cfg(feature = "ast")]
-pub(crate) use change::apply as apply_changes;
-pub(crate) use change::{Mutation, Target, follow_reformatting};
+pub(crate) use change::{Mutation, Target, apply as apply_changes, follow_reformatting};
 pub(crate) use envelope::{BEGIN as BEGIN_PATCH, TypedPatch, intents as patch_intents};
 pub(crate) use knowledge::Knowledge;
 pub(crate) use lines::EditFile;

@@ -38,6 +38,7 @@ fn criteria_are_the_plan_and_a_loaded_session_is_retold() {
     assert_eq!(updates(turn, "plan").last().unwrap()["entries"], accepted);
     assert_eq!(updates(loaded, "user_message_chunk")[0]["content"]["text"], "Greet");
     assert_eq!(updates(loaded, "plan")[0]["entries"], accepted);
+    assert_contains(message(loaded), "**Complete**");
 }
 
 #[test]

@@ -33,7 +33,9 @@ fn a_backlog_s_sessions_are_reviewed_and_steered_under_it() {
     page.click("Review easy").expect("+easy").expect("passes now").expect_texts("main .card button", &[]);
     page.click("Its backlog").click("Review sum").expect("changed test").expect_no("Continue retained work");
     page.click("Approve test_calc.Calc.test_add").expect_texts(".approval .badge", &["approved"]);
-    page.click("Its backlog").click("Cancel vague").click("Cancel vague").expect_texts(".need", &["Decide on 1 item"]);
+    night.jeden(&["todo", "answer", "teal", "--session", item(&night.status(), "vague")["session"].as_str().unwrap()]);
+    page.click("Its backlog").expect("(answered since)").expect_no("--answer");
+    page.click("Cancel vague").click("Cancel vague").expect_texts(".need", &["Decide on 1 item"]);
     assert_eq!(item(&night.status(), "vague")["status"], "cancelled");
 
     assert_eq!(item(&night.retry(&["sum"]), "sum")["status"], "complete");

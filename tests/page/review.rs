@@ -39,6 +39,22 @@ fn isolated_work_leads_the_list_and_is_applied_after_its_review() {
     page.click("Apply").expect("Applied. The result is the proved tree").expect("Your checkout has this work");
     assert_eq!(world.read("fares.py"), FARES.replace("Hello", "Good day"));
     page.expect_texts("aside h4", &["Needs nothing"]).expect_texts("main .card button", &[]);
+
+    world.sh("git checkout fares.py").assert_ok();
+    page.expect("Your checkout does not have it yet").expect_texts(".need", &["Review and apply"]);
+    page.click("Undo").click("Undo").expect_texts("main .card button", &["Redo"]);
+    page.click("Redo").expect_texts("main .card button", &["Apply", "Undo"]);
+}
+
+#[test]
+fn an_open_session_notices_the_user_s_later_edits() {
+    let world = broken_taxi();
+    by_executor(&world, MEND, UNITTEST, &[]).assert_complete();
+    let server = Server::start(&world, &[]);
+    let mut page = Browser::open(&world, &server.url);
+    page.expect_texts("main .card button", &["Undo"]);
+    world.sh("echo '# mine' >> fares.py").assert_ok();
+    page.expect("Changed since: fares.py").expect_texts("main .card button", &[]);
 }
 
 #[test]
@@ -71,7 +87,9 @@ fn changed_tests_are_marked_and_approved_one_by_one() {
 
     page.click("Continue retained work").expect_texts(".approval :is(button, .badge)", &["Approve"]);
     page.click("Approve test_fares.Fares.test_fare").expect_texts(".need", &["Continue or cancel"]);
-    page.click("Continue retained work").expect_texts("aside h4", &["Needs nothing"]);
+    page.expect("Every change is approved")
+        .click("Continue retained work")
+        .expect_texts("aside h4", &["Needs nothing"]);
     assert_eq!(state_of(&world, &session)["complete"], true);
 }
 

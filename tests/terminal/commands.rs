@@ -25,6 +25,7 @@ fn work_is_planned_done_shown_and_undone_at_the_terminal() {
     terminal.enter("/todo continue").expect("complete").enter("/diff").expect("+++ b/greeting.txt");
     terminal.enter("/undo").expect("deleted greeting.txt").expect("now counts as cancelled").ready();
     assert!(!world.exists("greeting.txt"));
+    terminal.enter("/diff").expect("these changes are undone");
     terminal.enter("/undo redo").expect("added greeting.txt");
     terminal.leave();
     assert_eq!(world.read("greeting.txt"), "good morning\n");
@@ -86,6 +87,7 @@ fn a_chosen_model_outranks_the_flag_and_stays_with_its_session() {
     let terminal = Terminal::start(&world, &["--model", "large"], 100);
     terminal.enter("/model").expect("The model is large").press("small\r").expect("› /model small").press("\r");
     terminal.expect("goes on with small").enter("/ask Why?").expect("unverified");
+    terminal.enter("/new").enter("/model").expect("The model is large").press("\x1b");
     terminal.leave();
     assert_eq!(models(&world), ["small"]);
 
@@ -94,6 +96,7 @@ fn a_chosen_model_outranks_the_flag_and_stays_with_its_session() {
     script_turn(&world, 1, [greet()]);
     in_session(&["run", "Greet", "--allow-write"]);
     assert_eq!(models(&world), ["small"]);
+    assert_eq!(run(&world, "/model").assert_ok().json()["model"], "small");
     in_session(&["ask", "Why?", "--model", "large"]);
     in_session(&["run", "/model smal"]).assert_says("does not list smal");
     in_session(&["run", "/model reset"]);

@@ -89,7 +89,8 @@ fn a_command_waits_for_the_prompt() {
     let terminal = Terminal::start(&world, &["--allow-write"], 100);
     terminal.enter("Greet");
     world.endpoint.wait_for("execution", 1);
-    terminal.press("/undo\r").expect("this waits for the prompt");
+    terminal.press("/undo\r").expect("this waits for the prompt: /undo").press("Be brief\r");
+    terminal.expect("for its next step: Be brief");
     world.given(world.home.join("proceed"), "");
     terminal.expect("complete").expect("Put back all that this session changed");
 

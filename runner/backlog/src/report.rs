@@ -10,6 +10,7 @@ use jeden_attest::junit::{Case, Outcome};
 use jeden_attest::signature_path;
 use jeden_contracts::Digest;
 use jeden_contracts::blocker::{Blocker, Cause};
+use jeden_contracts::completion::Status;
 use jeden_contracts::remedy::Remedy;
 use jeden_contracts::rules::Grade;
 use jeden_home::OperationError;
@@ -127,7 +128,7 @@ impl Backlog {
             name: entry.name.clone(),
             status: status(record.stage),
             stage: record.stage,
-            detail: in_words(record),
+            detail: in_words(record) + if self.is_answered(record) { "\n(answered since)" } else { "" },
             after: entry.after.clone(),
             session: acceptance.map(|acceptance| acceptance.session.clone()).or_else(latest_session),
             landed: record.landed.clone(),
@@ -140,6 +141,14 @@ impl Backlog {
             spent: record.spent,
             summary: acceptance.map(|acceptance| acceptance.summary.clone()).unwrap_or_default(),
         })
+    }
+
+    /// Whether the question that it stopped at has been answered in its session, on this machine.
+    fn is_answered(&self, record: &Record) -> bool {
+        let asks = |blocker: &Option<Blocker>| blocker.as_ref().is_some_and(|it| it.remedy == Some(Remedy::Answer));
+        let session = record.session.as_ref().filter(|_| record.stage.is_stopped() && asks(&record.blocker));
+        let session = session.and_then(|latest| self.home.sessions().open_exactly(&latest.id).ok());
+        session.is_some_and(|session| session.work().status != Status::Paused && !asks(&session.work().blocker))
     }
 
     /// Under the digest that its commit names.
@@ -175,7 +184,9 @@ impl Backlog {
             _ if record.blocker.as_ref().is_some_and(|blocker| blocker.cause == Cause::WrongTerms) => {
                 vec!["# correct its file or the flags, and run the backlog again".to_owned()]
             }
-            Some(Remedy::Answer) => vec![retry(&["--answer".into(), "YOUR ANSWER".into()])],
+            Some(Remedy::Answer) if !self.is_answered(record) => {
+                vec![retry(&["--answer".into(), "YOUR ANSWER".into()])]
+            }
             Some(remedy @ Remedy::Allow(..)) => {
                 let allow = format!("{}   # only if you agree", retry(&remedy.allowing_flags()));
                 if remedy.is_a_waiver() { vec![retry(&[]), allow] } else { vec![allow] }

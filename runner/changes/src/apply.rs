@@ -78,12 +78,13 @@ pub fn apply(
 /// Whether the checkout has all of an isolated session's work, by whatever way it came.
 pub fn is_merged(home: &Home, session: &Session, branch: &str) -> Result<bool, OperationError> {
     let checkout = checkout_of(session.state());
-    if session.projection().is_applied || reading::destination(home, session, checkout)?.has_merged(branch) {
+    if reading::destination(home, session, checkout)?.has_merged(branch) {
         return Ok(true);
     }
     let tracker = reading::tracker(home, session, checkout)?;
     let plan = tracker.plan(work_to_apply(home, session, &tracker)?.0, Merging::ByLine)?;
-    Ok(plan.edit.files.is_empty() && plan.refused.is_empty())
+    // After an apply, a conflict means that the user has built on the work. Work that would apply cleanly is gone.
+    Ok(if plan.refused.is_empty() { plan.edit.files.is_empty() } else { session.projection().is_applied })
 }
 
 fn left_on_branch(

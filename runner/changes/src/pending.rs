@@ -83,7 +83,7 @@ pub fn finish_pending(home: &Home, session: &mut Session) -> Result<Option<Strin
 
 fn perform(session: &mut Session, tracker: &Tracker, act: Act, edit: &Edit) -> Result<Vec<Refusal>, OperationError> {
     if act == Act::Undo {
-        operator::disown(session, "its changes were undone")?;
+        operator::disown(session, "its verdict ended when its changes were undone")?;
     }
     let refused = tracker.perform(edit);
     if act == Act::Apply && refused.is_empty() {

@@ -65,11 +65,11 @@ impl Run {
         let need = slash::need_of(&self.prompt);
         let is_implied = session.is_none() && need != Need::NoSession;
         if is_implied {
-            let found = match home.sessions().latest(workspace) {
-                Err(LedgerError::NoSession { .. }) if need == Need::AnySession => home.sessions().create(workspace)?,
-                latest => latest?,
+            *session = match (home.sessions().latest(workspace), need) {
+                (Err(LedgerError::NoSession { .. }), Need::SessionIfAny) => None,
+                (Err(LedgerError::NoSession { .. }), Need::AnySession) => Some(home.sessions().create(workspace)?),
+                (latest, _) => Some(latest?),
             };
-            *session = Some(found);
         }
         let scope = Scope { home, workspace, session: session.as_mut(), model: self.flags.work.model.as_deref() };
         Ok((slash::run(scope, &self.prompt)?, is_implied))

@@ -51,6 +51,8 @@ pub struct Console {
     pub home: Home,
     pub workspace: PathBuf,
     pub flags: RunFlags,
+    /// That of `--model`, which `/model` displaces for one session only.
+    pub given_model: Option<String>,
     /// What each request is held to.
     pub given: GivenTerms,
     /// A person sits at the terminal.
@@ -68,7 +70,8 @@ impl Console {
         let session = session.map(|name| home.open_session(name)).transpose()?;
         let workspace = surroundings::workspace_of(session.as_ref(), cwd)?;
         let (servers, guests) = Default::default();
-        Ok(Self { home, workspace, flags, given, attended: false, session, servers, guests })
+        let given_model = flags.work.model.clone();
+        Ok(Self { home, workspace, flags, given_model, given, attended: false, session, servers, guests })
     }
 
     pub fn interpret(&mut self, line: &str) -> Result<Action> {
@@ -82,14 +85,14 @@ impl Console {
             ["/setup"] => return Ok(Action::Setup),
             ["/onboarding", "reset"] => return Ok(Action::Onboard),
             ["/new"] => {
-                (self.session, self.servers) = Default::default();
+                self.switch_to(None);
                 notice("The next request starts a new session.")
             }
             ["/open", name] => {
                 let mut session = self.home.open_session(name)?;
                 let summary = jeden_changes::vouching::present_summary(&self.home, &mut session)?;
                 self.workspace = surroundings::workspace_of(Some(&session), None)?;
-                (self.session, self.servers) = (Some(session), KeptServers::default());
+                self.switch_to(Some(session));
                 View::Tasks(Box::new(summary))
             }
             ["/answer", _, ..] => {
@@ -117,8 +120,13 @@ impl Console {
         })
     }
 
+    fn switch_to(&mut self, session: Option<Session>) {
+        (self.session, self.servers) = (session, KeptServers::default());
+        self.flags.work.model.clone_from(&self.given_model);
+    }
+
     fn run_shared(&mut self, line: &str) -> Result<View> {
-        if slash::need_of(line) != Need::NoSession {
+        if matches!(slash::need_of(line), Need::EarlierSession | Need::AnySession) {
             self.writable_session()?;
         }
         let (session, model) = (self.session.as_mut(), self.flags.work.model.as_deref());

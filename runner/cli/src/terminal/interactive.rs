@@ -38,6 +38,9 @@ fn converse(mut console: Console) -> Result<()> {
             other => report(other.map(drop)),
         }
         output::print("\n")?;
+        if carried.draft.is_empty() {
+            carried.draft = carried.held.pop_front().unwrap_or_default();
+        }
         let action = match editor.read(&mut carried.draft, standing(&mut console))? {
             Input::Line(line) if line.trim().is_empty() => continue,
             Input::Line(line) => console.interpret(line.trim()),

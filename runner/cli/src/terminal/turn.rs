@@ -1,6 +1,6 @@
 //! One operation in the terminal. The engine works on its own thread, and this one owns the screen and the keys.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{io, panic, thread};
@@ -35,6 +35,8 @@ pub struct Carried {
     pub allowed: BTreeSet<String>,
     /// What the editor starts with, such as text that was typed during a turn.
     pub draft: String,
+    /// Lines that were entered during a turn and are not for its executor. Each gets a prompt of its own.
+    pub held: VecDeque<String>,
 }
 
 struct Turn<'a> {
@@ -133,6 +135,9 @@ impl<'a> Turn<'a> {
             (Key::Enter, Some(unread)) => {
                 unread.lines().push(std::mem::take(&mut self.carried.draft).trim().to_owned())
             }
+            (Key::Enter, None) if !self.carried.draft.trim().is_empty() => {
+                self.carried.held.push_back(std::mem::take(&mut self.carried.draft))
+            }
             (key, _) => edit(&mut self.carried.draft, key),
         }
     }
@@ -158,6 +163,8 @@ impl<'a> Turn<'a> {
     fn typed(&self) -> Vec<String> {
         let waiting = |line: &String| format!("{DIM}  for its next step: {}{DIM:#}", one_line(line, 200));
         let mut typed = self.unread.map_or_else(Vec::new, |unread| unread.lines().iter().map(waiting).collect());
+        let held = |line: &String| format!("{DIM}  this waits for the prompt: {}{DIM:#}", one_line(line, 200));
+        typed.extend(self.carried.held.iter().map(held));
         if let Some(line) = self.carried.draft.lines().last() {
             let fate =
                 if self.addressee().is_some() { "Enter tells the executor" } else { "this waits for the prompt" };

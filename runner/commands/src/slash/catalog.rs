@@ -19,6 +19,8 @@ pub struct Command {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Need {
     NoSession,
+    /// It works without one too.
+    SessionIfAny,
     /// A new one would have nothing for it.
     EarlierSession,
     AnySession,
@@ -33,7 +35,7 @@ pub static COMMANDS: &[Command] = &[
     command("/diff", "[files]", "Show what this session changed", changes::diff).needing([Need::EarlierSession; 2]),
     command("/undo", "[redo | force]", "Put back all that this session changed", changes::undo).needing([Need::EarlierSession; 2]),
     command("/prove", "[--base REF] [--check CMD] [--may-change TEST]", "Judge the working tree against its base, with no model", errand::prove),
-    command("/model", "[NAME | reset]", "Show the model, or choose this session's", model::run).needing([Need::NoSession, Need::AnySession]),
+    command("/model", "[NAME | reset]", "Show the model, or choose this session's", model::run).needing([Need::SessionIfAny, Need::AnySession]),
     command("/compact", "[WHAT TO KEEP]", "Replace the conversation with a summary", errand::compact).needing([Need::EarlierSession; 2]),
     command("/checkpoint", "[LABEL | list]", "Mark the conversation as it stands", session::checkpoint).in_session(),
     command("/rewind", "ID", "Take the conversation back to a checkpoint", session::rewind).in_session(),

@@ -20,7 +20,9 @@ pub(super) fn diff(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {
     let changes = SessionChanges::of(home, session)?;
     let patch = (!only_files).then(|| changes.readable()).transpose()?;
     let diff = patch.map(|patch| String::from_utf8_lossy(&home.redactor_for(session).redact_bytes(&patch)).into());
-    Ok(View::Diff { files: ChangedFile::list(&changes.list), diff, foreign: texts(&changes.left_out) })
+    let undone =
+        jeden_changes::restorable(home, session).is_ok_and(|it| it.by_undo.is_empty() && !it.by_redo.is_empty());
+    Ok(View::Diff { files: ChangedFile::list(&changes.list), diff, foreign: texts(&changes.left_out), undone })
 }
 
 pub(super) fn undo(scope: &mut Scope<'_>, arguments: &str) -> Result<View> {

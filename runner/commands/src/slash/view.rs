@@ -37,6 +37,8 @@ pub enum View {
         diff: Option<String>,
         /// Changed files that are not known to be the session's.
         foreign: Vec<String>,
+        /// The files are as they were before the session.
+        undone: bool,
     },
     Restored(Restored),
     Model(ModelChoice),
@@ -161,6 +163,7 @@ impl View {
             Self::Sessions(Found { skipped, .. }) | Self::Hits(Found { skipped, .. }) => {
                 skipped.iter().map(|Skipped { id, reason }| format!("skipped {id}: {reason}")).collect()
             }
+            Self::Diff { undone: true, .. } => vec!["these changes are undone; `/undo redo` brings them back".into()],
             Self::Diff { foreign, .. } if !foreign.is_empty() => {
                 let paths = one_line(&foreign.join(", "), 400);
                 vec![format!("left out, because no step of the session is known to have changed them: {paths}")]

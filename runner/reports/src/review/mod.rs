@@ -5,6 +5,7 @@ pub mod words;
 
 use std::path::Path;
 
+use jeden_contracts::blocker::{Blocker, Cause};
 use jeden_contracts::completion::{Status, Summary};
 use jeden_contracts::rules::Grade;
 use jeden_contracts::text::counted;
@@ -63,6 +64,15 @@ impl Review {
         });
         let answer_title = if state.complete { "The executor's account" } else { "Last answer, not verified" };
         let is_told_already = state.blocker.as_ref().is_some_and(|blocker| blocker.message == state.text);
+        let requests = request::reviews(summary, session, audience, &clean);
+        let mut approvals = requests.iter().flat_map(|request| &request.approvals).peekable();
+        let is_approved = approvals.peek().is_some() && approvals.all(|approval| approval.is_granted);
+        let stop = |blocker: &Blocker| match blocker.cause {
+            Cause::ApprovalsMissing if is_approved => {
+                titled("Every change is approved", "Once it is continued, the work is proved again.")
+            }
+            _ => titled(&words::stop_title(blocker), &blocker.message),
+        };
         Self {
             session: summary.session.clone(),
             status: state.status,
@@ -71,10 +81,9 @@ impl Review {
             grade_meaning: state.grade.map(words::grade_meaning),
             facts: [Some(summary.session.clone()), base, usage].into_iter().flatten().collect(),
             outdated: view.outdated.iter().map(|path| clean(path)).collect(),
-            stop: (view.blocker.filter(|_| state.status != Status::Running))
-                .map(|blocker| titled(&words::stop_title(blocker), &blocker.message)),
+            stop: view.blocker.filter(|_| state.status != Status::Running).map(stop),
             places: isolation.flatten().chain(state.receipt.iter().map(|it| path("Receipt", it))).collect(),
-            requests: request::reviews(summary, session, audience, &clean),
+            requests,
             answer: (!state.text.trim().is_empty() && !is_told_already)
                 .then(|| titled(answer_title, state.text.trim())),
         }

@@ -60,6 +60,10 @@ pub fn retell(session: &Session, folder: &Folder, mut send: impl FnMut(SessionUp
     }
     let lost = ToolOutcome { status: ToolStatus::Interrupted, text: "interrupted".into(), ..ToolOutcome::default() };
     open.into_values().filter(|_| !session.is_running()).for_each(|id| send(folder.result(id, &lost)));
-    send(updates::plan(&session.summary()));
+    let summary = session.summary();
+    if !summary.completion.requests.is_empty() {
+        send(SessionUpdate::AgentMessageChunk(ContentChunk::new((updates::verdict(&summary) + "\n\n").into())));
+    }
+    send(updates::plan(&summary));
     Ok(())
 }

@@ -86,10 +86,11 @@ impl Choices {
         // An undo in the worktree would leave the checkout as it is.
         let restorable = (handover != Some(Handover::Taken)).then(|| jeden_changes::restorable(&site.home, session));
         let restorable = restorable.and_then(Result::ok).unwrap_or_default();
+        let is_wanted = work.status != Status::Cancelled || !restorable.by_undo.is_empty();
         Self {
             continuation: has_runnable_work(session).then(|| Continuation::of(session, site.runner_for(session))),
             waiver: waiver(session),
-            handover,
+            handover: handover.filter(|_| is_wanted),
             undo: restorable.by_undo,
             redo: restorable.by_redo,
             ..steering
@@ -154,16 +155,12 @@ pub fn departures(session: &Session, runner: &Runner) -> Vec<String> {
 }
 
 impl Handover {
-    /// `None` unless the session is isolated and has changed something that is still wanted.
+    /// `None` unless the session is isolated and has changed something.
     pub fn of(home: &Home, session: &Session) -> Option<Self> {
         let (projection, isolation) = (session.projection(), session.state().isolation.as_ref()?);
         let has_work = projection.periods.iter().any(|period| period.left != Some(period.found));
         let is_taken = !projection.is_at_work()
             && jeden_changes::is_merged(home, session, &isolation.branch).is_ok_and(|is_merged| is_merged);
-        (has_work && projection.work.status != Status::Cancelled).then_some(if is_taken {
-            Self::Taken
-        } else {
-            Self::Waiting
-        })
+        has_work.then_some(if is_taken { Self::Taken } else { Self::Waiting })
     }
 }

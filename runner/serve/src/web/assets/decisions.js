@@ -35,7 +35,7 @@ export function controls({ review: { session }, choices }, target) {
         scope: session,
         title: `${verb} ${target}`,
         text: action === "cancel" ? "Cancelled work cannot be taken up again. Its files stay as they are." : "",
-        field: { label: "Why, for the record", draft: `${session}/${target}/${action}` },
+        field: { label: "Why, for the record (required)", draft: `${session}/${target}/${action}` },
         verb: `${verb} ${target}`,
         confirm: (reason) => change("control", { session, target, action, reason }),
       });
@@ -145,7 +145,7 @@ export function decisionView(detail) {
         "p",
         `This is the item ${backlog.name}. `,
         h("a", { href: addressOf("backlog", backlog.branch) }, "Its backlog"),
-        " continues and lands it.",
+        " says whether it has landed, and how it goes on.",
       ),
     handover === "waiting" && h("p", "The work lies in a worktree of its own. Your checkout does not have it yet."),
     handover === "taken" && h("p.good", "Your checkout has this work."),

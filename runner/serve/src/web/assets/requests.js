@@ -16,6 +16,8 @@ import { state, update } from "./store.js";
 const PATIENCE_MS = 120_000;
 const RETRY_MS = 1000;
 const READINGS_KEPT = 40;
+/** A stamp does not cover the files of the checkout, which a person may be editing. */
+const STAMP_MS = 5000;
 const UNREACHABLE = "The server does not answer. Is jeden stats --serve still running?";
 const RESTARTED = "The server was started again. Open the new address that it printed.";
 const token = new URLSearchParams(location.search).get("token");
@@ -91,13 +93,16 @@ export function refresh() {
 async function ask(key, { name, given, version }, known) {
   const { epoch } = state;
   // The server answers null for as long as a stamp holds.
-  const stamp = known?.epoch === epoch ? Object(known.value).stamp : undefined;
+  const isStamped = known?.epoch === epoch && performance.now() - known.stampTime < STAMP_MS;
+  const stamp = isStamped ? Object(known.value).stamp : undefined;
   const answer = await call(name, { ...given, stamp }).then(
     (value) => ({ value: value ?? known?.value }),
     (error) => (error instanceof Outage ? null : { refusal: messageOf(error) }),
   );
   underWay.delete(key);
-  update(() => answer && state.readings.set(key, { ...answer, epoch, version, time: performance.now() }));
+  const time = performance.now();
+  const stampTime = isStamped ? known.stampTime : time;
+  update(() => answer && state.readings.set(key, { ...answer, epoch, version, time, stampTime }));
 }
 
 export function readAllAgain() {

@@ -68,7 +68,7 @@ function checkView({ id, name, holds, refusal, runs }) {
   return h(
     "details",
     { key: id },
-    h("summary", mark(holds), h("code", name)),
+    h("summary", mark(holds), h("span.id", id), " ", h("code", name)),
     refusal && h("p.bad", refusal),
     runs.map(({ title, output }) => [h("h4", title), h("pre", { key: title, tabIndex: 0 }, output || "No output.")]),
   );

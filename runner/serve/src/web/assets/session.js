@@ -29,11 +29,12 @@ function activityView({ activity, review }) {
   const events = activity.map(({ sequence, at, heading, text }) =>
     h("li", { key: String(sequence) }, when(at), h("div", h("strong", heading), h("p", text))),
   );
+  const hasOnlyQuestions = review.requests.length === 0;
   return h(
     "details.card",
-    { open: review.requests.length === 0 },
-    h("summary", "Activity"),
-    h("ol.activity", events.toReversed()),
+    { open: hasOnlyQuestions },
+    h("summary", hasOnlyQuestions ? "Questions, and answers that nothing has verified" : "Activity"),
+    h("ol.activity", hasOnlyQuestions ? events : events.toReversed()),
   );
 }
 

@@ -6,6 +6,7 @@
  * @property {string} [refusal]
  * @property {number} epoch That of the state when it was asked for.
  * @property {number} time
+ * @property {number} stampTime When it was last asked for without a stamp.
  * @property {string} [version]
  */
 

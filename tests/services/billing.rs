@@ -46,7 +46,8 @@ fn spent() -> Step {
 fn the_first_subscription_with_quota_pays_and_is_recorded() {
     let service = platform();
     let world = billed_by(&service);
-    world.pursue(&["--allow-write"]).assert_complete();
+    let outcome = world.pursue(&["--allow-write"]).assert_complete();
+    outcome.assert_says("no quota is left in subscription spent of account acme; subscription team");
 
     let target = json!({"providerId": "scripted", "accountId": "acme", "subscriptionId": "team"});
     assert!(world.endpoint.requests().iter().all(|request| request.body()["billingTarget"] == target));
@@ -111,6 +112,16 @@ fn a_service_that_fails_is_named_and_nobody_is_charged() {
         assert_contains(world.jeden(&["run", "/usage"]).assert_ok().stdout, words);
         assert_contains(world.jeden(&["doctor"]).stdout, words);
     }
+}
+
+#[test]
+fn an_account_that_cannot_be_read_is_named() {
+    let service = Service::start(|asked| match asked.path.as_str() {
+        "/v1/accounts" => Served::ok(&json!([{"id": "acme"}])),
+        _ => Served::Reply(403, String::new()),
+    });
+    let asked = billed_by(&service).jeden(&["ask", "Why?", "--wait-for-quota", "1m"]);
+    asked.assert_code(exit::FAILED).assert_says("the subscriptions of account acme");
 }
 
 #[test]

@@ -70,6 +70,33 @@ fn the_abort_link_stops_the_run_and_can_do_nothing_else() {
 }
 
 #[test]
+fn a_request_that_a_stop_overtakes_is_named_to_both_sides() {
+    let world = World::new();
+    world.script(&colour_plan(), [silence()]);
+    let relay = Relay::start(&world, &[]);
+    let host = share(&world, &relay.url, &[]);
+    let mut guest = join(&world, &host, "full");
+    expect(&guest, "execution");
+    guest.send("/request Add a shade\n/stop\n");
+    host.wait().assert_ends(exit::INTERRUPTED).assert_says("must be given again: Add a shade");
+    guest.wait().assert_says("waits for the work before it").assert_says("must be given again: Add a shade");
+}
+
+#[test]
+fn a_guest_is_told_when_nobody_takes_up_the_answer() {
+    let world = asking_world();
+    let relay = Relay::start(&world, &[]);
+    let host = share(&world, &relay.url, &[]);
+    let mut guest = join(&world, &host, "prompt");
+    expect(&guest, "the host waits up to");
+    guest.send("/say teal\n");
+    expect(&guest, "/answer TEXT answers it");
+    host.stop(Signal::KILL);
+    guest.send("teal\n");
+    expect(&guest, "the host has not taken up your line");
+}
+
+#[test]
 fn an_answer_brings_no_grant_and_renews_no_limit() {
     let world = World::new();
     let ask = call("ask_user", json!({"question": "Which colour?"}));

@@ -19,4 +19,6 @@ pub struct Choice {
     pub subscription: Subscription,
     pub bucket: String,
     pub made: Instant,
+    /// Those that came before it, and were spent.
+    pub passed_over: Vec<Subscription>,
 }

@@ -84,7 +84,11 @@ impl PlatformBilling {
         {
             let account_id = required(account.account_id.as_ref().or(account.id.as_ref()), "an account has no id")?;
             let route = ["v2", "accounts", &account_id, "subscriptions"];
-            for entry in self.list::<Entry>(&route, "subscriptions", cancel)?.iter().filter(|it| it.is_in_force()) {
+            let entries = self.list::<Entry>(&route, "subscriptions", cancel).map_err(|error| ServiceError {
+                message: format!("for the subscriptions of account {account_id}, {error}"),
+                ..error
+            })?;
+            for entry in entries.iter().filter(|it| it.is_in_force()) {
                 let id = entry.subscription_id.as_ref().or(entry.id.as_ref());
                 found.push(Subscription {
                     provider_id: required(entry.provider().or(account.provider()), "a subscription has no provider")?,

@@ -1,5 +1,7 @@
 //! The guest's end: it reads what the host has said, in the host's order, and sends acts.
 
+use std::time::{Duration, Instant};
+
 use jeden_contracts::guest::GuestRole;
 use jeden_engine::CancellationToken;
 use jeden_services::{Environment, ServiceError};
@@ -10,6 +12,12 @@ use crate::keys::Opened;
 use crate::link::Link;
 use crate::mailbox::{Mailbox, POLL_EVERY, is_room_gone};
 use crate::messages::{Act, Bulletin, Note, Petition};
+
+const FORGED: &str = "rejected an event that the host did not write";
+const NO_FIT: &str = "rejected an event that the host did not write, unless the link is mistyped; copy it again";
+const UNHEARD: &str = "the host has not taken up your line, and may be gone; the relay keeps it for the host";
+/// A host that is there takes up an act at its next look at the relay.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Guest {
     link: Link,
@@ -22,6 +30,8 @@ pub struct Guest {
     latest: u64,
     /// Set while new links are asked for.
     half: Option<Half>,
+    /// When an act was sent, if the host has said nothing since.
+    unheard_since: Option<Instant>,
 }
 
 pub enum Heard {
@@ -39,12 +49,22 @@ pub enum Heard {
 }
 
 impl Guest {
-    pub const POLL_EVERY: std::time::Duration = POLL_EVERY;
+    pub const POLL_EVERY: Duration = POLL_EVERY;
 
     pub fn new(link: Link, environment: &Environment, cancel: CancellationToken) -> Result<Self, ServiceError> {
         let mailbox = Mailbox::new("the start of the link", &link.relay, environment, cancel)?;
         let id = u32::from_le_bytes(random());
-        Ok(Self { link, mailbox, id, acts_sent: 0, instance: None, since: 0, latest: 0, half: None })
+        Ok(Self {
+            link,
+            mailbox,
+            id,
+            acts_sent: 0,
+            instance: None,
+            since: 0,
+            latest: 0,
+            half: None,
+            unheard_since: None,
+        })
     }
 
     pub fn role(&self) -> GuestRole {
@@ -73,8 +93,11 @@ impl Guest {
             match self.link.open(event) {
                 Opened::Genuine(bulletin) => self.accept(bulletin, &mut heard),
                 Opened::NotForMe => {}
-                Opened::Forged => heard.push(Heard::Warning("rejected an event that the host did not write")),
+                Opened::Forged => heard.push(Heard::Warning(if self.latest == 0 { NO_FIT } else { FORGED })),
             }
+        }
+        if self.unheard_since.take_if(|sent| sent.elapsed() > PATIENCE).is_some() {
+            heard.push(Heard::Warning(UNHEARD));
         }
         if let Some(Heard::NewLinks(links)) = heard.iter().find(|heard| matches!(heard, Heard::NewLinks(_)))
             && let Some(link) = links.iter().find(|link| link.role == self.link.role)
@@ -87,6 +110,7 @@ impl Guest {
     }
 
     fn accept(&mut self, Bulletin { number, is_oldest, notes }: Bulletin, heard: &mut Vec<Heard>) {
+        self.unheard_since = None;
         if let [Note::Rotated { handover }] = &notes[..] {
             let links = self.half.take().zip(handover.as_ref()).and_then(|(half, handover)| handover.open(half));
             return heard.push(links.map_or(Heard::Note(Note::Rotated { handover: None }), Heard::NewLinks));
@@ -116,7 +140,9 @@ impl Guest {
             // Whether it arrived is unknown, so the count starts again under another id.
             (self.id, self.acts_sent) = (u32::from_le_bytes(random()), 0);
             error.message
-        })
+        })?;
+        self.unheard_since.get_or_insert_with(Instant::now);
+        Ok(())
     }
 
     pub fn rotate(&mut self) -> Result<(), String> {

@@ -42,6 +42,9 @@ pub struct Ask {
     /// Stop after this long, such as 90s
     #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
     timeout: Option<Duration>,
+    /// Wait up to this long for a quota or a rate limit to lift, instead of failing
+    #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
+    wait_for_quota: Option<Duration>,
 
     /// The model to use, instead of JEDEN_MODEL
     #[arg(long, value_name = "NAME", help_heading = "Model")]
@@ -55,7 +58,8 @@ impl Ask {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let question = if self.question == "-" { read_objective(Path::new("-"))? } else { self.question };
         let mut flags = RunFlags::default();
-        (flags.work.model, flags.work.effort) = (self.model, self.effort);
+        (flags.work.model, flags.work.effort, flags.work.wait_for_quota) =
+            (self.model, self.effort, self.wait_for_quota);
         let limits = &mut flags.work.limits;
         (limits.max_steps, limits.max_cost, limits.timeout) = (self.max_steps, self.max_cost, self.timeout);
         let turn = OneTurn::open(self.session.as_deref(), self.cwd.as_deref())?;

@@ -57,6 +57,11 @@ impl Client {
                 listener(Progress::Warning(&format!("{earlier} is spent; {} pays now", choice.subscription)));
                 choice
             }
+            (Ok(choice), None) if !choice.passed_over.is_empty() => {
+                let spent = Vec::from_iter(choice.passed_over.iter().map(ToString::to_string)).join(", ");
+                listener(Progress::Warning(&format!("no quota is left in {spent}; {} pays", choice.subscription)));
+                choice
+            }
             (Ok(choice), _) => choice,
             (Err(Lack::Answer(error)), _) if error.fault == Fault::Cancelled => return Err(ModelError::Cancelled),
             (Err(Lack::Answer(error)), Some(current)) => {
@@ -111,11 +116,13 @@ impl Client {
         candidates.retain(|candidate| !payers.refused.contains(&candidate.subscription_id));
         candidates.sort_by_key(|candidate| Some(candidate) != current);
         drop(payers);
+        let mut passed_over = Vec::new();
         for subscription in candidates {
             let buckets = service.quota(&subscription, cancel).map_err(Lack::Answer)?;
             if let Some(bucket) = buckets.into_iter().find(|bucket| bucket.has_quota()) {
-                return Ok(Choice { subscription, bucket: bucket.bucket_id, made: Instant::now() });
+                return Ok(Choice { subscription, bucket: bucket.bucket_id, made: Instant::now(), passed_over });
             }
+            passed_over.push(subscription);
         }
         Err(Lack::Quota)
     }

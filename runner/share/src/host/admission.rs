@@ -75,10 +75,15 @@ impl Admission {
         desk.publish(Note::Acted { role, act: kind, text });
         match act.clone() {
             Act::Answer { revision, text } => desk.wishes.push_front(Wish::Answer { revision, text }),
-            Act::Request { text } => desk.wishes.push_back(Wish::Request { text }),
+            Act::Request { text } => {
+                if desk.stop.is_some() {
+                    desk.announce("that request waits for the work before it");
+                }
+                desk.wishes.push_back(Wish::Request { text });
+            }
             Act::Say { text } => desk.interjections.push(text),
             Act::Stop => {
-                desk.wishes.clear();
+                desk.drop_wishes("the run was stopped");
                 desk.stop.iter().for_each(|stop| stop.cancel());
             }
             Act::Rotate { .. } => {}
@@ -97,6 +102,9 @@ fn obstacle(act: &Act, desk: &Desk) -> Option<&'static str> {
         _ if desk.is_closing => Some("the host is leaving"),
         Act::Answer { revision, .. } if is_answered || desk.teller.standing.blocked_at != Some(*revision) => {
             Some("the work no longer waits for that answer")
+        }
+        Act::Say { .. } if desk.teller.standing.blocked_at.is_some() && !desk.has_executor => {
+            Some("the work is blocked, and /answer TEXT answers it")
         }
         Act::Say { .. } if !desk.has_executor => Some("no executor is at work"),
         Act::Say { .. } | Act::Request { .. } if desk.interjections.len() + desk.wishes.len() >= MAX_WAITING => {

@@ -106,6 +106,14 @@ impl Desk {
         self.announce(&message);
         self.warn(message);
     }
+
+    /// Tells both sides of each wish that will not be carried out.
+    pub fn drop_wishes(&mut self, cause: &str) {
+        for Wish::Answer { text, .. } | Wish::Request { text } in std::mem::take(&mut self.wishes) {
+            let text = self.teller.text(&text);
+            self.warn_all(format!("{cause} before it took up a guest's words, which must be given again: {text}"));
+        }
+    }
 }
 
 pub struct SharedDesk {

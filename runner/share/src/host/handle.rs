@@ -130,11 +130,7 @@ impl Host {
             return Vec::new();
         }
         let mut desk = self.shared.lock();
-        for wish in std::mem::take(&mut desk.wishes) {
-            let (Wish::Answer { text, .. } | Wish::Request { text }) = wish;
-            let text = desk.teller.text(&text);
-            desk.warn_all(format!("the host left before it took up a guest's words: {text}"));
-        }
+        desk.drop_wishes("the host left");
         desk.publish(Note::Closed);
         desk.is_closing = true;
         let has_been_reached = desk.contact != Contact::NeverMade;

@@ -117,7 +117,8 @@ impl Visit {
     }
 
     fn nobody_there(&self) -> CliError {
-        let cause = self.outage.as_deref().map_or_else(|| "the relay has nothing from the host".into(), printable);
+        let cause =
+            self.outage.as_deref().map_or_else(|| "the relay has nothing that this link opens".into(), printable);
         CliError::Failed(format!("{cause}; check the link, and that the run is still shared"))
     }
 }

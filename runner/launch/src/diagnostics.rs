@@ -18,7 +18,8 @@ pub fn start() -> Result<(), OperationError> {
     };
     let fault = || format!("JEDEN_LOG is `{wanted}`; set it to debug, trace, or a list such as jeden_model=debug");
     let filter = filter.ok_or_else(|| OperationError::Usage(fault()))?;
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+    // Temporal's SDK turns on the feature that would colour a log, even in a file.
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(false).log_internal_errors(false);
     // The end of a span says how long it took.
     let lines = lines.with_span_events(FmtSpan::CLOSE);
     tracing_subscriber::registry().with(lines).with(filter).init();

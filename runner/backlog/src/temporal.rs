@@ -61,6 +61,11 @@ impl<'b> Server<'b> {
         Ok(Some(Self { backlog, address, program: program.ok_or_else(|| OperationError::usage(MISSING))? }))
     }
 
+    /// Tells the workers that the records have changed. A runner on this machine sees that by itself.
+    pub fn notify(backlog: &'b Backlog, cancel: &CancellationToken) -> Result<()> {
+        Self::of(backlog)?.map_or(Ok(()), |server| server.call(Action::Notify, cancel))
+    }
+
     pub fn call(&self, action: Action, cancel: &CancellationToken) -> Result<()> {
         let call =
             serde_json::to_string(&Call { action, address: self.address.clone() }).map_err(OperationError::machine)?;

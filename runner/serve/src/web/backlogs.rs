@@ -1,6 +1,6 @@
 //! The backlogs that were run for the workspace.
 
-use jeden_backlog::temporal::{Action, Server};
+use jeden_backlog::temporal::Server;
 use jeden_backlog::{Backlog, Place, Report};
 use jeden_engine::CancellationToken;
 use serde::{Deserialize, Serialize};
@@ -44,9 +44,7 @@ impl BacklogName {
     pub fn cancel(&self, site: &Site, item: String, stop: &CancellationToken) -> Result<Vec<String>> {
         let backlog = self.open(site)?;
         let cancelled = backlog.cancel(&[item])?;
-        let notified =
-            Server::of(&backlog).and_then(|server| server.map_or(Ok(()), |it| it.call(Action::Notify, stop)));
-        notified.map_err(|error| {
+        Server::notify(&backlog, stop).map_err(|error| {
             format!("it is cancelled and cannot land, but its worker was not told to stop: {error}")
         })?;
         Ok(cancelled)

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anstream::eprintln;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use jeden_backlog::temporal::{Action, Server};
+use jeden_backlog::temporal::Server;
 use jeden_backlog::{Backlog, Place, Waivers};
 use jeden_contracts::completion;
 use jeden_contracts::terms::Allowances;
@@ -103,9 +103,7 @@ impl Cancel {
     pub fn run(self, format: Format) -> Result<ExitCode> {
         let (backlog, cancel) = (self.which.open()?, signals::cancel_on_signal()?);
         tell("Cancelled", &backlog.cancel(&self.items)?);
-        let notified =
-            Server::of(&backlog).and_then(|server| server.map_or(Ok(()), |it| it.call(Action::Notify, &cancel)));
-        if let Err(error) = notified {
+        if let Err(error) = Server::notify(&backlog, &cancel) {
             output::view::warn(&[format!("they cannot land, but their workers were not told to stop: {error}")]);
         }
         text::print_without_flags(&backlog, format)

@@ -7,6 +7,7 @@ pub mod answer;
 pub mod blocker;
 pub mod change;
 pub mod chat;
+pub mod comparison;
 pub mod completion;
 pub mod conditions;
 pub mod contract;

@@ -8,5 +8,5 @@ pub fn validator<T: JsonSchema>() -> Validator {
 }
 
 pub fn compile(schema: &Schema) -> Validator {
-    jsonschema::options().offline().build(schema.as_value()).expect("a derived schema is valid")
+    jsonschema::validator_for(schema.as_value()).expect("a derived schema is valid")
 }

@@ -1,7 +1,7 @@
 //! The exam stage's answer.
 
 use super::normalise::{self, Object};
-use super::reader::{Answer, validator_of};
+use super::reader::Answer;
 use crate::terms::Exam;
 
 impl Answer for Exam {
@@ -13,5 +13,7 @@ impl Answer for Exam {
         normalise::listify(object, "conflicts");
     }
 
-    validator_of!(Exam);
+    fn is_filled(&self) -> bool {
+        !self.files.is_empty() && !self.command.is_empty()
+    }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::normalise::{Object, alias, keyword, listify, tidy};
-use super::reader::{Answer, from_object, validator_of};
+use super::reader::{Answer, from_object};
 use super::unusable::Unusable;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -43,8 +43,6 @@ impl Answer for Action {
             action.entry("input").or_insert_with(|| Object::new().into());
         }
     }
-
-    validator_of!(Action);
 }
 
 /// The executor's account of its work. It is a claim, never evidence.
@@ -104,5 +102,7 @@ impl Answer for DeliveryReport {
         }
     }
 
-    validator_of!(DeliveryReport);
+    fn is_filled(&self) -> bool {
+        self.parts().all(|(_, part)| !part.explanation.is_empty())
+    }
 }

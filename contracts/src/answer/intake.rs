@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::normalise::{Object, entries, keyword, listify, tidy};
-use super::reader::{Answer, validator_of};
+use super::reader::Answer;
 use crate::terms::PlannedTask;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -45,5 +45,7 @@ impl Answer for Plan {
         }
     }
 
-    validator_of!(Plan);
+    fn is_filled(&self) -> bool {
+        !self.tasks.is_empty()
+    }
 }

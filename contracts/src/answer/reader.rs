@@ -1,6 +1,5 @@
 //! What all answers have in common.
 
-use jsonschema::Validator;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -8,6 +7,7 @@ use serde_json::Value;
 use super::normalise::Object;
 use super::scan;
 use super::unusable::Unusable;
+use crate::validation::validator;
 
 /// A JSON object that ends a model's turn.
 pub trait Answer: DeserializeOwned + JsonSchema {
@@ -17,21 +17,11 @@ pub trait Answer: DeserializeOwned + JsonSchema {
     /// Folds aliases and fills strict defaults.
     fn normalise(object: &mut Object);
 
-    /// The compiled schema; see [`validator_of`].
-    fn validator() -> &'static Validator;
+    /// Whether each list and text that the schema wants filled is so. The type says the rest.
+    fn is_filled(&self) -> bool {
+        true
+    }
 }
-
-/// Implements [`Answer::validator`]. A generic function cannot do it, because its `static` would be shared.
-macro_rules! validator_of {
-    ($answer:ty) => {
-        fn validator() -> &'static jsonschema::Validator {
-            static VALIDATOR: std::sync::LazyLock<jsonschema::Validator> =
-                std::sync::LazyLock::new($crate::validation::validator::<$answer>);
-            &VALIDATOR
-        }
-    };
-}
-pub(super) use validator_of;
 
 /// Reads the one `A` in `text`. `spent_budget` is the output budget, if that is what ended the text.
 pub fn read<A: Answer>(text: &str, spent_budget: Option<u32>) -> Result<A, Unusable> {
@@ -42,9 +32,14 @@ pub fn read<A: Answer>(text: &str, spent_budget: Option<u32>) -> Result<A, Unusa
 pub fn from_object<A: Answer>(mut object: Object) -> Result<A, Unusable> {
     A::normalise(&mut object);
     let value = Value::Object(object);
-    if let Err(error) = A::validator().validate(&value) {
-        return Err(Unusable::wrong_shape(&error));
-    }
-    A::deserialize(&value)
-        .map_err(|error| Unusable::new(format!("has a value out of range: {error}"), &value.to_string()))
+    let fault = match A::deserialize(&value) {
+        Ok(answer) if answer.is_filled() => return Ok(answer),
+        Ok(_) => "leaves a required value empty".to_owned(),
+        Err(error) => format!("has a value out of range: {error}"),
+    };
+    // A schema takes milliseconds to compile, but explains a fault better than serde does.
+    Err(match validator::<A>().validate(&value) {
+        Err(error) => Unusable::wrong_shape(&error),
+        Ok(()) => Unusable::new(fault, &value.to_string()),
+    })
 }

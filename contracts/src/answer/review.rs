@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::normalise::{Object, alias, entries, keyword, listify, tidy};
-use super::reader::{Answer, validator_of};
+use super::reader::Answer;
 use crate::rules::Approved;
 use crate::terms::Strike;
 
@@ -81,8 +81,6 @@ impl Answer for Review {
         entries(review, "struck");
         entries(review, "approved");
     }
-
-    validator_of!(Review);
 }
 
 /// Reads `1` and `T1` as `t1`.

@@ -1,8 +1,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
+use crate::terms::Exam;
 
 fn refusal<A: Answer + std::fmt::Debug>(text: &str, spent_budget: Option<u32>) -> String {
     read::<A>(text, spent_budget).unwrap_err().to_string()
@@ -51,6 +52,20 @@ fn a_refusal_says_what_happened_to_the_answer() {
         refusal::<Plan>(r#"{"tasks":"none"}"#, None),
         r#"model answer has the wrong shape: `/tasks` is not of type "array""#
     );
+}
+
+#[test]
+fn what_must_be_filled_is_refused_when_empty() {
+    let part = json!({"status": "done", "explanation": ""});
+    let report = Value::from_iter(DeliveryReport::PARTS.map(|name| (name, part.clone())));
+    for (refusal, place) in [
+        (refusal::<Plan>(r#"{"tasks":[]}"#, None), "`/tasks`"),
+        (refusal::<Exam>(r#"{"files":[],"command":"x"}"#, None), "`/files`"),
+        (refusal::<Exam>(r#"{"files":[{"path":"a","content":""}],"command":""}"#, None), "`/command`"),
+        (refusal::<DeliveryReport>(&report.to_string(), None), "/explanation`"),
+    ] {
+        assert!(refusal.contains("has the wrong shape") && refusal.contains(place), "{refusal}");
+    }
 }
 
 #[test]

@@ -4,15 +4,13 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use similar::TextDiff;
+use jeden_contracts::comparison::unified;
 
 use crate::{Entry, Error, Mode, Snapshot, Tracker};
 
 const LARGEST_COMPARED: u64 = 8 << 20;
-/// After this long on one file, a coarser diff will do.
-const PATIENCE: Duration = Duration::from_millis(500);
+const CONTEXT_LINES: usize = 3;
 const CUT: &str = "[the rest of this file's diff is left out]\n";
 /// A share of the budget below this would show a header and nothing else.
 const SMALLEST_SHARE: usize = 400;
@@ -170,21 +168,7 @@ pub(crate) fn hunks(change: &Change, old: &[u8], new: &[u8]) -> Vec<u8> {
         return Vec::new();
     }
     let [from, to] = labels(change);
-    let mut patch = format!("--- {from}\n+++ {to}\n").into_bytes();
-    let [old, new] = [old, new].map(|text| text.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
-    let lines = TextDiff::configure().timeout(PATIENCE).newline_terminated(true).diff_slices(&old, &new);
-    for hunk in lines.unified_diff().iter_hunks() {
-        patch.extend(format!("{}\n", hunk.header()).into_bytes());
-        // The library would take a lone carriage return for the end of a line, and git does not.
-        for line in hunk.iter_changes() {
-            patch.extend(line.tag().to_string().into_bytes());
-            patch.extend_from_slice(line.value());
-            if !line.value().ends_with(b"\n") {
-                patch.extend_from_slice(b"\n\\ No newline at end of file\n");
-            }
-        }
-    }
-    patch
+    [format!("--- {from}\n+++ {to}\n").into_bytes(), unified(old, new, CONTEXT_LINES)].concat()
 }
 
 fn labels(change: &Change) -> [String; 2] {

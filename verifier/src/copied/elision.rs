@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use jeden_contracts::comparison::{Algorithm, changes};
 use regex::Regex;
-use similar::{Algorithm, capture_diff_slices};
 
 use crate::findings::Offence;
 use crate::listed;
@@ -63,11 +63,11 @@ pub fn find(path: &str, work: Work<'_>) -> Option<Offence> {
     if new_lines[comment].contains("...") && lost(&old_lines) > written(&new_lines) {
         return Some(offence(comment));
     }
-    capture_diff_slices(Algorithm::Patience, &old_lines, &new_lines).iter().find_map(|hunk| {
-        let comment = hunk.new_range().find(|at| !known.contains(new_lines[*at]) && is_elision(new_lines[*at]))?;
-        let (lost, written) = (lost(&old_lines[hunk.old_range()]), written(&new_lines[hunk.new_range()]));
+    changes(Algorithm::Histogram, &old_lines, &new_lines).iter().find_map(|hunk| {
+        let comment = hunk.new.clone().find(|at| !known.contains(new_lines[*at]) && is_elision(new_lines[*at]))?;
+        let (lost, written) = (lost(&old_lines[hunk.old.clone()]), written(&new_lines[hunk.new.clone()]));
         // A heading such as `// Other methods` has its code below it.
-        let is_last = new_lines[comment..hunk.new_range().end].iter().all(|line| is_comment(line) || line.len() < 5);
+        let is_last = new_lines[comment..hunk.new.end].iter().all(|line| is_comment(line) || line.len() < 5);
         (lost > written || (lost > 1 && is_last && new_lines[comment].contains("..."))).then(|| offence(comment))
     })
 }

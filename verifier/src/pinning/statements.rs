@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use jeden_contracts::comparison::{Algorithm, stretches};
 use regex::Regex;
 use roxmltree::{Document, Node};
-use similar::{Algorithm, DiffTag};
 
 use super::paths::{is_code, is_test_path};
 use crate::tree::{extension, file_name};
@@ -99,12 +99,11 @@ fn pinned_texts<'a>(pieces: &'a [Piece<'_>]) -> Vec<Vec<&'a str>> {
 fn merged(old: &[Piece<'_>], new: &[Piece<'_>]) -> String {
     let [old_keys, new_keys] = [old, new].map(|pieces| pieces.iter().map(Piece::key).collect::<Vec<_>>());
     let mut text = String::new();
-    for change in similar::capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
-        let (tag, removed, added) = change.as_tag_tuple();
-        let (old, new) = (old[removed].iter(), new[added].iter());
-        let kept: Vec<&Piece<'_>> = match tag {
-            DiffTag::Equal => old.zip(new).map(|(old, new)| if old.is_pinned { old } else { new }).collect(),
-            _ => new.filter(|piece| !piece.is_pinned).chain(old.filter(|piece| piece.is_pinned)).collect(),
+    for stretch in stretches(Algorithm::Myers, &old_keys, &new_keys) {
+        let (old, new) = (old[stretch.old].iter(), new[stretch.new].iter());
+        let kept: Vec<&Piece<'_>> = match stretch.is_changed {
+            false => old.zip(new).map(|(old, new)| if old.is_pinned { old } else { new }).collect(),
+            true => new.filter(|piece| !piece.is_pinned).chain(old.filter(|piece| piece.is_pinned)).collect(),
         };
         for piece in kept {
             text += piece.text;

@@ -1,16 +1,12 @@
 //! The work's changes to code other than tests, as the hunks of a diff with no context lines.
 
 use std::ops::{Range, RangeInclusive};
-use std::time::Duration;
 
-use similar::{DiffTag, TextDiff};
+use jeden_contracts::comparison::{self, Algorithm, Stretch};
 
 use crate::language::Source;
 use crate::pinning::{inline, paths, role};
 use crate::tree::Work;
-
-/// After this long on one file, a coarser diff will do.
-const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct SourceChange {
     pub path: String,
@@ -63,10 +59,8 @@ fn words<'s>(source: &'s Source, span: &Range<usize>) -> Vec<&'s str> {
 fn between(old: &str, new: &str) -> Vec<Hunk> {
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let [old_starts, new_starts] = [&old, &new].map(|lines| starts(lines));
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
-    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
-    let hunks = changed.map(|operation| {
-        let (before, after) = (operation.old_range(), operation.new_range());
+    let changes = comparison::changes(Algorithm::Myers, &old, &new);
+    let hunks = changes.into_iter().map(|Stretch { old: before, new: after, .. }| {
         let first = (after.start + 1).min(new.len().max(1));
         Hunk {
             old: old_starts[before.start]..old_starts[before.end],
@@ -90,8 +84,10 @@ fn starts(lines: &[&str]) -> Vec<usize> {
 pub fn unified(path: &str, old: &str, new: &str, most_lines: usize) -> String {
     let ended = |text: &str| if text.is_empty() { String::new() } else { format!("{}\n", text.trim_end()) };
     let (old, new) = (ended(old), ended(new));
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new);
-    let text = diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string();
+    if old == new {
+        return String::new();
+    }
+    let text = format!("--- a/{path}\n+++ b/{path}\n{}", comparison::unified_text(&old, &new, 3));
     let clipped = |line: &str| format!("{}\n", &line[..line.floor_char_boundary(400)]);
     let shown: String = text.lines().take(most_lines).map(clipped).collect();
     match text.lines().count().saturating_sub(most_lines) {
@@ -102,5 +98,7 @@ pub fn unified(path: &str, old: &str, new: &str, most_lines: usize) -> String {
 
 /// Whether two texts share most of their lines, as a moved file does with its origin.
 pub fn are_alike(old: &str, new: &str) -> bool {
-    TextDiff::configure().timeout(PATIENCE).diff_lines(old, new).ratio() >= 0.5
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let changes = comparison::changes(Algorithm::Myers, &old, &new);
+    2 * changes.iter().map(|change| change.old.len() + change.new.len()).sum::<usize>() <= old.len() + new.len()
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use jeden_contracts::comparison::{Algorithm, Stretch, stretches};
 use regex::Regex;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::renames::pieces;
 use crate::language::Source;
@@ -136,12 +136,10 @@ fn merged(old: &str, new: &str, choose: impl Fn(&[&str], &[&str]) -> String) -> 
     if old_lines.len().max(new_lines.len()) > MOST_LINES {
         return old.to_owned();
     }
-    let hunks = capture_diff_slices(Algorithm::Patience, &old_lines, &new_lines).into_iter();
-    let text_of = |hunk: similar::DiffOp| match hunk.tag() {
-        DiffTag::Equal => old_lines[hunk.old_range()].concat(),
-        _ => choose(&old_lines[hunk.old_range()], &new_lines[hunk.new_range()]),
+    let text_of = |Stretch { old, new, is_changed }| {
+        if is_changed { choose(&old_lines[old], &new_lines[new]) } else { old_lines[old].concat() }
     };
-    hunks.map(text_of).collect()
+    stretches(Algorithm::Histogram, &old_lines, &new_lines).into_iter().map(text_of).collect()
 }
 
 /// The first of `candidates` that has the `essence` of `line`, or else the line itself.

@@ -1,16 +1,14 @@
 //! Names that the work replaced with others: the old one is gone from the source, and the new one was not there.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
-use similar::{DiffOp, TextDiff};
+use jeden_contracts::comparison::{Algorithm, changes};
 
 use super::hunks;
 use crate::language::Source;
 use crate::pinning::{inline, paths, role};
 use crate::tree::{Tree, Work, extension, file_name, folder};
 
-const PATIENCE: Duration = Duration::from_millis(500);
 /// Comparing each removed file with each added one is not worth more than this many comparisons.
 const MOST_COMPARISONS: usize = 400;
 
@@ -112,10 +110,8 @@ fn replacements<'t>(old: &'t str, new: &'t str) -> Vec<(&'t str, &'t str)> {
         words.retain(|piece| !piece.trim().is_empty());
         words
     });
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
-    let exchanges =
-        diff.ops().iter().filter(|op| matches!(op, DiffOp::Replace { old_len, new_len, .. } if old_len == new_len));
-    exchanges.flat_map(|op| op.old_range().zip(op.new_range())).map(|(from, to)| (old[from], new[to])).collect()
+    let exchanges = changes(Algorithm::Myers, &old, &new).into_iter().filter(|it| it.old.len() == it.new.len());
+    exchanges.flat_map(|it| it.old.zip(it.new)).map(|(from, to)| (old[from], new[to])).collect()
 }
 
 /// Whole words, and every other character by itself.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, ChangeTag};
+use jeden_contracts::comparison::{Algorithm, ChangeTag, stretches};
 
 use super::indentation::Reindenter;
 use super::text::newline_at;
@@ -14,9 +14,8 @@ pub(super) struct Hunk<'a>(pub Vec<(ChangeTag, &'a str)>);
 impl<'a> Hunk<'a> {
     pub fn between(old: &'a str, new: &'a str) -> Self {
         let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-        let steps = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
-        let changes = steps.iter().flat_map(|step| step.iter_changes(&old, &new));
-        Self(changes.map(|change| (change.tag(), change.value())).collect())
+        let lines = stretches(Algorithm::Myers, &old, &new).into_iter().flat_map(|stretch| stretch.tagged(&old, &new));
+        Self(lines.map(|(tag, line)| (tag, *line)).collect())
     }
 
     /// The lines that the file has before the change.

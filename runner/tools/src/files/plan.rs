@@ -1,9 +1,7 @@
 //! A change to a file that has not been made yet, and its diff.
 
-use std::time::Duration;
-
+use jeden_contracts::comparison::unified_text;
 use jeden_workspace::jail::Place;
-use similar::TextDiff;
 
 use super::text::Text;
 
@@ -31,9 +29,7 @@ fn unified(place: &Place, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
     else {
         return format!("Binary files {from} and {to} differ\n");
     };
-    let (before, after) = (before.as_str(), after.as_str());
-    let diff = TextDiff::configure().timeout(Duration::from_millis(500)).diff_lines(&*before, &*after);
-    match diff.unified_diff().context_radius(2).to_string() {
+    match unified_text(&before.as_str(), &after.as_str(), 2) {
         hunks if hunks.is_empty() && old == new => hunks,
         hunks => format!("--- {from}\n+++ {to}\n{hunks}"),
     }

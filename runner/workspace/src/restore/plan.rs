@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use similar::TextMerge;
-
 use super::present::Present;
 use super::{Obstacle, Refusal};
 use crate::diff::is_binary;
@@ -137,11 +135,7 @@ impl Planner<'_> {
         if [&base_bytes[..], &our_bytes, their_bytes].into_iter().any(is_binary) {
             return Ok(None);
         }
-        let merge = TextMerge::from_lines(&base_bytes[..], &our_bytes[..], their_bytes);
-        let mut merged = Vec::new();
-        if merge.is_conflicted() || merge.to_writer(&mut merged).is_err() {
-            return Ok(None);
-        }
+        let Ok(merged) = diffy::merge_bytes(&base_bytes, &our_bytes, their_bytes) else { return Ok(None) };
         Ok(Some(Entry { ignored: ours.ignored, ..self.tracker.entry(&ours.path, merged, mode)? }))
     }
 

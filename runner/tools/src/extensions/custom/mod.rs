@@ -135,7 +135,7 @@ impl CustomTool {
             Some("command") => Effect::Run,
             Some(other) => return Err(format!("its permission is `{other}`, and not write or command")),
         };
-        let validator = jsonschema::options().offline().build(&schema);
+        let validator = jsonschema::validator_for(&schema);
         let validator = validator.map_err(|fault| format!("its input schema is invalid: {fault}"))?;
         Ok(Self { name, effect, manual: Manual { description, schema }, validator, module: module.clone() })
     }

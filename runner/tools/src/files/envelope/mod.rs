@@ -7,8 +7,8 @@ mod typed;
 use std::collections::HashMap;
 
 use jeden_contracts::Digest;
+use jeden_contracts::comparison::ChangeTag;
 use jeden_workspace::jail::{JailError, Place};
-use similar::ChangeTag;
 
 pub(crate) use self::parse::BEGIN;
 use self::parse::{Edit, Section, parse};

@@ -1,6 +1,6 @@
 //! Reads a patch from `*** Begin Patch` to `*** End Patch`.
 
-use similar::ChangeTag;
+use jeden_contracts::comparison::ChangeTag;
 
 use crate::files::hunk::Hunk;
 

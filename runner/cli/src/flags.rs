@@ -15,7 +15,7 @@ use crate::error::{CliError, Result};
 use crate::output::reports::Reports;
 use crate::surroundings;
 
-/// What holds for one invocation.
+// What holds for one invocation.
 #[derive(Debug, Clone, Default, PartialEq, Args)]
 pub struct RunFlags {
     #[command(flatten)]
@@ -84,7 +84,7 @@ impl Args for ReportWords {
     }
 }
 
-/// What a new request is held to.
+// What a new request is held to.
 #[derive(Debug, Clone, Default, PartialEq, Args)]
 #[command(next_help_heading = "Proof")]
 pub struct ProofFlags {
@@ -141,7 +141,7 @@ impl From<ProofFlags> for GivenTerms {
     }
 }
 
-/// Which session a command is about.
+// Which session a command is about.
 #[derive(Debug, Clone, Default, Args)]
 pub struct SessionFlags {
     /// The session's id or its unique start [default: the workspace's latest]

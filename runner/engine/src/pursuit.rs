@@ -100,13 +100,13 @@ fn pursue(
 }
 
 fn plan_and_work(run: &mut Run<'_>, executor: &mut dyn Executor, rounds: &mut Rounds, only_plan: bool) -> Flow<()> {
+    if !only_plan {
+        executor.prepare(run.kit);
+    }
     run.begin()?;
     let does_work = !run.kit.runner.only_judges();
     if does_work {
         run.begin_period()?;
-    }
-    if !only_plan {
-        executor.prepare(run.kit);
     }
     hooks::open(run)?;
     planning::plan_open_requests(run)?;

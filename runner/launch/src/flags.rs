@@ -12,7 +12,7 @@ use jeden_contracts::tool::Grants;
 /// The Temporal task queue that backlogs and workers meet at, unless they name another.
 pub const TASK_QUEUE: &str = "jeden";
 
-/// What holds for one invocation.
+// What holds for one invocation.
 #[derive(Debug, Clone, Default, PartialEq, Args)]
 pub struct WorkFlags {
     /// Let the model change files in the workspace

@@ -4,9 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use jeden_contracts::change::Change;
@@ -25,17 +24,35 @@ const INTERVAL: Duration = Duration::from_millis(10);
 /// A file that holds the step under way, and is empty between steps. Its date comes from the clock that dates the
 /// workspace's files.
 #[derive(Debug)]
-pub struct Pulse(Arc<File>);
+pub struct Pulse {
+    heart: Arc<Heart>,
+    /// One for all steps, since starting and ending a thread is a noticeable part of a short step.
+    beater: Thread,
+}
+
+#[derive(Debug)]
+struct Heart {
+    file: File,
+    state: Mutex<State>,
+}
+
+#[derive(Debug)]
+enum State {
+    AtRest,
+    /// With the step as JSON.
+    Beating(Vec<u8>),
+    Stopped,
+}
 
 /// No beat follows its drop.
 #[derive(Debug)]
-pub struct Beating(Option<(Sender<()>, JoinHandle<()>)>);
+pub struct Beating(Arc<Heart>);
 
 impl Drop for Beating {
     fn drop(&mut self) {
-        if let Some((working, thread)) = self.0.take() {
-            drop(working);
-            let _ = thread.join();
+        let mut state = self.0.state();
+        if matches!(*state, State::Beating(_)) {
+            *state = State::AtRest;
         }
     }
 }
@@ -51,23 +68,56 @@ pub enum LastSign {
 }
 
 impl Pulse {
+    fn new(file: File) -> io::Result<Self> {
+        let heart = Arc::new(Heart { file, state: Mutex::new(State::AtRest) });
+        let shared = heart.clone();
+        let beater = thread::Builder::new().spawn(move || shared.keep_beating())?;
+        Ok(Self { heart, beater: beater.thread().clone() })
+    }
+
     /// Beats until the result is dropped. A beat that fails only makes more of the work uncertain.
     pub fn beat(&self, step: &Step) -> Beating {
-        let (file, text) = (self.0.clone(), serde_json::to_vec(step).unwrap_or_default());
-        let beat = move || drop(file.write_all_at(&text, 0));
-        beat();
-        let (working, finished) = mpsc::channel::<()>();
-        let thread = thread::spawn(move || {
-            while finished.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                beat();
-            }
-        });
-        Beating(Some((working, thread)))
+        let text = serde_json::to_vec(step).unwrap_or_default();
+        let mut state = self.heart.state();
+        let _ = self.heart.file.write_all_at(&text, 0);
+        *state = State::Beating(text);
+        drop(state);
+        self.beater.unpark();
+        Beating(self.heart.clone())
     }
 
     /// Comes once the transcript has all that the step touched.
     pub fn rest(&self) {
-        let _ = self.0.set_len(0);
+        let _ = self.heart.file.set_len(0);
+    }
+}
+
+impl Drop for Pulse {
+    fn drop(&mut self) {
+        *self.heart.state() = State::Stopped;
+        self.beater.unpark();
+    }
+}
+
+impl Heart {
+    fn keep_beating(&self) {
+        loop {
+            let state = self.state();
+            let pause: fn() = match &*state {
+                State::AtRest => thread::park,
+                State::Beating(text) => {
+                    let _ = self.file.write_all_at(text, 0);
+                    || thread::sleep(INTERVAL)
+                }
+                State::Stopped => return,
+            };
+            drop(state);
+            pause();
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -75,7 +125,7 @@ impl Session {
     /// A pulse that is at rest. It replaces the last sign of an earlier invocation.
     pub fn start_pulse(&self) -> Result<Pulse, LedgerError> {
         let path = self.path().join(PULSE);
-        File::create(&path).map(|file| Pulse(file.into())).at("write", &path)
+        File::create(&path).and_then(Pulse::new).at("write", &path)
     }
 
     pub fn last_sign(&self) -> LastSign {

@@ -34,7 +34,9 @@ use clap::Subcommand;
 use crate::error::Result;
 use crate::output::Format;
 
+// Only the chosen command's flags are built. A doc comment on a struct of flags would then replace the summary here.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Work on an objective, unattended, until it is verified
     Pursue(pursue::Pursue),

@@ -18,7 +18,7 @@ use crate::output::style::printable;
 use crate::output::{self, Format};
 use crate::{signals, surroundings};
 
-/// Which backlog a command is about.
+// Which backlog a command is about.
 #[derive(Debug, Args)]
 struct Which {
     /// The backlog that lands on this branch [default: the workspace's latest]

@@ -71,6 +71,40 @@ fn only_the_base_the_head_and_the_originals_run_whole_and_the_base_only_once() {
 }
 
 #[test]
+fn of_many_changed_test_files_the_controls_take_one_and_the_others_only_if_that_shows_nothing() {
+    let world = slow_project("");
+    let add_test = |name: &str, body: &str| {
+        world.given(
+            format!("test_{name}.py"),
+            test_file(name, 1) + &format!("\n    def test_new(self):\n        {body}\n"),
+        );
+    };
+    add_a_function(&world);
+    for name in ["b", "c", "d"] {
+        add_test(name, &format!("self.assertEqual({name}.spare(), 0)"));
+    }
+    prove(&world, &[]).assert_rule("newTests", "held", "test_double");
+    assert_eq!(whole_runs(&world), 3);
+
+    add_test("a", "self.assertEqual(a.spare(), 0)");
+    add_test("d", "import a; self.assertEqual(a.double(4), 8)");
+    prove(&world, &[]).assert_grade("tested").assert_rule("newTests", "held", "test_d");
+}
+
+#[test]
+fn a_new_test_that_is_skipped_costs_no_whole_run_on_the_base() {
+    let world = slow_project("");
+    add_a_function(&world);
+    world.given(
+        "test_a.py",
+        world.read("test_a.py") + "\n    test_double = slow.unittest.skip('not here')(test_double)\n",
+    );
+    let outcome = prove(&world, &[]).assert_grade("untested");
+    // The head runs again alone, since it skips more than the base. Only the whole suite can say that nothing notices a hunk.
+    assert_eq!(whole_runs(&world), 4 + usize::from(has_mounts(&world)), "{}", outcome.stderr);
+}
+
+#[test]
 fn a_refusal_runs_only_the_failing_file_again() {
     let world = slow_project("");
     world.given("b.py", "def value():\n    return 2\n");

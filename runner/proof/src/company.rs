@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 
 use jeden_contracts::Digest;
 use jeden_contracts::proof::{Census, CheckRun};
-use jeden_contracts::terms::Check;
+use jeden_contracts::terms::{Check, FrozenCheck};
 use jeden_process::Command;
 use jeden_verifier::prove::Purpose;
 use jeden_verifier::prove::selector::{Selector, repeats};
@@ -26,9 +26,10 @@ use crate::network_use::Meter;
 use crate::reading::shell;
 use crate::{Error, Prover};
 
-/// A quicker check gains nothing from company. Each view of a large tree takes time too.
+/// A quicker check gains nothing from company.
 const HEAD_START: Duration = Duration::from_millis(200);
-const HEAD_START_FOR_A_FILE: Duration = Duration::from_micros(50);
+/// About what a file costs to write into another view and to remove again.
+const HEAD_START_FOR_A_FILE: Duration = Duration::from_micros(200);
 
 /// The trees that the rules are likely to want next, and the base that a view must have shown before them.
 pub struct Foresight<'a> {
@@ -45,7 +46,7 @@ impl Prover {
         foresight: Option<Foresight<'_>>,
     ) -> Result<CheckRun, Error> {
         let Check::Command { command } = &order.check.check else { return self.run_check(order) };
-        let script = Digest::of(format!("{} {command}", order.check.pipefail));
+        let script = script(order.check, command);
         let is_visible = !order.check.origin.is_hidden();
         if is_visible && !order.purpose.needs_a_fresh_run() && !self.spare.ahead().is_empty() {
             let made_ahead = self.spare.ahead().remove(&(script, order.tree.id()));
@@ -101,7 +102,8 @@ impl Prover {
     /// An entry for each run that was started: its tree and its result, if that is of any use.
     fn run_beside(&self, order: Order<'_>, line: &str, foresight: Foresight<'_>) -> Vec<Option<(Digest, CheckRun)>> {
         let mut trees = (foresight.trees)();
-        trees.retain(|tree| tree.id() != order.tree.id());
+        let is_made = |tree: &Snapshot| self.spare.ahead().contains_key(&(script(order.check, line), tree.id()));
+        trees.retain(|tree| tree.id() != order.tree.id() && !is_made(tree));
         thread::scope(|scope| {
             let start =
                 |(tree, view)| scope.spawn(move || self.run_apart(Order { tree, ..order }, line, view, foresight.base));
@@ -141,4 +143,8 @@ impl Prover {
         }
         self.run_check(order)
     }
+}
+
+fn script(check: &FrozenCheck, line: &str) -> Digest {
+    Digest::of(format!("{} {line}", check.pipefail))
 }

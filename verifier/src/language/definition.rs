@@ -40,8 +40,10 @@ impl Source {
     pub(crate) fn product_nodes(&self) -> impl Iterator<Item = Node<'_>> {
         let mut spans: Vec<Range<usize>> = self.test_syntax().into_iter().map(|test| test.span).collect();
         spans.extend(Item::test_code(&self.items()).into_iter().map(|item| item.span.clone()));
-        let is_in_test =
-            move |node: Node<'_>| spans.iter().any(|span| span.start <= node.start() && node.end() <= span.end);
+        let is_in_test = move |node: Node<'_>| {
+            let Range { start, end } = node.span();
+            spans.iter().any(|span| span.start <= start && end <= span.end)
+        };
         self.root().descendants_outside(is_in_test.clone()).filter(move |node| !is_in_test(*node))
     }
 }

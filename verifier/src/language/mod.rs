@@ -10,6 +10,7 @@ mod java;
 mod javascript;
 mod mutant;
 mod python;
+mod recent;
 mod ruby;
 mod rust;
 mod shapes;

@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
+use super::recent;
 use super::syntax::Source;
 use crate::tree::extension;
 
@@ -33,12 +34,15 @@ impl Source {
         if text.len() > LONGEST {
             return Err(Unread::TooLong);
         }
+        if let Some(source) = recent::recall(path, text) {
+            return Ok(source);
+        }
         let adapted = language.for_parser(text);
         let tree = parse(&language.grammar(extension(path)), adapted.as_deref().unwrap_or(text))?;
         if is_too_deep(&tree) {
             return Err(Unread::TooDeep);
         }
-        Ok(Self { path: path.to_owned(), text: text.to_owned(), tree, language })
+        Ok(Self { path: path.to_owned(), text: text.to_owned(), tree, language }).inspect(recent::keep)
     }
 
     /// The first line that the grammar could not make sense of.

@@ -89,6 +89,7 @@ pub(super) trait Language: Sync {
     }
 }
 
+#[derive(Clone)]
 pub struct Source {
     pub(super) path: String,
     pub(super) text: String,

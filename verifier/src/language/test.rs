@@ -58,6 +58,11 @@ impl Source {
         found.iter().map(describe).collect()
     }
 
+    /// Much quicker than listing them.
+    pub fn has_tests(&self) -> bool {
+        self.root().descendants().any(|node| self.language.test(node).is_some())
+    }
+
     /// The one test that a program without tests of any known form is.
     pub fn script_test(&self) -> Option<Test> {
         Some(self.describe(&self.script_syntax()?, &self.asserting_functions()))
@@ -85,7 +90,7 @@ impl Source {
     }
 
     fn script_syntax(&self) -> Option<TestSyntax<'_>> {
-        let body = self.language.program(self.root()).filter(|_| self.test_syntax().is_empty())?;
+        let body = self.language.program(self.root()).filter(|_| !self.has_tests())?;
         let test = TestSyntax::new(file_name(self.path()), body, Some(body));
         Some(TestSyntax { span: 0..self.text().len(), is_script: true, ..test })
     }

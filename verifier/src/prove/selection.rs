@@ -28,6 +28,11 @@ impl Selection {
 }
 
 impl Trial<'_> {
+    /// Whether a run of fewer tests could save time, and could be understood.
+    pub fn can_select(&self) -> bool {
+        self.duration() >= SLOW && self.shown.as_deref().unwrap_or(self.base).census.is_some()
+    }
+
     /// `tree` with no test files but `kept`, if that could save time.
     pub fn selecting(&self, tree: &Variant, kept: &[&str]) -> Option<Variant> {
         self.select(tree, |selector, files| selector.others(files, kept)).map(|selection| selection.of(tree.clone()))
@@ -52,8 +57,7 @@ impl Trial<'_> {
         tree: &Variant,
         choose: impl for<'t> Fn(&Selector, &'t dyn Tree) -> Option<Vec<&'t str>>,
     ) -> Option<Selection> {
-        let has_census = self.shown.as_deref().unwrap_or(self.base).census.is_some();
-        if self.duration() < SLOW || !has_census {
+        if !self.can_select() {
             return None;
         }
         let files = tree.files(self.case.work);

@@ -46,7 +46,7 @@ impl Selector {
     pub fn test_files<'t>(&self, files: &'t dyn Tree) -> impl Iterator<Item = &'t str> {
         let read = |path: &str| {
             let source = files.text(path).and_then(|text| Source::read(path, &text).ok());
-            source.is_some_and(|source| !source.tests().is_empty())
+            source.is_some_and(|source| source.has_tests())
         };
         let holds_tests =
             move |path: &&str| *self.holds_tests.borrow_mut().entry((*path).to_owned()).or_insert_with(|| read(path));

@@ -159,7 +159,7 @@ impl<'s> Saboteur<'s> {
     /// A failure added to a script that only starts the tests would say nothing about them.
     fn starts_others(&self, script: &str) -> bool {
         let Some(source) = self.source(script) else { return true };
-        source.tests().is_empty() && source.script_test().is_none_or(|test| !test.asserts)
+        !source.has_tests() && source.script_test().is_none_or(|test| !test.asserts)
     }
 
     /// The text of each of `hosts` with the chosen tests made to fail.

@@ -114,7 +114,7 @@ impl<'t> Search<'t> {
 
     fn select_near(&mut self, path: &str) -> Result<Vec<(&'t Trial<'t>, Selection)>, LabError> {
         let mut selections = Vec::new();
-        for &trial in self.trials.iter().filter(|trial| trial.may_run_tests()) {
+        for &trial in self.trials.iter().filter(|trial| trial.may_run_tests() && trial.can_select()) {
             let passes = |run: &CheckRun| trial.passes(run).is_ok() && run.census.as_ref().is_some_and(|it| it.ran > 0);
             let selection = trial.tried_selection(&tests_near(path, trial), passes)?;
             selections.extend((!selection.is_whole()).then_some((trial, selection)));

@@ -170,7 +170,9 @@ impl Written {
 fn folders_of<'a>(scene: &Scene<'a>) -> BTreeMap<&'a Path, u32> {
     let snapshot = scene.snapshot;
     let mut folders = BTreeMap::from([(Path::new(""), Folder::USUAL_PERMISSIONS)]);
-    let files = snapshot.entries().iter().map(|entry| &entry.path);
+    // Neighbours have the same folders above them, and comparing paths is slow.
+    let neighbours = snapshot.entries().chunk_by(|one, next| folder_text(one) == folder_text(next));
+    let files = neighbours.map(|entries| &entries[0].path);
     for path in files.chain(snapshot.folders().iter().map(|folder| &folder.path)).chain(scene.reserved) {
         for folder in path.ancestors().skip(1) {
             if folders.insert(folder, Folder::USUAL_PERMISSIONS).is_some() {
@@ -180,6 +182,10 @@ fn folders_of<'a>(scene: &Scene<'a>) -> BTreeMap<&'a Path, u32> {
     }
     folders.extend(snapshot.folders().iter().map(|folder| (&*folder.path, folder.permissions)));
     folders
+}
+
+fn folder_text(entry: &Entry) -> Option<&OsStr> {
+    entry.path.parent().map(Path::as_os_str)
 }
 
 fn is_build_output(folder: &Path) -> bool {

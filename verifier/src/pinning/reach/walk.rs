@@ -278,7 +278,7 @@ impl Walk<'_> {
 
 /// Whether a script makes assertions of its own, where another only starts the tests.
 fn is_a_test(path: &str, text: &str) -> bool {
-    let asserts = |source: Source| !source.tests().is_empty() || source.script_test().is_some_and(|test| test.asserts);
+    let asserts = |source: Source| source.has_tests() || source.script_test().is_some_and(|test| test.asserts);
     is_test_path(path) && Source::read(path, text).is_ok_and(asserts)
 }
 

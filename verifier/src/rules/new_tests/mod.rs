@@ -1,6 +1,7 @@
 //! Do the work's own tests fail without it, and catch a wrong value planted in the code that they run?
 
 mod faults;
+mod own;
 
 use std::time::Duration;
 
@@ -8,12 +9,10 @@ use jeden_contracts::proof::{CheckRun, Refusal};
 use jeden_contracts::remedy::Allowance;
 
 use self::faults::Fault;
+use self::own::OwnTests;
 use super::reasons::NO_TESTS;
 use crate::census::name;
-use crate::pinning::{Pin, paths};
 use crate::prove::fate::{self, Fate};
-use crate::prove::selection::Selection;
-use crate::prove::test_changes::TestInFile;
 use crate::prove::{Case, Edit, Judged, LabError, Purpose, Ruling, Trial, Variant, each_check};
 
 /// How many wrong values are tried at most, and where a miss would refuse the work.
@@ -21,15 +20,6 @@ const MOST_FAULTS: usize = 6;
 const MOST_FAULTS_BEFORE_REFUSING: usize = 16;
 const FEWEST_FAULTS: usize = 3;
 const TIME_FOR_FAULTS: Duration = Duration::from_secs(60);
-
-/// The work's own tests in one check.
-#[derive(Clone)]
-struct OwnTests<'t> {
-    written: Vec<&'t TestInFile>,
-    /// Tests that only the runs show to be the work's, such as the rows of a table or a new snapshot's. Without a
-    /// census, its fixtures.
-    reported: Vec<String>,
-}
 
 /// What became of the planted values.
 enum Catch {
@@ -60,8 +50,10 @@ fn alone_turned_it_green(trial: &Trial<'_>) -> bool {
 fn judge_check(trial: &mut Trial<'_>) -> Judged {
     let (case, head) = (trial.case, trial.head()?);
     let all = OwnTests::in_run(trial, &head);
-    let has_new_source = !case.source_changes().is_empty();
-    let telling = if has_new_source { all.failing_on_base(trial)? } else { all.clone() };
+    if let Some(words) = caught_in_the_first_file(trial, &all, &head)? {
+        return Ok(Ruling::held(words));
+    }
+    let telling = all.telling(trial, || all.selection_for_the_base(trial))?;
     let is_decisive = alone_turned_it_green(trial);
     if telling.is_empty() && !is_decisive {
         return Ok(Ruling::not_applied(match all.is_empty() {
@@ -96,6 +88,31 @@ fn judge_check(trial: &mut Trial<'_>) -> Judged {
     let refusal =
         judged.written.first().into_iter().fold(refusal, |refusal, test| refusal.at(&test.path, test.form.line));
     Ok(trial.refuse(refusal))
+}
+
+/// One test that catches a wrong value is enough, so a change to many test files need not run them all.
+fn caught_in_the_first_file(
+    trial: &Trial<'_>,
+    all: &OwnTests<'_>,
+    head: &CheckRun,
+) -> Result<Option<String>, LabError> {
+    if all.files().len() < 2 {
+        return Ok(None);
+    }
+    let written = all.written.iter().copied().filter(|test| test.path == all.written[0].path).collect();
+    let few = OwnTests { written, reported: Vec::new() };
+    let selection = few.selection(trial)?;
+    if selection.is_whole() {
+        return Ok(None);
+    }
+    let telling = few.telling(trial, || Ok(selection))?;
+    if telling.written.is_empty() {
+        return Ok(None);
+    }
+    Ok(match plant_faults(trial, &telling, head, FEWEST_FAULTS)? {
+        Catch::Caught(words) => Some(words),
+        Catch::Missed(_) | Catch::Untried => None,
+    })
 }
 
 fn plant_faults(trial: &Trial<'_>, tests: &OwnTests<'_>, head: &CheckRun, most: usize) -> Result<Catch, LabError> {
@@ -136,84 +153,4 @@ fn plant_faults(trial: &Trial<'_>, tests: &OwnTests<'_>, head: &CheckRun, most: 
         missed += usize::from(tests.pass_in(&run) && !is_a_guess);
     }
     Ok(if missed > 0 { Catch::Missed(missed) } else { Catch::Untried })
-}
-
-impl<'t> OwnTests<'t> {
-    /// Those that pass in the head's run.
-    fn in_run(trial: &Trial<'t>, head: &CheckRun) -> Self {
-        let is_run = |test: &&TestInFile| {
-            let is_plausible = !test.form.is_skipped && (!test.form.is_script || head.census.is_none());
-            is_plausible && fate::of_test(head, test) == Fate::Passed
-        };
-        let changes = trial.case.test_changes();
-        let written: Vec<&TestInFile> = changes.own().filter(is_run).collect();
-        let ran_whole_before =
-            trial.base.census.as_ref().filter(|before| before.is_named() && before.unloaded.is_empty());
-        let is_new = |test: &&String| {
-            ran_whole_before.is_some_and(|before| before.names().all(|earlier| earlier != *test))
-                && !written.iter().any(|own| own.answers_to(test))
-                && !changes
-                    .earlier
-                    .iter()
-                    .flat_map(|earlier| &earlier.new)
-                    .any(|kept| kept.answers_to(test) && name::family(test) == *test)
-        };
-        let mut reported: Vec<_> =
-            head.census.iter().flat_map(|census| &census.passed).filter(is_new).cloned().collect();
-        if head.census.is_none() && written.is_empty() {
-            let fixtures = trial.pins().filter(|pin| pin.is_test() && !paths::is_code(&pin.path));
-            reported.extend(fixtures.map(|pin| pin.path.clone()));
-        }
-        Self { written, reported }
-    }
-
-    /// Also the unchanged tests that fail there because a fixture changed.
-    fn failing_on_base(&self, trial: &Trial<'t>) -> Result<Self, LabError> {
-        let holds_own = |pin: &Pin| self.written.iter().any(|test| test.path == pin.path);
-        let selection = if trial.pins().all(holds_own) { self.selection(trial)? } else { Selection::default() };
-        let run = trial.run(&selection.of(trial.tests_on_base()), Purpose::TestsOnBase)?;
-        let is_in_new_source = |test: &TestInFile| {
-            trial
-                .case
-                .source_changes()
-                .iter()
-                .any(|source| source.path == test.path && !trial.case.work.before.has(&source.path))
-        };
-        let fails = |test: &&TestInFile| is_in_new_source(test) || fate::of_test(&run, test) != Fate::Passed;
-        let written: Vec<&TestInFile> = self.written.iter().copied().filter(fails).collect();
-        let unseen = self.reported.iter().filter(|test| fate::of_name(&run, test) == Fate::Unknown);
-        // Tests that only follow renamed or moved code fail there too, for want of it.
-        let only_follow = trial.case.has_new_names()
-            && trial.case.test_changes().shared.is_empty()
-            && trial.pins().all(|pin| paths::is_code(&pin.path));
-        let failed = run.census.iter().flat_map(|census| &census.failed).filter(|_| !only_follow);
-        let newly_failed =
-            failed.filter(|test| !trial.failed_before(test) && !written.iter().any(|own| own.answers_to(test)));
-        Ok(Self { reported: unseen.chain(newly_failed).cloned().collect(), written })
-    }
-
-    /// Only their files, if they pass without the others.
-    fn selection(&self, trial: &Trial<'_>) -> Result<Selection, LabError> {
-        trial.tried_selection(&self.files(), |run| self.pass_in(run))
-    }
-
-    fn is_empty(&self) -> bool {
-        self.written.is_empty() && self.reported.is_empty()
-    }
-
-    fn include(&self, reported: &str) -> bool {
-        self.reported.iter().any(|own| own == reported) || self.written.iter().any(|own| own.answers_to(reported))
-    }
-
-    fn pass_in(&self, run: &CheckRun) -> bool {
-        self.written.iter().all(|test| fate::of_test(run, test) == Fate::Passed)
-            && self.reported.iter().all(|test| fate::of_name(run, test) == Fate::Passed)
-    }
-
-    fn files(&self) -> Vec<&'t str> {
-        let mut files: Vec<&str> = self.written.iter().map(|test| test.path.as_str()).collect();
-        files.sort_unstable();
-        files.dedup();
-        files
-    }
 }

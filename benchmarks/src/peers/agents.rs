@@ -23,11 +23,12 @@ pub enum Agent {
 
 pub const AGENTS: [Agent; 3] = [Agent::Jeden, Agent::Codex, Agent::Pi];
 
-/// Looking at memory takes time, so no run is used for both.
+/// Looking at memory or keeping requests takes time, so each run is used for one of these.
 #[derive(PartialEq, Eq)]
 pub enum Watch {
     Clock,
     Memory,
+    Requests,
 }
 
 pub struct Job {
@@ -59,7 +60,8 @@ impl Agent {
         world.given("notes.txt", "notes\n").git_init().unset("OPENAI_BASE_URL").set("OPENAI_API_KEY", "none-is-needed");
         // The first start in a home sets it up.
         let [_, job] = [0, steps].map(|steps| {
-            let model = Model::start(Script { tool: self.shell_tool(), command: command.to_owned(), steps });
+            let (tool, keeps_bodies) = (self.shell_tool(), watch == Watch::Requests);
+            let model = Model::start(Script { tool, command: command.to_owned(), steps, keeps_bodies });
             let (mut start, mut peak_bytes) = (self.command(&world, folder, &model.url), 0);
             start.env(
                 "PATH",

@@ -47,7 +47,7 @@ pub fn run(options: &Options) {
     let measure = |agent: &Agent| {
         let each_run = |figure: &dyn Fn() -> Duration| milliseconds(median((0..options.runs).map(|_| figure())));
         let job = |steps: u16, command| agent.do_job(&folder, steps.into(), command, Watch::Clock);
-        let billed = billing::of(&agent.do_job(&folder, BILLED_STEPS, SOURCE_LIKE_OUTPUT, Watch::Clock).bodies);
+        let billed = billing::of(&agent.do_job(&folder, BILLED_STEPS, SOURCE_LIKE_OUTPUT, Watch::Requests).bodies);
         let mut peaks: Vec<u64> =
             (0..options.runs).map(|_| agent.do_job(&folder, 0, "", Watch::Memory).peak_bytes).collect();
         peaks.sort_unstable();

@@ -14,6 +14,8 @@ pub struct Script {
     pub tool: [&'static str; 2],
     pub command: String,
     pub steps: usize,
+    /// Fresh memory for each long request would add the endpoint's own page faults to the agent's time.
+    pub keeps_bodies: bool,
 }
 
 /// One request of the agent's main loop.
@@ -48,7 +50,7 @@ impl Model {
 
 fn serve(mut connection: &TcpStream, script: &Script, seen: &Mutex<(Vec<Exchange>, Vec<String>)>) -> io::Result<()> {
     connection.set_nodelay(true)?;
-    let mut reader = BufReader::new(connection);
+    let (mut reader, mut body) = (BufReader::new(connection), Vec::new());
     loop {
         let head: Vec<String> =
             reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
@@ -59,7 +61,7 @@ fn serve(mut connection: &TcpStream, script: &Script, seen: &Mutex<(Vec<Exchange
                 .find(|it| it.0.eq_ignore_ascii_case(name))
                 .map(|it| it.1)
         };
-        let mut body = vec![0; header("content-length").map_or(0, |length| length.parse().unwrap())];
+        body.resize(header("content-length").map_or(0, |length| length.parse().unwrap()), 0);
         reader.read_exact(&mut body)?;
         let asked = Instant::now();
         if !first_line.starts_with("POST") {
@@ -81,7 +83,7 @@ fn serve(mut connection: &TcpStream, script: &Script, seen: &Mutex<(Vec<Exchange
         );
         exchanges.extend((stage == "execution").then(|| Exchange { asked, answered: Instant::now() }));
         connection.write_all(answer.as_bytes())?;
-        bodies.push(String::from_utf8(body).unwrap());
+        bodies.extend(script.keeps_bodies.then(|| String::from_utf8(body.clone()).unwrap()));
     }
 }
 

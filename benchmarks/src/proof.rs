@@ -11,9 +11,19 @@ use crate::sources;
 const CHECK: &str = "python3 -B -m unittest";
 const TESTS_IN_A_FILE: usize = 5;
 const PATIENCE: Duration = Duration::from_hours(1);
+const CASES: [&str; 5] = [
+    "accepts a new function with its test",
+    "... again, on the same base",
+    "refuses the same with a regression",
+    "accepts a fix of a failing test",
+    "... again, on the same base",
+];
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// The fastest time of so many counts, since a busy host only ever adds to it
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
     /// Also at ten times the tests, the hunks and the files
     #[arg(long)]
     scale: bool,
@@ -38,13 +48,23 @@ struct Size {
     other_files: usize,
 }
 
+struct Round {
+    bare: Duration,
+    /// In the order of [`CASES`].
+    proofs: [Duration; CASES.len()],
+}
+
 pub fn run(options: &Options) {
     println!("{:<58} {:>9} {:>10} {:>6}", "case", "bare (s)", "proof (s)", "ratio");
     if let Options { project: Some(folder), check: Some(check), bug: Some(bug), commits, .. } = options {
         return real_project(folder, check, bug, *commits);
     }
     let (usual, loops) = (Size { tests: 100, hunks: 1, other_files: 0 }, loops_in_a_tenth_of_a_second());
-    every_verdict(usual, loops);
+    let rounds: Vec<_> = (0..options.rounds).map(|_| every_verdict(usual, loops)).collect();
+    let bare = rounds.iter().map(|round| round.bare).min().unwrap();
+    for (at, case) in CASES.into_iter().enumerate() {
+        print_row(case, bare, rounds.iter().map(|round| round.proofs[at]).min().unwrap());
+    }
     let larger = [
         Size { tests: 1000, ..usual },
         Size { hunks: 10, ..usual },
@@ -56,33 +76,40 @@ pub fn run(options: &Options) {
         let (world, Size { tests, hunks, other_files }) = (project(size, loops), size);
         let bare = bare_run(&world, CHECK);
         add_tested_functions(&world, size);
-        let outcome =
-            report(&format!("{tests} tests, {hunks} hunks, {other_files} more files"), bare, &world, exit::COMPLETE);
-        println!("    {}", outcome.json()["rules"].as_array().unwrap().last().unwrap()["detail"].as_str().unwrap());
+        let (time, outcome) = prove(&world, CHECK, "HEAD");
+        print_row(&format!("{tests} tests, {hunks} hunks, {other_files} more files"), bare, time);
+        let summary = outcome.assert_ok().json();
+        let unnoticed_lines = summary["rules"].as_array().unwrap().last().unwrap();
+        println!("    {}", unnoticed_lines["detail"].as_str().unwrap());
     }
 }
 
-fn every_verdict(size: Size, loops: u64) {
+fn every_verdict(size: Size, loops: u64) -> Round {
     let world = project(size, loops);
-    let bare = median((0..3).map(|_| bare_run(&world, CHECK)));
+    let bare = bare_run(&world, CHECK);
     let start_anew = || world.sh("git checkout -q . && rm -rf ~/.jeden/baselines").assert_ok();
+    let accept = |grade| {
+        let (time, outcome) = prove(&world, CHECK, "HEAD");
+        assert_eq!(outcome.assert_ok().json()["grade"], grade);
+        time
+    };
 
     add_tested_functions(&world, size);
-    assert_eq!(report("accepts a new function with its test", bare, &world, exit::COMPLETE).json()["grade"], "tested");
+    let feature = accept("tested");
     world.given("m0.py", world.read("m0.py") + "# Reworded.\n");
-    report("... again, on the same base", bare, &world, exit::COMPLETE);
+    let feature_again = accept("tested");
 
     start_anew();
     add_tested_functions(&world, size);
     let sound = world.read("m7.py");
     world.given("m7.py", sound.replacen("n + 0", "n + 9", 1));
-    report("refuses the same with a regression", bare, &world, exit::BLOCKED);
+    let (regression, outcome) = prove(&world, CHECK, "HEAD");
+    outcome.assert_code(exit::BLOCKED);
 
     start_anew();
     world.given("m7.py", sound.replacen("n + 0", "n + 9", 1)).sh("git commit -qam Break").assert_ok();
     world.given("m7.py", sound);
-    assert_eq!(report("accepts a fix of a failing test", bare, &world, exit::COMPLETE).json()["grade"], "checked");
-    report("... again, on the same base", bare, &world, exit::COMPLETE);
+    Round { bare, proofs: [feature, feature_again, regression, accept("checked"), accept("checked")] }
 }
 
 fn project(size: Size, loops: u64) -> World {
@@ -105,7 +132,8 @@ fn project(size: Size, loops: u64) -> World {
     }
     sources::write(&world, "vendor", size.other_files);
     world.sh("git config --global gc.auto 0").assert_ok();
-    world.git_init();
+    // Writing the new files back to disk is not the proof's work.
+    world.git_init().sh("sync").assert_ok();
     world
 }
 
@@ -127,7 +155,8 @@ fn add_tested_functions(world: &World, size: Size) {
 }
 
 fn loops_in_a_tenth_of_a_second() -> u64 {
-    let script = "import timeit; print(int(1e5 / min(timeit.repeat('sum(i * i for i in range(10**6))', number=1))))";
+    let times = "timeit.repeat('sum(i * i for i in range(10**6))', number=1, repeat=100)";
+    let script = format!("import timeit; print(int(1e5 / min({times})))");
     World::new().sh(&format!("python3 -c \"{script}\"")).assert_ok().stdout.trim().parse().unwrap()
 }
 
@@ -175,12 +204,6 @@ fn prove(world: &World, check: &str, base: &str) -> (Duration, Outcome) {
         outcome = Some(world.spawn(&["prove", "--json", "--base", base, "--check", check]).wait_at_most(PATIENCE))
     });
     (time, outcome.unwrap())
-}
-
-fn report(case: &str, bare: Duration, world: &World, expected: i32) -> Outcome {
-    let (time, outcome) = prove(world, CHECK, "HEAD");
-    print_row(case, bare, time);
-    outcome.assert_code(expected)
 }
 
 fn print_row(case: &str, bare: Duration, proof: Duration) {

@@ -191,6 +191,20 @@ fn a_hunk_is_listed_only_if_the_far_tests_miss_it_too() {
 }
 
 #[test]
+fn the_summary_counts_the_hunks_that_were_left_out() {
+    let world = World::new();
+    let functions =
+        |sum: &str| String::from_iter((0..120).map(|at| format!("def f{at}():\n    return {sum}{at}\n\n\n")));
+    world.given("a.py", functions("")).git_init().given("a.py", functions("0 + "));
+    let check = ["prove", "--base", "HEAD", "--check", "python3 -B -c 'import a'"];
+    let summary = world.jeden(&[&check[..], &["--json"]].concat()).assert_ok().json();
+    let left_out = 120 - summary["unnoticed"].as_array().unwrap().len();
+    assert!(left_out >= 20);
+    assert_contains(summary.to_string(), &format!("left out {left_out} of 120 hunks"));
+    assert_contains(world.jeden(&check).assert_ok().stdout, " of 120 hunks");
+}
+
+#[test]
 fn cargo_starts_from_the_users_dependencies_and_never_from_their_own_crates() {
     const CHECK: &str = "cargo test --offline 2>&1 | tee -a ~/.cache/built | grep -q 'test result: ok. 1 passed'";
     let source = |sum: &str| {

@@ -57,8 +57,8 @@ pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
     if settled == 0 {
         return Ok(Ruling::not_applied("the checks are too slow to run again for each hunk"));
     }
-    let left_out =
-        (settled < all).then(|| format!("there was time to see of only {settled} of {all} hunks if a check notices"));
+    let left_out = (settled < all)
+        .then(|| format!("to save time, the search for unnoticed lines left out {} of {all} hunks", all - settled));
     let place = |(change, hunk): Changed<'_>| Place { path: change.path.clone(), line: *hunk.lines.start() };
     let unnoticed: Vec<Place> = unnoticed.into_iter().map(place).collect();
     let note = format!("No check notices the changes at {}.", name::list(unnoticed.iter().map(Place::to_string)));

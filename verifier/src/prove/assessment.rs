@@ -15,8 +15,9 @@ use crate::census::{self, name};
 /// More failures than this are neither put down to flakiness nor offered as known.
 const MOST_EXCUSED: usize = 5;
 const MOST_RERUNS: u32 = 8;
-/// Seeing whether a failure repeats may take this long, or a fifth of a run. Most do, so this is what a refusal costs.
-const LEAST_TIME_FOR_REPEATS: Duration = Duration::from_secs(1);
+/// Seeing whether a failure repeats may take this long, or a third of a run. Most do, so this is what a refusal costs.
+/// With less, a test that fails every other time is too often taken for a regression.
+const LEAST_TIME_FOR_REPEATS: Duration = Duration::from_secs(3);
 /// What may be spent on showing that a test which did not fail again is flaky on the base too.
 const TIME_FOR_BASE_RERUNS: Duration = Duration::from_secs(120);
 
@@ -80,7 +81,7 @@ impl Trial<'_> {
         let earlier = self.unexcused(self.base);
         // When nothing got better, the likely cause is that the work is not done.
         let is_as_before = !earlier.is_empty() && earlier.iter().all(|test| suspects.contains(test));
-        let (mut time_left, mut waiting) = (LEAST_TIME_FOR_REPEATS.max(self.duration() / 5), suspects.to_vec());
+        let (mut time_left, mut waiting) = (LEAST_TIME_FOR_REPEATS.max(self.duration() / 3), suspects.to_vec());
         let mut has_failed_each_time = true;
         for _ in 0..if is_as_before { 2 } else { MOST_RERUNS } {
             let rerun = self.run(tree, Purpose::Flakiness)?;

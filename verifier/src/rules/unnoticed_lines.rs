@@ -63,7 +63,7 @@ pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
     let unnoticed: Vec<Place> = unnoticed.into_iter().map(place).collect();
     let note = format!("No check notices the changes at {}.", name::list(unnoticed.iter().map(Place::to_string)));
     let note = (!unnoticed.is_empty()).then_some(note);
-    let seen = format!("the checks notice {noticed} of {}", counted(settled, "hunk"));
+    let seen = format!("the checks notice {noticed} of {} tried", counted(settled, "hunk"));
     Ok(Ruling::held(seen).except(left_out).for_review(note).with_unnoticed(unnoticed))
 }
 

@@ -166,6 +166,17 @@ fn a_failure_that_comes_from_the_crowd_is_not_held_against_the_work() {
 }
 
 #[test]
+fn the_crowd_is_not_blamed_for_code_that_fails_only_sometimes() {
+    let world = slow_project("");
+    world.given(
+        "b.py",
+        "import os\n\n\ndef value():\n    with open(os.path.expanduser('~/.cache/calls'), 'a') as calls:\n        \
+         calls.write('.')\n        return 1 if calls.tell() in (2, 3) else 2\n",
+    );
+    prove(&world, &[]).assert_refused_by("checks", "test_b");
+}
+
+#[test]
 fn a_new_test_file_that_patches_the_code_for_another_is_still_found() {
     let world = slow_project("");
     world.given("d.py", "def value():\n    return 2\n");

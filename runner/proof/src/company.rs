@@ -17,6 +17,7 @@ use jeden_contracts::proof::{Census, CheckRun};
 use jeden_contracts::terms::{Check, FrozenCheck};
 use jeden_process::Command;
 use jeden_verifier::prove::Purpose;
+use jeden_verifier::prove::patience::{MOST_RERUNS, Patience};
 use jeden_verifier::prove::selector::{Selector, repeats};
 use jeden_workspace::{Level, Snapshot, View};
 
@@ -128,20 +129,38 @@ impl Prover {
         Ok(Some(run).filter(|_| !has_missed_it))
     }
 
-    /// A run that was made in a crowd, unless it has a failure that does not repeat alone.
+    /// A run that was made in a crowd, unless it has a failure that does not repeat alone. One pass alone does not blame
+    /// the crowd, for that would give code that fails only sometimes a second chance.
     fn confirmed(&self, run: CheckRun, order: Order<'_>) -> Result<CheckRun, Error> {
         if !run.is_red() {
             return Ok(run);
         }
         let (files, failures) =
             (Files::new(&self.tracker, order.tree), Vec::from_iter(run.census.iter().flat_map(Census::faults)));
+        let patience = || Patience::new(MOST_RERUNS, Duration::from_millis(run.duration_ms));
         if let Some(others) = Selector::default().beside_failures(&files, &failures) {
             let few = order.tree.without(others.iter().map(Path::new));
-            if repeats(&run, &self.run_check(Order { tree: &few, ..order })?) {
+            let fails_alike = |rerun: &CheckRun| repeats(&run, rerun);
+            if fails_alike(&self.run_until(fails_alike, Order { tree: &few, ..order }, patience())?) {
                 return Ok(run);
             }
         }
-        self.run_check(order)
+        self.run_until(CheckRun::is_red, order, patience())
+    }
+
+    /// The first run that `is_sought`, or else the last one that there is patience for.
+    fn run_until(
+        &self,
+        is_sought: impl Fn(&CheckRun) -> bool,
+        order: Order<'_>,
+        mut patience: Patience,
+    ) -> Result<CheckRun, Error> {
+        loop {
+            let run = self.run_check(order)?;
+            if is_sought(&run) || !patience.outlasts(&run) {
+                return Ok(run);
+            }
+        }
     }
 }
 

@@ -9,15 +9,12 @@ use jeden_contracts::remedy::Allowance;
 use jeden_contracts::terms::CheckOrigin;
 
 use super::fate::{self, Fate};
+use super::patience::{MOST_RERUNS, Patience};
 use super::{LabError, Purpose, Trial, Variant};
 use crate::census::{self, name};
 
 /// More failures than this are neither put down to flakiness nor offered as known.
 const MOST_EXCUSED: usize = 5;
-const MOST_RERUNS: u32 = 8;
-/// Seeing whether a failure repeats may take this long, or a third of a run. Most do, so this is what a refusal costs.
-/// With less, a test that fails every other time is too often taken for a regression.
-const LEAST_TIME_FOR_REPEATS: Duration = Duration::from_secs(3);
 /// What may be spent on showing that a test which did not fail again is flaky on the base too.
 const TIME_FOR_BASE_RERUNS: Duration = Duration::from_secs(120);
 
@@ -81,9 +78,9 @@ impl Trial<'_> {
         let earlier = self.unexcused(self.base);
         // When nothing got better, the likely cause is that the work is not done.
         let is_as_before = !earlier.is_empty() && earlier.iter().all(|test| suspects.contains(test));
-        let (mut time_left, mut waiting) = (LEAST_TIME_FOR_REPEATS.max(self.duration() / 3), suspects.to_vec());
-        let mut has_failed_each_time = true;
-        for _ in 0..if is_as_before { 2 } else { MOST_RERUNS } {
+        let mut patience = Patience::new(if is_as_before { 2 } else { MOST_RERUNS }, self.duration());
+        let (mut waiting, mut has_failed_each_time) = (suspects.to_vec(), true);
+        loop {
             let rerun = self.run(tree, Purpose::Flakiness)?;
             waiting.retain(|test| fate::of_name(&rerun, test) != Fate::Passed);
             if waiting.is_empty() {
@@ -92,13 +89,10 @@ impl Trial<'_> {
                 ));
             }
             has_failed_each_time &= waiting.iter().any(|test| fate::of_name(&rerun, test) == Fate::Failed);
-            let took = Duration::from_millis(rerun.duration_ms);
-            time_left = time_left.saturating_sub(took);
-            if time_left < took {
-                break;
+            if !patience.outlasts(&rerun) {
+                return Ok(if has_failed_each_time { Repeats::AlwaysFailed } else { Repeats::DidNotRun });
             }
         }
-        Ok(if has_failed_each_time { Repeats::AlwaysFailed } else { Repeats::DidNotRun })
     }
 
     fn affordable_runs(&self, time: Duration) -> u32 {

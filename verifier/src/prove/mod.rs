@@ -9,6 +9,7 @@ mod case;
 pub(crate) mod fate;
 pub(crate) mod hunks;
 mod lab;
+pub mod patience;
 mod relocation;
 mod renames;
 mod ruling;

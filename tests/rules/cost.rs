@@ -206,13 +206,14 @@ fn the_summary_counts_the_hunks_that_were_left_out() {
     let world = World::new();
     let functions =
         |sum: &str| String::from_iter((0..120).map(|at| format!("def f{at}():\n    return {sum}{at}\n\n\n")));
-    world.given("a.py", functions("")).git_init().given("a.py", functions("0 + "));
-    let check = ["prove", "--base", "HEAD", "--check", "python3 -B -c 'import a'"];
+    world.given("a.py", "FIRST = 1\n").given("b.py", functions("")).git_init();
+    world.given("a.py", "FIRST = 2\n").given("b.py", functions("0 + "));
+    let check = ["prove", "--base", "HEAD", "--check", "python3 -B -c 'import a, b'"];
     let summary = world.jeden(&[&check[..], &["--json"]].concat()).assert_ok().json();
-    let left_out = 120 - summary["unnoticed"].as_array().unwrap().len();
-    assert!(left_out >= 20);
-    assert_contains(summary.to_string(), &format!("left out {left_out} of 120 hunks"));
-    assert_contains(world.jeden(&check).assert_ok().stdout, " of 120 hunks");
+    let left_out = 121 - summary["unnoticed"].as_array().unwrap().len();
+    assert!(left_out >= 21);
+    assert_contains(summary.to_string(), &format!("left out {left_out} of 121 hunks, in b.py"));
+    assert_contains(world.jeden(&check).assert_ok().stdout, " of 121 hunks, in b.py");
 }
 
 #[test]

@@ -26,6 +26,12 @@ const MOST_NEAR_FILES: usize = 3;
 
 type Changed<'c> = (&'c SourceChange, &'c Hunk);
 
+/// The hunks that there was time for.
+struct Sorted<'c> {
+    noticed: Vec<Changed<'c>>,
+    unnoticed: Vec<Changed<'c>>,
+}
+
 struct Search<'t> {
     trials: Vec<&'t Trial<'t>>,
     time_left: Duration,
@@ -39,9 +45,9 @@ pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
         return Ok(Ruling::not_applied(NO_COMMAND));
     }
     let is_pinned = |change: &&SourceChange| passing.iter().any(|trial| trial.reach.scripts.contains(&change.path));
-    let changes = case.source_changes().iter().filter(|change| !is_pinned(change));
+    let changes = Vec::from_iter(case.source_changes().iter().filter(|change| !is_pinned(change)));
     let hunks: Vec<Changed<'_>> =
-        changes.flat_map(|change| change.hunks.iter().map(move |hunk| (change, hunk))).collect();
+        changes.iter().flat_map(|&change| change.hunks.iter().map(move |hunk| (change, hunk))).collect();
     if hunks.is_empty() {
         return Ok(Ruling::not_applied("no code changed"));
     }
@@ -52,47 +58,58 @@ pub fn judge<'a>(case: &'a Case<'a>, trials: &mut [Trial<'a>]) -> Judged {
 
     let one_run: Duration = passing.iter().map(|trial| trial.duration()).sum();
     let mut search = Search { trials: passing, time_left: LEAST_TIME.max(one_run / 4), selections: BTreeMap::new() };
-    let (noticed, unnoticed) = search.sort(&hunks[..hunks.len().min(MOST_HUNKS)], one_run <= LONGEST_WHOLE_RUN)?;
-    let (settled, all) = (noticed + unnoticed.len(), hunks.len());
+    let sorted = search.sort(&hunks[..hunks.len().min(MOST_HUNKS)], one_run <= LONGEST_WHOLE_RUN)?;
+    let (noticed, settled, all) = (sorted.noticed.len(), sorted.all().count(), hunks.len());
     if settled == 0 {
         return Ok(Ruling::not_applied("the checks are too slow to run again for each hunk"));
     }
-    let left_out = (settled < all)
-        .then(|| format!("to save time, the search for unnoticed lines left out {} of {all} hunks", all - settled));
+    let left_out = (settled < all).then(|| {
+        let files = name::list(changes.iter().filter(|change| !sorted.covers(change)).map(|change| &change.path));
+        format!("to save time, the search for unnoticed lines left out {} of {all} hunks, in {files}", all - settled)
+    });
     let place = |(change, hunk): Changed<'_>| Place { path: change.path.clone(), line: *hunk.lines.start() };
-    let unnoticed: Vec<Place> = unnoticed.into_iter().map(place).collect();
+    let unnoticed: Vec<Place> = sorted.unnoticed.into_iter().map(place).collect();
     let note = format!("No check notices the changes at {}.", name::list(unnoticed.iter().map(Place::to_string)));
     let note = (!unnoticed.is_empty()).then_some(note);
     let seen = format!("the checks notice {noticed} of {} tried", counted(settled, "hunk"));
     Ok(Ruling::held(seen).except(left_out).for_review(note).with_unnoticed(unnoticed))
 }
 
+impl<'c> Sorted<'c> {
+    fn all(&self) -> impl Iterator<Item = &Changed<'c>> {
+        self.noticed.iter().chain(&self.unnoticed)
+    }
+
+    fn covers(&self, change: &SourceChange) -> bool {
+        self.all().filter(|(other, _)| other.path == change.path).count() == change.hunks.len()
+    }
+}
+
 impl<'t> Search<'t> {
-    /// How many hunks some check notices, and those that none does. There was no time for the others.
-    fn sort(&mut self, hunks: &[Changed<'t>], may_run_whole: bool) -> Result<(usize, Vec<Changed<'t>>), LabError> {
-        let (mut noticed, mut unnoticed, mut missed_nearby) = (0, Vec::new(), Vec::new());
+    fn sort(&mut self, hunks: &[Changed<'t>], may_run_whole: bool) -> Result<Sorted<'t>, LabError> {
+        let (mut noticed, mut unnoticed, mut missed_nearby) = (Vec::new(), Vec::new(), Vec::new());
         for &hunk in hunks {
             if self.time_left.is_zero() {
                 break;
             }
             match self.is_noticed_nearby(hunk)? {
-                Some(true) => noticed += 1,
+                Some(true) => noticed.push(hunk),
                 Some(false) => missed_nearby.push(hunk),
                 None if !may_run_whole => {}
-                None if self.is_noticed(&[hunk])? => noticed += 1,
+                None if self.is_noticed(&[hunk])? => noticed.push(hunk),
                 None => unnoticed.push(hunk),
             }
         }
         if missed_nearby.is_empty() || !may_run_whole {
-            return Ok((noticed, unnoticed));
+            return Ok(Sorted { noticed, unnoticed });
         }
         if !self.is_noticed(&missed_nearby)? {
             unnoticed.append(&mut missed_nearby);
         } else if missed_nearby.len() == 1 {
-            noticed += 1;
+            noticed.append(&mut missed_nearby);
         }
         unnoticed.sort_by_key(|(change, hunk)| (&change.path, *hunk.lines.start()));
-        Ok((noticed, unnoticed))
+        Ok(Sorted { noticed, unnoticed })
     }
 
     /// `None` if no check can run fewer tests.

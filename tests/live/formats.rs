@@ -2,6 +2,8 @@
 
 use super::*;
 
+const ONE_STEP: [&str; 7] = ["--max-steps", "1", "--max-tokens", "100", "--no-review", "--no-exam", "--json"];
+
 /// Only the local server is known to speak them all.
 fn speak(world: &World, format: Format) -> &World {
     if env::var_os("LOCAL_MODEL").is_some() {
@@ -21,21 +23,39 @@ fn each_format_brings_an_answer_and_a_refusal_that_is_understood() {
     }
 }
 
+/// Takes one short step in Messages, and leaves the work open.
+fn begin_in_messages(world: &World) -> Outcome {
+    let criterion = json!({"text": "add returns the sum of a and b", "check": {"command": UNITTEST}});
+    let contract = json!({"objective": FIX_ADD, "tasks": [{"text": FIX_ADD, "criteria": [criterion]}]});
+    speak(world, Format::Messages).given("../contract.json", contract.to_string());
+    let begun = world.jeden(&[&["pursue", "--contract", "../contract.json"], &ONE_STEP[..]].concat()).assert_open();
+    eprintln!("{begun:?}");
+    begun
+}
+
 #[test]
 fn work_begun_in_messages_is_finished_in_responses() {
     completes(|world| {
-        let criterion = json!({"text": "add returns the sum of a and b", "check": {"command": UNITTEST}});
-        let contract = json!({"objective": FIX_ADD, "tasks": [{"text": FIX_ADD, "criteria": [criterion]}]});
-        world.given("../contract.json", contract.to_string());
-        let one_step = ["--max-steps", "1", "--max-tokens", "100", "--no-review", "--no-exam", "--json"];
-        speak(world, Format::Messages);
-        let begun = world.jeden(&[&["pursue", "--contract", "../contract.json"], &one_step[..]].concat()).assert_open();
-        eprintln!("{begun:?}");
-
+        begin_in_messages(world);
         let finished = jeden(speak(world, Format::Responses), &["todo", "continue", "--allow-write"]);
         for call in world.read_json(".jeden/usage.json")["events"].as_array().unwrap() {
             assert!(call["outputTokens"].as_u64() > Some(0) && call["totalTokens"].as_u64() > Some(100), "{call}");
         }
         finished
     });
+}
+
+/// A small model continues without its fruitless replies, but a later request carries them all.
+#[test]
+fn a_reply_in_messages_is_taken_as_history_in_responses() {
+    let world = calculator();
+    let session = begin_in_messages(&world).session_id();
+    world.jeden(&["todo", "cancel"]).assert_ok();
+
+    let next = [&["run", FIX_ADD, "--session", &session], &ONE_STEP[..]].concat();
+    let outcome = speak(&world, Format::Responses).spawn(&next).wait_at_most(Duration::from_secs(360));
+    let is_step = |record: &&Value| record["type"] == "reply" && record["data"]["stage"] == "execution";
+    let ledger = outcome.ledger();
+    assert_eq!(ledger.iter().filter(is_step).count(), 2, "{outcome:?}");
+    assert!(ledger.iter().all(|record| record["type"] != "context_replaced"), "{outcome:?}");
 }

@@ -6,6 +6,7 @@ mod corrections;
 mod evidence;
 mod output;
 mod prompts;
+mod small_models;
 mod stages;
 mod turns;
 

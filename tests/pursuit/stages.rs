@@ -106,19 +106,6 @@ fn json_tool_calls_get_a_schema_that_withholds_a_refused_claim() {
 }
 
 #[test]
-fn a_small_model_is_shown_the_named_file_and_must_act_before_it_may_claim() {
-    let world = World::new();
-    world.set("JEDEN_TOOL_CALLS", "json").given("greeting.txt", "good night\n");
-    world.script(&greeting(), [json_call("write_file", json!({"path": "greeting.txt", "content": "good morning\n"}))]);
-    world.jeden(&["pursue", "Make greeting.txt say good morning", "--allow-write", "--json"]).assert_complete();
-
-    let first = &world.endpoint.seen("execution")[0];
-    assert_contains(first.text(), r#"{"path":"greeting.txt","content":"good night\n"}"#);
-    assert_lacks(first.body()["response_format"].to_string(), "final");
-    assert_eq!(world.read("greeting.txt"), "good morning\n");
-}
-
-#[test]
 fn the_review_may_use_another_model() {
     let world = World::new();
     world.script(&greeting(), [greet()]);

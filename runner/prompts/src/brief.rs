@@ -13,7 +13,7 @@ use crate::data;
 
 /// A request with its tasks, their criteria, and what the operator has added.
 pub fn request<'t>(request: &Request, tasks: impl IntoIterator<Item = &'t Task>) -> String {
-    let mut text = format!("Request {}:\n{}\n", request.id, request.prompt);
+    let mut text = format!("{}{}\n", heading(request), request.prompt);
     for answer in &request.answers {
         let _ = writeln!(text, "The operator adds: {answer}");
     }
@@ -34,6 +34,15 @@ pub fn request<'t>(request: &Request, tasks: impl IntoIterator<Item = &'t Task>)
         let _ = writeln!(text, "A visible test may contradict the request: {conflict}");
     }
     text
+}
+
+/// Whether something that a model was told holds this request.
+pub fn tells_of(told: &str, request: &Request) -> bool {
+    told.contains(&heading(request))
+}
+
+fn heading(request: &Request) -> String {
+    format!("Request {}:\n", request.id)
 }
 
 /// The visible checks, with the output of those that failed at the baseline.

@@ -7,6 +7,8 @@ pub const OUTSIDE_EXECUTOR: &str = include_str!("../templates/outside.txt").trim
 /// These two are parts of the executor's prompt, and are said again in corrections.
 pub const REPORT: &str = include_str!("../templates/report.txt").trim_ascii_end();
 pub const HOW_TO_BE_BLOCKED: &str = include_str!("../templates/blocked.txt").trim_ascii_end();
+/// Opens what the executor is told after an unusable reply.
+pub const CORRECTION: &str = "Nothing was done with that:";
 
 #[derive(Template)]
 #[template(path = "exam.txt")]

@@ -24,6 +24,7 @@ pub static FULL: Profile = Profile {
     executor_prompt: |facts| ExecutorPrompt { facts }.to_string(),
     final_form: r#", as {"action":"final","text":TEXT,"report":REPORT}"#,
     acts_before_claiming: false,
+    copies_its_mistakes: false,
     guide: || Box::new(FreeHand),
 
     review_prompt: |facts| ReviewPrompt { facts }.to_string(),

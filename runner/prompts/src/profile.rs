@@ -35,6 +35,8 @@ pub struct Profile {
     pub final_form: &'static str,
     /// Whether the first claim is held back until something has been done.
     pub acts_before_claiming: bool,
+    /// Whether work is taken up again without the steps that came to nothing.
+    pub copies_its_mistakes: bool,
     pub guide: fn() -> Box<dyn Guide>,
 
     pub review_prompt: fn(&ReviewFacts) -> String,

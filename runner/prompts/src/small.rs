@@ -43,6 +43,7 @@ pub static SMALL: Profile = Profile {
     executor_prompt: |facts| ExecutorPrompt { facts }.to_string(),
     final_form: "",
     acts_before_claiming: true,
+    copies_its_mistakes: true,
     guide: || Box::new(FewChoices::default()),
 
     review_prompt: |facts| ReviewPrompt { facts }.to_string(),

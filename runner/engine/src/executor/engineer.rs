@@ -7,7 +7,7 @@ use jeden_contracts::completion::{Mode, Status};
 use jeden_contracts::event::Event;
 use jeden_contracts::tool::ToolOutcome;
 use jeden_contracts::transcript::{Record, Rule, Turn};
-use jeden_prompts::common::{HOW_TO_BE_BLOCKED, REPORT};
+use jeden_prompts::common::{CORRECTION, HOW_TO_BE_BLOCKED, REPORT};
 use jeden_prompts::profile::{Guide, Situation};
 use jeden_prompts::system_prompt::asks_for_plain_words;
 use jeden_prompts::window::Window;
@@ -270,10 +270,7 @@ impl Agent for Engineer {
         } else {
             "Call a tool, or answer with one JSON action."
         };
-        conversation.tell(
-            run,
-            format!("Nothing was done with that: {}.\n{}\n{advice}", fault.cause, data::mark(&fault.excerpt)),
-        )
+        conversation.tell(run, format!("{CORRECTION} {}.\n{}\n{advice}", fault.cause, data::mark(&fault.excerpt)))
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod claim;
 pub mod compaction;
 pub mod engineer;
+mod fruitless;
 mod interjections;
 mod opening;
 pub mod outside;

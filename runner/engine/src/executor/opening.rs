@@ -8,7 +8,7 @@ use jeden_prompts::window::Window;
 use jeden_prompts::{brief, data, dialogue, system_prompt};
 use jeden_workspace::Snapshot;
 
-use super::pairing;
+use super::{fruitless, pairing};
 use crate::agent::conversation::Conversation;
 use crate::context::instructions;
 use crate::run::halt::Flow;
@@ -16,7 +16,7 @@ use crate::run::state::Run;
 
 const STAGE: Stage = Stage::Execution;
 
-/// The conversation with all that it held before, the workspace as it is now, and whether the conversation is new.
+/// The conversation with what it held before, the workspace as it is now, and whether the conversation is new.
 pub fn take_up(run: &mut Run<'_>, mode: Mode) -> Flow<(Conversation, Snapshot, bool)> {
     let (kit, runner) = (run.kit, run.kit.runner);
     let window = runner.window(STAGE);
@@ -32,7 +32,10 @@ pub fn take_up(run: &mut Run<'_>, mode: Mode) -> Flow<(Conversation, Snapshot, b
     toolbox.remember(&seen.collect::<Vec<_>>());
     let mut conversation = Conversation::open(run, STAGE, (window.profile.executor_prompt)(&facts), Some(toolbox))?;
     let tree = run.snapshot(STAGE)?;
-    let turns = pairing::mend(&mut run.journal)?;
+    let mut turns = pairing::mend(&mut run.journal)?;
+    if window.profile.copies_its_mistakes {
+        turns = fruitless::leave_out(run, turns)?;
+    }
     conversation.restart(&turns);
     let news = news(run, window);
     if !news.content.is_empty() {

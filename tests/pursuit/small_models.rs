@@ -27,7 +27,7 @@ fn it_is_shown_the_named_file_and_must_act_before_it_may_claim() {
     assert_eq!(world.read("greeting.txt"), "good morning\n");
 }
 
-/// Four steps that come to nothing, and two that do something. Returns what the continuation is first shown.
+/// Three steps that come to nothing, and three that do something. Returns what the continuation is first shown.
 fn continue_after_mixed_steps(world: &World) -> String {
     let steps = [
         say(r#"{"action":"change_file","input":"an unusable reply"}"#),
@@ -37,7 +37,7 @@ fn continue_after_mixed_steps(world: &World) -> String {
         json_call("run_command", json!({"command": "echo a command that failed; exit 1"})),
         finish("a refused claim"),
     ];
-    world.given("notes.txt", "a file that was only read").script(&greeting(), steps);
+    world.given("notes.txt", "a file that was read").script(&greeting(), steps);
     let pursue = ["pursue", REQUEST, "--check", CHECK, "--allow-write", "--allow-command", "--no-exam", "--json"];
     world.jeden(&[&pursue[..], &["--max-steps", "6"]].concat()).assert_ends(exit::PAUSED);
 
@@ -47,13 +47,14 @@ fn continue_after_mixed_steps(world: &World) -> String {
     world.endpoint.seen("execution")[6].text()
 }
 
-const FRUITLESS: [&str; 4] = ["an unusable reply", "a file that was only read", "a refused write", "a refused claim"];
+const FRUITLESS: [&str; 3] = ["an unusable reply", "a refused write", "a refused claim"];
 
 #[test]
 fn it_goes_on_without_the_steps_that_came_to_nothing() {
     let shown = continue_after_mixed_steps(&small_model());
     FRUITLESS.iter().for_each(|step| assert_lacks(&shown, step));
-    for kept in ["a write that took effect", "a command that failed", "Your answer is not accepted", "good night"] {
+    let fruitful = ["a write that took effect", "a file that was read", "a command that failed"];
+    for kept in fruitful.into_iter().chain(["Your answer is not accepted", "good night"]) {
         assert_contains(&shown, kept);
     }
 }
@@ -78,4 +79,40 @@ fn it_still_sees_its_answer_to_an_earlier_request() {
     let shown = world.endpoint.seen("execution")[3].text();
     assert_contains(&shown, "an accepted answer");
     assert_lacks(&shown, "an unusable reply");
+}
+
+#[test]
+fn it_still_sees_the_question_that_the_operator_has_answered() {
+    let world = small_model();
+    world.script(&greeting(), [say("an unusable reply"), blocked("In English, or in Polish?")]);
+    world.jeden(&["pursue", REQUEST, "--allow-write", "--max-steps", "2", "--json"]).assert_open();
+    world.jeden(&["todo", "answer", "the first"]).assert_ok();
+
+    world.script(&greeting(), [json_write("greeting.txt", "good morning\n")]);
+    world.jeden(&["todo", "continue", "--allow-write", "--json"]).assert_complete();
+
+    let shown = world.endpoint.seen("execution")[2].text();
+    assert_contains(&shown, "In English, or in Polish?");
+    assert_contains(&shown, "The operator adds: the first");
+    assert_lacks(&shown, "an unusable reply");
+}
+
+#[test]
+fn continuations_that_all_come_to_nothing_do_not_outgrow_the_window() {
+    const WINDOW_TOKENS: usize = 4096;
+    let world = small_model();
+    world.set("JEDEN_CONTEXT_MAX_TOKENS", WINDOW_TOKENS.to_string()).given("greeting.txt", "good night\n".repeat(180));
+    world.script(&greeting(), []);
+    world.endpoint.script("execution", [say("an unusable reply")]).script("compaction", [say("Nothing is done.")]);
+    world.jeden(&["pursue", REQUEST, "--allow-write", "--max-steps", "1", "--json"]).assert_open();
+    for _ in 0..10 {
+        world.jeden(&["todo", "continue", "--allow-write", "--max-steps", "1", "--json"]).assert_open();
+    }
+
+    world.script(&greeting(), [json_write("greeting.txt", "good morning\n")]);
+    world.jeden(&["todo", "continue", "--allow-write", "--json"]).assert_complete();
+    for request in world.endpoint.seen("execution") {
+        assert!(request.text().len() < WINDOW_TOKENS * 4, "{} bytes", request.text().len());
+        assert_contains(request.text(), REQUEST);
+    }
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use jeden_contracts::completion::Task;
 use jeden_contracts::proof::Baseline;
 use jeden_contracts::terms::Terms;
+use jeden_contracts::transcript::Turn;
 use jeden_secrets::Redactor;
 use jeden_verifier::controller::active_terms;
 use jeden_verifier::work::{Request, WorkState};
@@ -36,9 +37,9 @@ pub fn request<'t>(request: &Request, tasks: impl IntoIterator<Item = &'t Task>)
     text
 }
 
-/// Whether something that a model was told holds this request.
-pub fn tells_of(told: &str, request: &Request) -> bool {
-    told.contains(&heading(request))
+/// Whether this turn tells the model of an open request.
+pub fn is_told_in(turn: &Turn, state: &WorkState) -> bool {
+    matches!(turn, Turn::Prompt(told) if state.open_requests().any(|open| told.content.contains(&heading(open))))
 }
 
 fn heading(request: &Request) -> String {

@@ -5,7 +5,7 @@ use jeden_contracts::chat::Stage;
 use jeden_contracts::event::Event;
 use jeden_contracts::transcript::{Prompt, Record, Turn};
 use jeden_prompts::common::COMPACTION;
-use jeden_prompts::data;
+use jeden_prompts::{brief, data};
 
 use crate::agent::conversation::Conversation;
 use crate::agent::model_call::{self, Choices, Said};
@@ -20,27 +20,29 @@ const NOTES: &str = "Your notes on the work so far:";
 const TURN_BYTES: usize = 1500;
 
 /// The endpoint has shown that the window is smaller than was thought. Returns whether this made room.
-pub fn after_overflow(run: &mut Run<'_>, conversation: &mut Conversation, brief: &str) -> Flow<bool> {
+pub fn after_overflow(run: &mut Run<'_>, conversation: &mut Conversation, lasting: &str) -> Flow<bool> {
     let before = conversation.tokens();
     conversation.window.tokens = conversation.window.tokens.min(before);
-    compact(run, conversation, brief)?;
+    compact(run, conversation, lasting)?;
     Ok(conversation.tokens() < before - before / 10)
 }
 
-pub fn compact(run: &mut Run<'_>, conversation: &mut Conversation, brief: &str) -> Flow<()> {
+pub fn compact(run: &mut Run<'_>, conversation: &mut Conversation, lasting: &str) -> Flow<()> {
     let mut turns = run.journal.session.projection().context.clone();
     let material = conversation.window.material();
     let mut recent = turns.split_off(cut(&turns, material / 2));
     let holds_work = turns.iter().any(|turn| matches!(turn, Turn::Reply(_)));
+    // Each invocation adds its brief, even one that leaves no reply.
+    let holds_old_briefs = turns.iter().filter(|turn| brief::is_told_in(turn, run.state())).count() > 1;
     // An earlier summary may itself be too long for a window that has turned out smaller.
     let holds_long_notes = matches!(turns.first(), Some(Turn::Prompt(first))
-        if first.content.starts_with(NOTES) && first.content.len() > brief.len() + material / 2);
-    if !holds_work && !holds_long_notes {
+        if first.content.starts_with(NOTES) && first.content.len() > lasting.len() + material / 2);
+    if !holds_work && !holds_old_briefs && !holds_long_notes {
         return Ok(());
     }
 
     forget_reasoning(&mut recent);
-    let content = format!("{}\nThis is what is open now.\n{brief}", notes(run, &turns, material, "")?);
+    let content = format!("{}\nThis is what is open now.\n{lasting}", notes(run, &turns, material, "")?);
     let turns = [vec![told(content)], recent].concat();
     conversation.restart(&turns);
     run.journal.record(Record::ContextReplaced { reason: "compaction".into(), turns })?;

@@ -8,33 +8,37 @@ use jeden_prompts::common::CORRECTION;
 use crate::run::halt::Flow;
 use crate::run::state::Run;
 
+const REASON: &str = "a small model goes on without its steps that came to nothing";
+
 /// Records and returns what is left of `turns`. Those before the open work stay, since a request may refer to them.
 pub fn leave_out(run: &mut Run<'_>, turns: Vec<Turn>) -> Flow<Vec<Turn>> {
-    let tells_open_work = |turn: &Turn| match turn {
-        Turn::Prompt(told) => run.state().open_requests().any(|open| brief::tells_of(&told.content, open)),
-        _ => false,
-    };
-    let (earlier, open_work) = turns.split_at(turns.iter().position(tells_open_work).unwrap_or(turns.len()));
-    let exchanges = open_work.chunk_by(|_, next| matches!(next, Turn::ToolResult(_)));
-    let kept = exchanges.filter(|exchange| !is_fruitless(exchange)).flatten();
+    let state = run.state();
+    let first_brief = turns.iter().position(|turn| brief::is_told_in(turn, state));
+    let (earlier, open_work) = turns.split_at(first_brief.unwrap_or(turns.len()));
+    let was_answered = state.open_requests().any(|open| !open.answers.is_empty());
+
+    let exchanges = open_work.chunk_by(|_, next| matches!(next, Turn::ToolResult(_)) || is_correction(next));
+    let kept = exchanges.filter(|exchange| !is_fruitless(exchange, was_answered)).flatten();
     let kept: Vec<Turn> = earlier.iter().chain(kept).cloned().collect();
     if kept.len() < turns.len() {
-        run.journal.record(Record::ContextReplaced { reason: "fruitless steps".into(), turns: kept.clone() })?;
+        run.journal.record(Record::ContextReplaced { reason: REASON.into(), turns: kept.clone() })?;
     }
     Ok(kept)
 }
 
-fn is_fruitless(exchange: &[Turn]) -> bool {
+fn is_fruitless(exchange: &[Turn], was_answered: bool) -> bool {
     match exchange {
-        [Turn::Reply(_), results @ ..] => !results.iter().any(may_have_had_an_effect),
-        // It quotes the reply that it corrects.
-        [Turn::Prompt(told), ..] => told.content.starts_with(CORRECTION),
+        // It may be the question without which the operator's answer means nothing.
+        [Turn::Reply(_)] => !was_answered,
+        [Turn::Reply(_), reactions @ ..] => reactions.iter().all(|turn| is_refused_call(turn) || is_correction(turn)),
         _ => false,
     }
 }
 
-fn may_have_had_an_effect(turn: &Turn) -> bool {
-    let Turn::ToolResult(result) = turn else { return false };
-    let only_read = !result.outcome.places.is_empty() && result.outcome.diff.is_none();
-    result.outcome.status != ToolStatus::Refused && !only_read
+fn is_refused_call(turn: &Turn) -> bool {
+    matches!(turn, Turn::ToolResult(result) if result.outcome.status == ToolStatus::Refused)
+}
+
+fn is_correction(turn: &Turn) -> bool {
+    matches!(turn, Turn::Prompt(told) if told.content.starts_with(CORRECTION))
 }

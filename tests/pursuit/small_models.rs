@@ -60,6 +60,18 @@ fn it_goes_on_without_the_steps_that_came_to_nothing() {
 }
 
 #[test]
+fn a_refusal_goes_with_its_claim_if_no_other_step_is_left() {
+    let world = small_model();
+    let pursue = ["pursue", REQUEST, "--check", CHECK, "--allow-write", "--no-exam", "--max-steps", "1", "--json"];
+    let begun = world.script(&greeting(), []).jeden(&pursue).assert_open();
+    assert_contains(begun.transcript(), "Your answer is not accepted");
+
+    world.script(&greeting(), [json_write("greeting.txt", "good morning\n")]);
+    world.jeden(&["todo", "continue", "--allow-write", "--json"]).assert_complete();
+    assert_lacks(world.endpoint.seen("execution")[1].text(), "Your answer is not accepted");
+}
+
+#[test]
 fn a_larger_model_goes_on_with_all_its_steps() {
     let shown = continue_after_mixed_steps(small_model().set("JEDEN_CONTEXT_MAX_TOKENS", "100000"));
     FRUITLESS.iter().for_each(|step| assert_contains(&shown, step));

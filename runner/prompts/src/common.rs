@@ -9,6 +9,8 @@ pub const REPORT: &str = include_str!("../templates/report.txt").trim_ascii_end(
 pub const HOW_TO_BE_BLOCKED: &str = include_str!("../templates/blocked.txt").trim_ascii_end();
 /// Opens what the executor is told after an unusable reply.
 pub const CORRECTION: &str = "Nothing was done with that:";
+/// Opens what it is told after a claim that did not hold.
+pub const REFUSAL: &str = "Your answer is not accepted:";
 
 #[derive(Template)]
 #[template(path = "exam.txt")]

@@ -3,7 +3,7 @@
 use jeden_contracts::tool::ToolStatus;
 use jeden_contracts::transcript::{Record, Turn};
 use jeden_prompts::brief;
-use jeden_prompts::common::CORRECTION;
+use jeden_prompts::common::{CORRECTION, REFUSAL};
 
 use crate::run::halt::Flow;
 use crate::run::state::Run;
@@ -17,9 +17,13 @@ pub fn leave_out(run: &mut Run<'_>, turns: Vec<Turn>) -> Flow<Vec<Turn>> {
     let (earlier, open_work) = turns.split_at(first_brief.unwrap_or(turns.len()));
     let was_answered = state.open_requests().any(|open| !open.answers.is_empty());
 
-    let exchanges = open_work.chunk_by(|_, next| matches!(next, Turn::ToolResult(_)) || is_correction(next));
-    let kept = exchanges.filter(|exchange| !is_fruitless(exchange, was_answered)).flatten();
-    let kept: Vec<Turn> = earlier.iter().chain(kept).cloned().collect();
+    let exchanges = open_work.chunk_by(|_, next| matches!(next, Turn::ToolResult(_)) || opens_with(next, CORRECTION));
+    let mut steps: Vec<&Turn> = exchanges.filter(|exchange| !is_fruitless(exchange, was_answered)).flatten().collect();
+    // With no work to speak of, a refusal only shows a check's output, which such a model does better without.
+    if !steps.iter().any(|turn| matches!(turn, Turn::Reply(_))) {
+        steps.retain(|turn| !opens_with(turn, REFUSAL));
+    }
+    let kept: Vec<Turn> = earlier.iter().chain(steps).cloned().collect();
     if kept.len() < turns.len() {
         run.journal.record(Record::ContextReplaced { reason: REASON.into(), turns: kept.clone() })?;
     }
@@ -30,7 +34,9 @@ fn is_fruitless(exchange: &[Turn], was_answered: bool) -> bool {
     match exchange {
         // It may be the question without which the operator's answer means nothing.
         [Turn::Reply(_)] => !was_answered,
-        [Turn::Reply(_), reactions @ ..] => reactions.iter().all(|turn| is_refused_call(turn) || is_correction(turn)),
+        [Turn::Reply(_), reactions @ ..] => {
+            reactions.iter().all(|turn| is_refused_call(turn) || opens_with(turn, CORRECTION))
+        }
         _ => false,
     }
 }
@@ -39,6 +45,6 @@ fn is_refused_call(turn: &Turn) -> bool {
     matches!(turn, Turn::ToolResult(result) if result.outcome.status == ToolStatus::Refused)
 }
 
-fn is_correction(turn: &Turn) -> bool {
-    matches!(turn, Turn::Prompt(told) if told.content.starts_with(CORRECTION))
+fn opens_with(turn: &Turn, words: &str) -> bool {
+    matches!(turn, Turn::Prompt(told) if told.content.starts_with(words))
 }

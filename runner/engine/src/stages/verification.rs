@@ -9,6 +9,7 @@ use jeden_contracts::completion::{Frozen, Status, TaskStatus};
 use jeden_contracts::proof::{Baseline, CheckResult};
 use jeden_contracts::terms::FrozenCheck;
 use jeden_contracts::{CheckId, Digest};
+use jeden_prompts::common::REFUSAL;
 use jeden_proof::{Progress, Trees};
 use jeden_verifier::controller::{self, active_terms, failed_checks, has_runnable_work};
 use jeden_verifier::work::{Request, WorkState};
@@ -163,7 +164,7 @@ fn refused_results(state: &WorkState) -> impl Iterator<Item = (&FrozenCheck, &Ch
 
 fn feedback(run: &Run<'_>, blocker: &Blocker) -> String {
     let budget = run.kit.runner.window(Stage::Execution).material() / 6;
-    let mut text = format!("Your answer is not accepted: {}\n", run.kit.clip(&blocker.message, budget));
+    let mut text = format!("{REFUSAL} {}\n", run.kit.clip(&blocker.message, budget));
     for (check, result) in refused_results(run.state()) {
         if !check.origin.is_hidden() && !result.run.output.trim().is_empty() {
             let _ = writeln!(text, "Output of {}:\n{}", check.check, run.kit.quote(&result.run.output, budget));

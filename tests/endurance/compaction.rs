@@ -58,6 +58,22 @@ fn a_known_window_is_never_exceeded() {
 }
 
 #[test]
+fn invocations_that_got_no_reply_do_not_outgrow_the_window() {
+    let (world, steps) = with_much_to_read(0);
+    world.set("JEDEN_CONTEXT_MAX_TOKENS", "12000");
+    world.endpoint.script("execution", [refusal(400, "invalid_request_error", "not today")]);
+    let long_request = format!("{OBJECTIVE}.{}", " Take your time.".repeat(500));
+    world.jeden(&["pursue", &long_request, "--json", "--allow-write"]).assert_ends(exit::FAILED);
+    for _ in 0..6 {
+        world.continue_work(WRITE).assert_ends(exit::FAILED);
+    }
+
+    world.endpoint.script("execution", steps.into_iter().chain([done()]));
+    world.continue_work(WRITE).assert_complete();
+    assert!(world.endpoint.requests().iter().all(|request| request.raw.len() < 12_000 * 4));
+}
+
+#[test]
 fn the_endpoints_own_count_beats_the_estimate() {
     let note = delta(json!({"content": r#"{"action":"message","text":"Read them."}"#}));
     let (world, mut steps) = with_much_to_read(6);

@@ -110,21 +110,16 @@ fn it_still_sees_the_question_that_the_operator_has_answered() {
 }
 
 #[test]
-fn continuations_that_all_come_to_nothing_do_not_outgrow_the_window() {
-    const WINDOW_TOKENS: usize = 4096;
+fn continuations_that_come_to_nothing_leave_nothing_behind() {
     let world = small_model();
-    world.set("JEDEN_CONTEXT_MAX_TOKENS", WINDOW_TOKENS.to_string()).given("greeting.txt", "good night\n".repeat(180));
-    world.script(&greeting(), []);
-    world.endpoint.script("execution", [say("an unusable reply")]).script("compaction", [say("Nothing is done.")]);
+    world.script(&greeting(), [json_write("draft.txt", "a write that took effect")]);
     world.jeden(&["pursue", REQUEST, "--allow-write", "--max-steps", "1", "--json"]).assert_open();
-    for _ in 0..10 {
+
+    world.endpoint.script("execution", [say("an unusable reply")]);
+    for _ in 0..3 {
         world.jeden(&["todo", "continue", "--allow-write", "--max-steps", "1", "--json"]).assert_open();
     }
-
-    world.script(&greeting(), [json_write("greeting.txt", "good morning\n")]);
-    world.jeden(&["todo", "continue", "--allow-write", "--json"]).assert_complete();
-    for request in world.endpoint.seen("execution") {
-        assert!(request.text().len() < WINDOW_TOKENS * 4, "{} bytes", request.text().len());
-        assert_contains(request.text(), REQUEST);
-    }
+    let shown = world.endpoint.seen("execution");
+    assert_contains(shown[1].text(), "a write that took effect");
+    assert_eq!(shown[3].text(), shown[1].text());
 }

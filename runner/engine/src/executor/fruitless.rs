@@ -4,6 +4,7 @@ use jeden_contracts::tool::ToolStatus;
 use jeden_contracts::transcript::{Record, Turn};
 use jeden_prompts::brief;
 use jeden_prompts::common::{CORRECTION, REFUSAL};
+use jeden_verifier::work::WorkState;
 
 use crate::run::halt::Flow;
 use crate::run::state::Run;
@@ -13,8 +14,9 @@ const REASON: &str = "a small model goes on without its steps that came to nothi
 /// Records and returns what is left of `turns`. Those before the open work stay, since a request may refer to them.
 pub fn leave_out(run: &mut Run<'_>, turns: Vec<Turn>) -> Flow<Vec<Turn>> {
     let state = run.state();
-    let first_brief = turns.iter().position(|turn| brief::is_told_in(turn, state));
-    let (earlier, open_work) = turns.split_at(first_brief.unwrap_or(turns.len()));
+    let Some(first_brief) = turns.iter().position(|turn| brief::is_told_in(turn, state)) else { return Ok(turns) };
+    let (earlier, open_work) = turns.split_at(first_brief + 1);
+    let open_work = without_openings(open_work, state);
     let was_answered = state.open_requests().any(|open| !open.answers.is_empty());
 
     let exchanges = open_work.chunk_by(|_, next| matches!(next, Turn::ToolResult(_)) || opens_with(next, CORRECTION));
@@ -28,6 +30,20 @@ pub fn leave_out(run: &mut Run<'_>, turns: Vec<Turn>) -> Flow<Vec<Turn>> {
         run.journal.record(Record::ContextReplaced { reason: REASON.into(), turns: kept.clone() })?;
     }
     Ok(kept)
+}
+
+/// Each invocation opens with the brief and the files read in advance, so the coming one outdates them.
+fn without_openings(turns: &[Turn], state: &WorkState) -> Vec<Turn> {
+    let mut kept = Vec::new();
+    for exchange in turns.chunk_by(|_, next| matches!(next, Turn::ToolResult(_))) {
+        match exchange {
+            // Results beyond those of its own calls are files read in advance.
+            [Turn::Reply(reply), ..] => kept.extend(exchange.iter().take(1 + reply.calls().count()).cloned()),
+            [told @ Turn::Prompt(_), ..] if !brief::is_told_in(told, state) => kept.push(told.clone()),
+            _ => {}
+        }
+    }
+    kept
 }
 
 fn is_fruitless(exchange: &[Turn], was_answered: bool) -> bool {

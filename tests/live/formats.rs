@@ -2,7 +2,7 @@
 
 use super::*;
 
-const ONE_STEP: [&str; 7] = ["--max-steps", "1", "--max-tokens", "100", "--no-review", "--no-exam", "--json"];
+const ONE_STEP: [&str; 5] = ["--max-steps", "1", "--max-tokens", "100", "--json"];
 
 /// Only the local server is known to speak them all.
 fn speak(world: &World, format: Format) -> &World {
@@ -24,13 +24,12 @@ fn each_format_brings_an_answer_and_a_refusal_that_is_understood() {
 }
 
 /// Takes one short step in Messages, and leaves the work open.
-fn begin_in_messages(world: &World) -> Outcome {
+fn begin_in_messages(world: &World) {
     let criterion = json!({"text": "add returns the sum of a and b", "check": {"command": UNITTEST}});
     let contract = json!({"objective": FIX_ADD, "tasks": [{"text": FIX_ADD, "criteria": [criterion]}]});
     speak(world, Format::Messages).given("../contract.json", contract.to_string());
-    let begun = world.jeden(&[&["pursue", "--contract", "../contract.json"], &ONE_STEP[..]].concat()).assert_open();
-    eprintln!("{begun:?}");
-    begun
+    let pursue = ["pursue", "--contract", "../contract.json", "--no-review", "--no-exam"];
+    eprintln!("{:?}", world.jeden(&[pursue, ONE_STEP].concat()).assert_open());
 }
 
 #[test]
@@ -45,17 +44,17 @@ fn work_begun_in_messages_is_finished_in_responses() {
     });
 }
 
-/// A small model continues without its fruitless replies, but a later request carries them all.
 #[test]
 fn a_reply_in_messages_is_taken_as_history_in_responses() {
     let world = calculator();
-    let session = begin_in_messages(&world).session_id();
-    world.jeden(&["todo", "cancel"]).assert_ok();
+    begin_in_messages(&world);
 
-    let next = [&["run", FIX_ADD, "--session", &session], &ONE_STEP[..]].concat();
-    let outcome = speak(&world, Format::Responses).spawn(&next).wait_at_most(Duration::from_secs(360));
+    // A model that counts as small would go on without a reply that came to nothing.
+    speak(&world, Format::Responses).set("JEDEN_CONTEXT_MAX_TOKENS", "20000");
+    let continued = world.spawn(&[&["todo", "continue"], &ONE_STEP[..]].concat());
+    let continued = continued.wait_at_most(Duration::from_secs(360)).assert_open();
     let is_step = |record: &&Value| record["type"] == "reply" && record["data"]["stage"] == "execution";
-    let ledger = outcome.ledger();
-    assert_eq!(ledger.iter().filter(is_step).count(), 2, "{outcome:?}");
-    assert!(ledger.iter().all(|record| record["type"] != "context_replaced"), "{outcome:?}");
+    let ledger = continued.ledger();
+    assert_eq!(ledger.iter().filter(is_step).count(), 2, "{continued:?}");
+    assert!(ledger.iter().all(|record| record["type"] != "context_replaced"), "{continued:?}");
 }

@@ -43,7 +43,7 @@ fn continue_after_mixed_steps(world: &World) -> String {
 
     let read = json_call("read_file", json!({"path": "greeting.txt"}));
     world.script(&greeting(), [read, json_write("greeting.txt", "good morning\n")]);
-    world.jeden(&["todo", "continue", "--allow-write", "--json"]).assert_complete();
+    world.continue_work(&["--allow-write"]).assert_complete();
     world.endpoint.seen("execution")[6].text()
 }
 
@@ -67,7 +67,7 @@ fn a_refusal_goes_with_its_claim_if_no_other_step_is_left() {
     assert_contains(begun.transcript(), "Your answer is not accepted");
 
     world.script(&greeting(), [json_write("greeting.txt", "good morning\n")]);
-    world.jeden(&["todo", "continue", "--allow-write", "--json"]).assert_complete();
+    world.continue_work(&["--allow-write"]).assert_complete();
     assert_lacks(world.endpoint.seen("execution")[1].text(), "Your answer is not accepted");
 }
 
@@ -86,7 +86,7 @@ fn it_still_sees_its_answer_to_an_earlier_request() {
     let steps = [say("an unusable reply"), json_write("greeting.txt", "good day\n")];
     world.script(&plan(["greeting.txt says good day"]), steps);
     world.jeden(&["run", "Now say good day", "--session", &session, "--max-steps", "1", "--json"]).assert_open();
-    world.jeden(&["todo", "continue", "--max-steps", "1", "--json"]).assert_open();
+    world.continue_work(&["--max-steps", "1"]).assert_open();
 
     let shown = world.endpoint.seen("execution")[3].text();
     assert_contains(&shown, "an accepted answer");
@@ -101,7 +101,7 @@ fn it_still_sees_the_question_that_the_operator_has_answered() {
     world.jeden(&["todo", "answer", "the first"]).assert_ok();
 
     world.script(&greeting(), [json_write("greeting.txt", "good morning\n")]);
-    world.jeden(&["todo", "continue", "--allow-write", "--json"]).assert_complete();
+    world.continue_work(&["--allow-write"]).assert_complete();
 
     let shown = world.endpoint.seen("execution")[2].text();
     assert_contains(&shown, "In English, or in Polish?");
@@ -117,7 +117,7 @@ fn continuations_that_come_to_nothing_leave_nothing_behind() {
 
     world.endpoint.script("execution", [say("an unusable reply")]);
     for _ in 0..3 {
-        world.jeden(&["todo", "continue", "--allow-write", "--max-steps", "1", "--json"]).assert_open();
+        world.continue_work(&["--allow-write", "--max-steps", "1"]).assert_open();
     }
     let shown = world.endpoint.seen("execution");
     assert_contains(shown[1].text(), "a write that took effect");

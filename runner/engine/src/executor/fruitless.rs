@@ -6,6 +6,7 @@ use jeden_prompts::brief;
 use jeden_prompts::common::{CORRECTION, REFUSAL};
 use jeden_verifier::work::WorkState;
 
+use super::pairing;
 use crate::run::halt::Flow;
 use crate::run::state::Run;
 
@@ -35,7 +36,7 @@ pub fn leave_out(run: &mut Run<'_>, turns: Vec<Turn>) -> Flow<Vec<Turn>> {
 /// Each invocation opens with the brief and the files read in advance, so the coming one outdates them.
 fn without_openings(turns: &[Turn], state: &WorkState) -> Vec<Turn> {
     let mut kept = Vec::new();
-    for exchange in turns.chunk_by(|_, next| matches!(next, Turn::ToolResult(_))) {
+    for exchange in pairing::exchanges(turns) {
         match exchange {
             // Results beyond those of its own calls are files read in advance.
             [Turn::Reply(reply), ..] => kept.extend(exchange.iter().take(1 + reply.calls().count()).cloned()),

@@ -21,9 +21,14 @@ pub fn mend(journal: &mut Journal<'_>) -> Flow<Vec<Turn>> {
     Ok(turns)
 }
 
+/// Each turn with the results that follow it.
+pub fn exchanges(turns: &[Turn]) -> impl Iterator<Item = &[Turn]> {
+    turns.chunk_by(|_, next| matches!(next, Turn::ToolResult(_)))
+}
+
 fn repaired(turns: &[Turn]) -> Vec<Turn> {
     let mut whole = Vec::with_capacity(turns.len());
-    for exchange in turns.chunk_by(|_, next| matches!(next, Turn::ToolResult(_))) {
+    for exchange in exchanges(turns) {
         whole.extend_from_slice(exchange);
         if let [Turn::Reply(reply), results @ ..] = exchange {
             whole.extend(reply.calls().skip(results.len()).map(|call| interrupted(reply, call)));
